@@ -1,0 +1,1 @@
+"""Pure rules: no I/O, and time is passed in."""

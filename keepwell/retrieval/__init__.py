@@ -1,0 +1,1 @@
+"""Pure search stages: terms, passages, fusion and packing."""

@@ -1,0 +1,1 @@
+"""The database and its caches. SQL is the truth."""
