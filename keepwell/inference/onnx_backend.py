@@ -1,0 +1,131 @@
+"""Running an exported model with ONNX Runtime, in this process."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from keepwell.domain import ModelError
+from keepwell.inference.errors import cause
+from keepwell.inference.loaded import Input, Matrix, Task
+
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+FEEDING = "feeding.json"
+
+# Padded tokens in one batch. Larger batches take more memory and are no faster on a CPU.
+BATCH_TOKENS = 512
+# Each run needs its own working memory, which ONNX Runtime never gives back.
+CONCURRENT_RUNS = 4
+
+
+class Feeding(BaseModel):
+    """How texts become the graph's inputs."""
+
+    prompts: dict[str, str]
+    unpooled_tokens: dict[str, int]
+    """For each task, how many leading tokens pooling leaves out because they are the prompt."""
+    pad_id: int
+
+
+def import_libraries() -> tuple[Any, Any]:
+    """The `onnxruntime` and `tokenizers` modules, with telemetry off."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    try:
+        import onnxruntime
+        import tokenizers
+    except (ImportError, OSError) as error:
+        raise ModelError(
+            f"ONNX Runtime can't be loaded ({cause(error)}); "
+            'reinstall onnxruntime and tokenizers, or set runtime = "torch" in [models]'
+        ) from error
+    # On Windows events go through the system, whatever the variable says.
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime, tokenizers
+
+
+class OnnxBackend:
+    """The graph, tokenizer and feeding instructions in one folder."""
+
+    alive = True
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        onnxruntime, tokenizers = import_libraries()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+        # A memory plan is kept for each input shape, and here nearly every shape is new.
+        options.enable_mem_pattern = False
+        # Python reads the files, so that native code never meets a non-ASCII path.
+        self._session = onnxruntime.InferenceSession(
+            (folder / GRAPH).read_bytes(),
+            options,
+            providers=["CPUExecutionProvider"],
+            # The fallback prints to stdout, and there is no other provider to fall back on.
+            enable_fallback=0,
+        )
+        # Kept only for that fallback, this copy of the file would double the model's memory.
+        self._session._model_bytes = None
+        self._tokenizer = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
+        self._feeding = Feeding.model_validate_json((folder / FEEDING).read_bytes())
+        self._input_names = [graph_input.name for graph_input in self._session.get_inputs()]
+        self._runs = threading.BoundedSemaphore(CONCURRENT_RUNS)
+
+    def run(self, task: Task, inputs: Sequence[Input]) -> Matrix:
+        prompt = self._feeding.prompts[task]
+        prompted = [
+            prompt + item if isinstance(item, str) else (prompt + item[0], item[1])
+            for item in inputs
+        ]
+        try:
+            encodings = self._tokenizer.encode_batch_fast(prompted)
+            plan = list(batches([len(encoding) for encoding in encodings]))
+            outputs = [self._run_batch(task, [encodings[row] for row in rows]) for rows in plan]
+        except Exception as error:  # Neither library has a narrower base class for its errors.
+            raise ModelError(
+                f'the model failed ({cause(error)}); set runtime = "torch" in [models]'
+            ) from error
+        order = np.argsort([row for rows in plan for row in rows])
+        return np.asarray(np.concatenate(outputs)[order], np.float32)
+
+    def close(self) -> None:
+        """There is no process to release."""
+
+    def _run_batch(self, task: Task, encodings: Sequence[Any]) -> Any:
+        feed = {
+            "input_ids": _padded([e.ids for e in encodings], self._feeding.pad_id),
+            "attention_mask": _padded([e.attention_mask for e in encodings], 0),
+            "token_type_ids": _padded([e.type_ids for e in encodings], 0),
+        }
+        feed["pooling_mask"] = feed["attention_mask"].copy()
+        feed["pooling_mask"][:, : self._feeding.unpooled_tokens[task]] = 0
+        with self._runs:
+            return self._session.run(None, {name: feed[name] for name in self._input_names})[0]
+
+
+def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Positions grouped by length, within `BATCH_TOKENS` once padded. A longer one goes alone."""
+    batch: list[int] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[row] > BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(row)
+    if batch:
+        yield batch
+
+
+def _padded(rows: Sequence[Sequence[int]], padding: int) -> NDArray[np.int64]:
+    # At least one column: a tokenizer without special tokens makes nothing of an empty text.
+    matrix = np.full((len(rows), max(1, *map(len, rows))), padding, np.int64)
+    for target, row in zip(matrix, rows, strict=True):
+        target[: len(row)] = row
+    return matrix

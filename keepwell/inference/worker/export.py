@@ -1,0 +1,153 @@
+"""Exporting a model to ONNX, in the smallest precision that stays close to the original."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from keepwell.domain import ModelError
+from keepwell.inference.errors import cause
+from keepwell.inference.loaded import Input, Matrix, Task, unit_length
+from keepwell.inference.onnx_backend import (
+    FEEDING,
+    GRAPH,
+    TOKENIZER,
+    Feeding,
+    OnnxBackend,
+    import_libraries,
+)
+from keepwell.inference.worker.original import Original
+from keepwell.inference.worker.probes import PROBES
+
+# The most squared error that each precision may have, as a share of the variance of the
+# original's outputs. A cosine would flatter models whose vectors all point much the same way.
+TOLERANCES = {"int8": 0.04, "mixed": 0.04, "fp32": 1e-4}
+USE_TORCH = 'set runtime = "torch" in [models]'
+# The child works in a scratch folder, and a relative path keeps non-ASCII from native code.
+TRACED = Path("traced.onnx")
+MAX_GRAPH_BYTES = 2**31
+
+
+def export(
+    original: Original, output: Path, threads: int, progress: Callable[[str], None]
+) -> tuple[str, float]:
+    """Write a checked export to `output`. Returns its precision and its error."""
+    import_libraries()
+    expected = _outputs(original.tasks, original.run)
+    progress("exporting it to ONNX")
+    try:
+        _write_feeding(original, output)
+        _trace(original)
+        for precision, tolerance in TOLERANCES.items():
+            progress(f"checking the {precision} export")
+            _convert(precision, output / GRAPH)
+            actual = _outputs(original.tasks, OnnxBackend(output, threads).run)
+            error = _relative_error(expected, actual)
+            if error <= tolerance:
+                return precision, error
+    except OSError:
+        raise
+    except Exception as failure:  # Tracing runs the model's own code, which may raise anything.
+        raise ModelError(f"it can't be exported ({cause(failure)}); {USE_TORCH}") from failure
+    raise ModelError(f"its export gives other results than the original; {USE_TORCH}")
+
+
+def _outputs(tasks: Sequence[Task], run: Callable[[Task, Sequence[Input]], Matrix]) -> Matrix:
+    outputs = np.concatenate([run(task, PROBES[task]) for task in tasks])
+    return outputs if "pair" in tasks else unit_length(outputs)
+
+
+def _relative_error(expected: Matrix, actual: Matrix) -> float:
+    variance = np.square(expected - expected.mean(axis=0)).sum()
+    return float(np.square(expected - actual).sum() / max(variance, 1e-12))
+
+
+def _write_feeding(original: Original, output: Path) -> None:
+    model, tokenizer = original.model, original.model.tokenizer
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.enable_truncation(original.max_tokens, direction=tokenizer.truncation_side)
+    (output / TOKENIZER).write_text(backend.to_str(), encoding="utf-8")
+    feeding = Feeding(
+        prompts=original.prompts,
+        unpooled_tokens={
+            task: model.preprocess(PROBES[task][:1], prompt=original.prompts[task]).get(
+                "prompt_length", 0
+            )
+            for task in original.tasks
+        },
+        pad_id=tokenizer.pad_token_id or 0,
+    )
+    (output / FEEDING).write_text(feeding.model_dump_json(), encoding="utf-8")
+
+
+def _trace(original: Original) -> None:
+    model, task = original.model, original.tasks[0]
+    if sum(weight.nbytes for weight in model.parameters()) >= MAX_GRAPH_BYTES:
+        raise ValueError("one ONNX file holds at most 2 GB")
+    # Unequal lengths, so that the trace takes the path that handles padding.
+    example = model.preprocess(PROBES[task][:2])
+    example["pooling_mask"] = example["attention_mask"].clone()
+    names = ["input_ids", "attention_mask", "token_type_ids", "pooling_mask"]
+    names = [name for name in names if name in example]
+    result = "sentence_embedding" if original.kind == "encoder" else "scores"
+
+    class Whole(torch.nn.Module):  # type: ignore[misc]
+        """Every module, pooling included, as one function of tensors."""
+
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = model
+
+        def forward(self, *tensors: Any) -> Any:
+            features = dict(zip(names, tensors, strict=True))
+            pooling_mask = features.pop("pooling_mask")
+            for module in self.model:
+                # The prompt's length differs by task, so it can't be traced as a constant.
+                if not getattr(module, "include_prompt", True):
+                    features["attention_mask"] = pooling_mask
+                features = module(features)
+            output = features[result].reshape(tensors[0].shape[0], -1)
+            return output[:, : getattr(model, "truncate_dim", None)]
+
+    with torch.no_grad():
+        torch.onnx.export(
+            Whole().eval(),
+            tuple(example[name] for name in names),
+            str(TRACED),
+            input_names=names,
+            output_names=["output"],
+            dynamic_axes={"output": {0: "batch"}} | {n: {0: "batch", 1: "token"} for n in names},
+            opset_version=17,
+            dynamo=False,
+        )
+
+
+def _convert(precision: str, target: Path) -> None:
+    import onnx
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    if precision == "fp32":
+        shutil.copyfile(TRACED, target)
+        return
+    graph = onnx.load(str(TRACED))
+    quantize_dynamic(
+        graph,
+        str(target),
+        per_channel=True,
+        # Seven-bit weights: with eight, x86 processors without VNNI overflow.
+        reduce_range=True,
+        weight_type=QuantType.QInt8,
+        nodes_to_exclude=_narrowing_layers(graph.graph) if precision == "mixed" else [],
+    )
+
+
+def _narrowing_layers(graph: Any) -> list[str]:
+    """The last layer of each feed-forward block, whose input has the outliers that hurt int8."""
+    narrowing = {w.name for w in graph.initializer if len(w.dims) == 2 and w.dims[0] > w.dims[1]}
+    return [
+        node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in narrowing
+    ]
