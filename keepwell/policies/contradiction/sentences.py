@@ -1,0 +1,149 @@
+"""Cuts a text's tokens into runs that each hold one clause, and finds a clause's verb."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from keepwell.policies.contradiction import verbs
+from keepwell.policies.contradiction.stems import PAST_FORMS, words
+from keepwell.policies.contradiction.tokens import Token
+from keepwell.policies.contradiction.vocabulary import (
+    ARTICLES,
+    CONDITIONS,
+    CUES,
+    DEFINITES,
+    FILLERS,
+    PREPOSITIONS,
+    SUBORDINATORS,
+)
+
+Form = Literal["base", "s", "past", "ing"]
+
+PRONOUNS = words("i we you he she it they user")
+_STOPS = words(". ! ? ;") | {"\n"}
+_ALWAYS_JOINING = words("but although though however whereas who which")
+_MAYBE_JOINING = words(", and so - – — ( )")
+_BEFORE_NOUNS = ARTICLES | DEFINITES | PREPOSITIONS | {"'s"}
+
+
+def form(token: Token) -> Form:
+    """How a verb is inflected."""
+    word = token.word
+    if word in PAST_FORMS or word == "quit" or (word.endswith("ed") and not word.endswith("eed")):
+        return "past"
+    if word.endswith("ing") and word not in ("sing", "bring"):
+        return "ing"
+    return "s" if word.endswith("s") and not word.endswith(("ss", "us")) else "base"
+
+
+def is_verb(token: Token) -> bool:
+    """Whether the token could be a verb."""
+    if token.word in verbs.AUXILIARIES or token.word == "upped":
+        return True
+    # The stemmer also strips the endings that make nouns: "deployment", "manager", "location".
+    derived = token.word.endswith(
+        ("ment", "ments", "ion", "ions", "ance", "ly", "ive", "al", "ity")
+    )
+    agent = token.word.endswith(("er", "ers", "or", "ors")) and not token.key.endswith("r")
+    return (
+        token.key in verbs.KNOWN
+        and not agent
+        and (not derived or token.key in token.word[-10:] and len(token.word) - len(token.key) < 2)
+    )
+
+
+def sentences(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], bool]]:
+    """Each sentence, and whether it is a question."""
+    run: list[Token] = []
+    for token in tokens:
+        if token.word not in _STOPS:
+            run.append(token)
+        elif run:
+            yield run, token.word == "?"
+            run = []
+    if run:
+        yield run, False
+
+
+def clause_runs(sentence: Sequence[Token]) -> Iterator[list[Token]]:
+    """The clauses of a sentence. Reasons are left out, since they assert nothing new."""
+    run: list[Token] = []
+    in_reason = False
+    for at, token in enumerate(sentence):
+        joins = token.word in _ALWAYS_JOINING or (
+            token.word in _MAYBE_JOINING and _is_whole(run) and _opens_clause(sentence[at + 1 :])
+        )
+        if joins or token.word == "because":
+            if run and not in_reason:
+                yield run
+            run, in_reason = [], token.word == "because"
+        else:
+            run.append(token)
+    if run and not in_reason:
+        yield run
+
+
+def _bare(tokens: Sequence[Token]) -> list[Token]:
+    return [t for t in tokens if t.word not in CUES and t.word not in FILLERS and t.word != ","]
+
+
+def _is_whole(run: Sequence[Token]) -> bool:
+    bare = _bare(run)
+    if bare and (bare[0].word in CONDITIONS or bare[0].word in SUBORDINATORS):
+        return False
+    return find_verb(bare) is not None
+
+
+def _opens_clause(rest: Sequence[Token]) -> bool:
+    end = next((at for at, token in enumerate(rest) if token.word in _MAYBE_JOINING), len(rest))
+    bare = _bare(rest[:end])
+    if len(bare) < 2 or bare[0].word in PREPOSITIONS:
+        return False
+    at = find_verb(bare)
+    return at is not None and (at > 0 or not bare[0].capital)
+
+
+def find_verb(tokens: Sequence[Token]) -> int | None:
+    """Where the subject ends and the verb begins, in a clause without adverbs."""
+    if not tokens:
+        return None
+    first = tokens[0]
+    if first.word in PRONOUNS and len(tokens) > 1 and (first.word != "user" or _follows(tokens[1])):
+        return 1
+    if first.word in verbs.AUXILIARIES:
+        return 0
+    if is_verb(first):
+        leads_object = len(tokens) == 1 or tokens[1].word in _BEFORE_NOUNS - {"'s", "of", "for"}
+        if leads_object or (first.key in verbs.PLAIN and form(first) in ("base", "s")):
+            return 0
+    later = _later_verb(tokens, cautious=is_verb(first))
+    return 0 if later is None and is_verb(first) else later
+
+
+def _follows(token: Token) -> bool:
+    return form(token) != "base" or token.word in verbs.AUXILIARIES
+
+
+def _later_verb(tokens: Sequence[Token], *, cautious: bool) -> int | None:
+    """An auxiliary or a plain verb wins over a word that could be a noun, as "tests" could."""
+    doubtful: int | None = None
+    for at, token in enumerate(tokens[1:], 1):
+        before = tokens[at - 1]
+        if token.word in SUBORDINATORS or token.word in PRONOUNS - {"i", "user"}:
+            break
+        if before.word in _BEFORE_NOUNS - {"this", "that"} or not is_verb(token):
+            continue
+        if token.word in verbs.AUXILIARIES:
+            return at
+        agrees = form(token) in ("s", "past") or (
+            form(token) == "base" and (form(before) == "s" or before.word == "i")
+        )
+        if token.capital or not agrees:
+            continue
+        if token.key in verbs.PLAIN and form(token) != "past":
+            return at
+        has_object = at + 1 < len(tokens)
+        if doubtful == at - 1 and form(before) == "s" and has_object:
+            doubtful = at
+        elif doubtful is None and (not cautious or (at <= 2 and has_object)):
+            doubtful = at
+    return doubtful

@@ -1,0 +1,177 @@
+"""Cuts text into tokens, and says what sort of value each one could be."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from keepwell.policies.contradiction.classes import SYNONYMS, UNITS, classes_of
+from keepwell.policies.contradiction.stems import stem
+from keepwell.policies.contradiction.vocabulary import CUES, IDIOMS, NUMBER_WORDS
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """A word, a value or a punctuation mark."""
+
+    word: str
+    """As written, in lower case."""
+    key: str
+    """Equal for tokens that mean the same."""
+    classes: frozenset[str] = frozenset()
+    capital: bool = False
+
+
+_UNIT = r"(?:day|night|week|weekend|month|year|summer|winter|spring|fall|autumn|quarter|sprint)"
+_DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_PERSON = r"(?:I|we|he|she|they|user)"
+
+_REWRITES = tuple(
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"\*\*|^\s*(?:[-*•]|\d+\.)\s+", ""),
+        (r" ?\((?:\w+ )?\d{4}-\d\d[^()]{0,30}\)|(?<=year) \(\d{4}\)", ""),
+        (r"\b(?:can't|cannot) stand\b", "hate"),
+        (r"\b(?:can't|cannot)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"\blet's\b", "we"),
+        (r"\b(it|he|she|that|there|what|who)'s\b", r"\1 is"),
+        (r"(?<=\w)'m\b", " am"),
+        (r"(?<=\w)'re\b", " are"),
+        (r"(?<=\w)'ve\b", " have"),
+        (r"(?<=\w)'ll\b", " will"),
+        (r"(?<=\w)'d (?:like|prefer|rather)(?= you| that| the| \w+s\b)", " prefer"),
+        (r"(?<=\w)'d\b", " would"),
+        (r"\b(?:the )?user's\b", "my"),
+        (r"\bthe user\b", "user"),
+        (r"\b(dr|mr|mrs|ms|st|prof|vs)\.(?= )", r"\1"),
+        (r"\b([ap])\.m\.", r"\1m"),
+        (r"\bnoon\b", "12pm"),
+        (r"\bmidnight\b", "12am"),
+        (r"\bonce (?=an? |per |every |daily|weekly)", "1 times "),
+        (r"\btwice\b", "2 times"),
+        (rf"\bevery other (?={_UNIT}|{_DAY})", "every 2 "),
+        (r"\b(?:biweekly|fortnightly)\b", "every 2 weeks"),
+        (r"(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bam )\bused to\b", "formerly"),
+        (rf"\b(?:back )?when {_PERSON} (?:was|were|lived|worked)\b", "formerly when"),
+        (r"\b(?:\w+ )?(?:years|decades?) ago\b", "long-ago"),
+        (r"\b(?:a few |a couple of |\w+ )(?:hour|day|week|month|year)s? ago\b", "recently"),
+        (rf"\b(?:yesterday|last (?:{_UNIT}|{_DAY}))\b", "recently"),
+        (rf"\b(?:starting|effective|as of|from) (?:today|tomorrow|next \w+|this \w+)", "now"),
+        (r"\bchanged (?:my|our|his|her|their) minds?\b", "actually"),
+        (r"\b(?:an? )?(?:big |huge )?fan of\b", "liking"),
+        (r"\b(\d+|two|three|four|six)-(?=(?:space|minute|hour|day|week|month|year)\b)", r"\1 "),
+    )
+)
+
+_TOKEN = re.compile(
+    r"""
+      (?P<quoted>`[^`]+`|"[^"]+"|(?<!\w)'[^']+'(?!\w))
+    | (?P<time>\d{1,2}(?::\d\d)?\ ?[aApP][mM]\b|\d{1,2}:\d\d\b(?!:))
+    | (?P<date>\d{4}-\d\d-\d\d\b)
+    | (?P<number>v?\d+(?:[.,]\d+)*(?:st|nd|rd|th|[kKMx]|\+)?
+        (?=(?i:ms|s|h|d|min|[kmgt]i?b|kg|mg|mcg|ml|km|cm|lbs?)?(?![\w@-]|[.:,]\w)))
+    | (?P<word>(?:[~.]?/|[.@\#+]|--)?\w+(?:(?:[-./@:+=&]+|'(?!s\b))\w+)*(?:\+\+|\#|/)?)
+    | (?P<mark>'s\b|(?<=s)'|->|[-–—→,;:.!?()=$€£¥₹%&\n])
+    """,
+    re.VERBOSE,
+)
+_CODE = re.compile(r"[\d_/@:.#=]")
+_RATE = re.compile(r"/?([a-z]*)/(s|sec|second|min|minute|hr|hour|day|week|month|year)")
+_LONGEST_IDIOM = 3
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def plain(word: str) -> Token:
+    """The token of a lower-case word that has no class."""
+    return Token(word, stem(word))
+
+
+def tokenize(text: str) -> list[Token]:
+    """The tokens of a short text, with contractions spelled out and idioms joined."""
+    text = text.translate(_STRAIGHT_QUOTES)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    pieces = [(match.lastgroup or "", match[0]) for match in _TOKEN.finditer(text)]
+    return _with_units([token for piece in _joined(pieces) for token in _read(*piece)])
+
+
+def _joined(pieces: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    at = 0
+    while at < len(pieces):
+        for size in range(min(_LONGEST_IDIOM, len(pieces) - at), 1, -1):
+            run = "-".join(written for _, written in pieces[at : at + size])
+            if run.lower() in IDIOMS or run.lower() in CUES or classes_of(run):
+                yield "word", IDIOMS.get(run.lower(), run)
+                at += size
+                break
+        else:
+            yield pieces[at]
+            at += 1
+
+
+def _read(shape: str, written: str) -> list[Token]:
+    word = written.lower()
+    if shape == "mark":
+        return [plain("'s" if word == "'" else word)]
+    if shape == "quoted":
+        inner = written[1:-1]
+        key = stem(inner.lower()) if inner.isalpha() else inner.lower()
+        return [Token(word, key, classes_of(inner) | {"literal"})]
+    if shape == "time":
+        return [Token(word, _clock(word), frozenset({"time"}))]
+    if shape == "date":
+        return [Token(word, word, frozenset({"date"}))]
+    if shape == "number" or word in NUMBER_WORDS:
+        key = NUMBER_WORDS.get(word, word).replace(",", "").lstrip("v")
+        key = re.sub(r"(?:st|nd|rd|th|\.0+)$", "", re.sub(r"^(\d+)k$", r"\g<1>000", key))
+        return [Token(word, key, frozenset({"number"}))]
+    if rate := _RATE.fullmatch(word):
+        return [plain(part) for part in (rate[1], "per", rate[2]) if part]
+    classes = classes_of(written)
+    if not classes and _CODE.search(word):
+        classes = frozenset({"literal"})
+    key = stem(SYNONYMS.get(word, word) if classes else word)
+    return [Token(word, key, classes, capital=word != written and written != "I")]
+
+
+def _clock(word: str) -> str:
+    """Gives "3pm", "3:00 PM" and "15:00" one key. "3:00" could be either, so 3am has it too."""
+    hour, _, minute = word.rstrip("apm ").partition(":")
+    return f"{int(hour) % 12}:{minute or '00'}"
+
+
+def _with_units(tokens: list[Token]) -> list[Token]:
+    """Makes a number and its unit one token, and marks a day of the month as a date."""
+    joined: list[Token] = []
+    for token in tokens:
+        last = joined[-1] if joined else plain("")
+        if last.classes == {"number"} and token.key in UNITS:
+            joined[-1] = _measure(last, token)
+        elif token.classes == {"number"} and UNITS.get(last.key) == "money":
+            joined[-1] = _measure(token, last)
+        elif token.classes == {"number"} and last.classes & {"month", "date"}:
+            joined.append(replace(token, classes=frozenset({"date"})))
+        elif last.classes == {"number"} and "month" in token.classes:
+            joined[-1:] = [replace(last, classes=frozenset({"date"})), token]
+        else:
+            joined.append(token)
+    return joined
+
+
+# Spellings of a unit that the stemmer doesn't bring together.
+_SAME_UNIT = {"s": "second", "h": "hour", "d": "day", "dollar": "$", "usd": "$", "euro": "€"} | {
+    "eur": "€",
+    "percent": "%",
+    "char": "charact",
+    "column": "charact",
+    "lbs": "pound",
+    "lb": "pound",
+    "kilo": "kg",
+    "kilogram": "kg",
+}
+
+
+def _measure(number: Token, unit: Token) -> Token:
+    key = f"{number.key} {_SAME_UNIT.get(unit.key, unit.key)}"
+    return Token(f"{number.word} {unit.word}", key, frozenset({"measure", UNITS[unit.key]}))
