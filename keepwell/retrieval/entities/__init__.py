@@ -1,0 +1,17 @@
+"""Entities and relations in English text, found by shape and wording, with no model."""
+
+from keepwell.retrieval.entities.extraction import extract
+from keepwell.retrieval.entities.lookup import entity, parse_relation, query_keys
+from keepwell.retrieval.entities.values import SAME_AS, Entity, EntityType, Extracted, Relation
+
+__all__ = [
+    "SAME_AS",
+    "Entity",
+    "EntityType",
+    "Extracted",
+    "Relation",
+    "entity",
+    "extract",
+    "parse_relation",
+    "query_keys",
+]
