@@ -1,9 +1,10 @@
 """The values that every layer shares."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +14,11 @@ Source = Literal["user", "assistant", "external"]
 Status = Literal["active", "scheduled", "superseded", "expired", "archived", "held"]
 ItemType = Literal["memory", "turn"]
 Role = Literal["user", "assistant", "system", "tool"]
+LinkKind = Literal["conflict", "duplicate", "compatible", "evidence"]
+Action = Literal[
+    "write", "read", "update", "supersede", "share", "hold", "release", "erase", "pause", "resume"
+]
+Clock = Callable[[], datetime]
 
 MAX_CONTENT = 200_000
 MAX_QUERY = 8_000
@@ -57,6 +63,149 @@ class Period:
 
     start: datetime
     end: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: str
+    name: str
+    registered: bool = True
+    """False until the first write: looking at a project doesn't create it."""
+    locator: str | None = None
+    """The repository or folder that the first write maps to this project."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    """A detected repository or folder."""
+
+    name: str
+    path: str
+    remote: str | None = None
+
+    @property
+    def path_locator(self) -> str:
+        return f"path:{self.path}"
+
+    @property
+    def locator(self) -> str:
+        return f"remote:{self.remote}" if self.remote else self.path_locator
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Who can see an item. `project` is an id; it and `agent` are empty where they don't apply."""
+
+    kind: ScopeKind
+    user: str
+    project: str = ""
+    agent: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Everything that one call may touch. The store opens with nothing else."""
+
+    user: str
+    agent: str
+    readable: frozenset[Scope]
+    writable: frozenset[Scope]
+    project: Project | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BaseItem:
+    """What memories and turns have in common."""
+
+    id: str
+    scope: Scope
+    content: str
+    source: Source
+    agent: str
+    valid_from: datetime
+    recorded_at: datetime
+    sensitive: tuple[str, ...] = ()
+    held: str | None = None
+    """Why the item waits for the person's release."""
+    status: Status = "active"
+    """As of the moment it was read. The store derives it and never saves it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory(BaseItem):
+    type: ClassVar[ItemType] = "memory"
+
+    kind: Kind
+    updated_at: datetime
+    confirmed_at: datetime
+    confirmations: int = 0
+    key: str | None = None
+    tags: tuple[str, ...] = ()
+    importance: float = 0.5
+    pinned: bool = False
+    valid_to: datetime | None = None
+    superseded_by: str | None = None
+    expires_at: datetime | None = None
+    fades_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn(BaseItem):
+    type: ClassVar[ItemType] = "turn"
+
+    thread: str
+    position: int
+    role: Role
+    speaker: str | None = None
+    ref: str | None = None
+
+
+Item = Memory | Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """Wording that a memory had until `replaced_at`."""
+
+    content: str
+    replaced_at: datetime
+    agent: str
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """The unit of search: `content[start:end]` of an item, with its index terms."""
+
+    start: int
+    end: int
+    terms: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter:
+    """Narrows a search or a listing within the caller's reach. Empty fields allow anything."""
+
+    types: tuple[ItemType, ...] = ("memory",)
+    statuses: tuple[Status, ...] = ("active",)
+    scopes: tuple[ScopeKind, ...] = ()
+    kinds: tuple[Kind, ...] = ()
+    tags: tuple[str, ...] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    as_of: datetime | None = None
+    """Judge `statuses` at this time instead of now."""
+    upcoming: datetime | None = None
+    """Also allow scheduled memories that start by this time."""
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    at: datetime
+    user: str
+    agent: str
+    action: Action
+    project: str
+    ids: tuple[str, ...]
 
 
 def new_id(prefix: str) -> str:

@@ -1,0 +1,57 @@
+"""Durable notes of background work within a scope."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from keepwell.domain import Item, Kind, Scope
+from keepwell.storage import tables as t
+from keepwell.storage.reach import Reach
+
+JobKind = Literal["compare"]
+
+
+class Chores:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._execute = reach.connection.execute
+
+    def add(self, kind: JobKind, item: Item) -> None:
+        self.claim(kind, item.id)
+        scope_id = self._reach.writable(item.scope)
+        self._execute(t.job.insert().values(scope_id=scope_id, item_id=item.id, kind=kind))
+
+    def due(self, kind: JobKind, limit: int) -> list[str]:
+        query = sa.select(t.job.c.item_id).where(self._reach.within(t.job), t.job.c.kind == kind)
+        return list(self._execute(query.limit(limit)).scalars())
+
+    def claim(self, kind: JobKind, id: str) -> bool:
+        """True for the one process that gets to do the job, in this same transaction."""
+        job = t.job.delete().where(self._reach.within(t.job)).filter_by(kind=kind, item_id=id)
+        return bool(self._execute(job).rowcount)
+
+    def decay_policy(self, scope: Scope) -> str | None:
+        query = sa.select(t.scope.c.decay).where(t.scope.c.id == self._reach.ids.get(scope))
+        return self._execute(query).scalar()
+
+    def apply_decay_policy(
+        self, scope: Scope, policy: str, fades_at: Callable[[Kind, datetime, int], datetime | None]
+    ) -> None:
+        """Works out anew when each unpinned memory of the scope fades."""
+        c, scope_id = t.item.c, self._reach.writable(scope)
+        rows = self._execute(
+            sa.select(c.id, c.kind, c.confirmed_at, c.confirmations, c.fades_at).where(
+                c.scope_id == scope_id, c.type == "memory", ~c.pinned
+            )
+        )
+        changes = [
+            {"item": row.id, "fades_at": due}
+            for row in rows
+            if (due := fades_at(row.kind, row.confirmed_at, row.confirmations)) != row.fades_at
+        ]
+        if changes:
+            this = sa.and_(c.scope_id == scope_id, c.id == sa.bindparam("item"))
+            self._execute(t.item.update().where(this), changes)
+        self._execute(t.scope.update().where(t.scope.c.id == scope_id).values(decay=policy))

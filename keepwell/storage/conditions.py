@@ -1,0 +1,60 @@
+"""An item's status, and a Filter, as SQL."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from keepwell.domain import Filter
+from keepwell.storage import tables as t
+from keepwell.storage.reach import Condition
+
+_c = t.item.c
+_NOW = sa.bindparam("now", type_=t.Instant())
+_AS_OF = sa.bindparam("as_of", type_=t.Instant())
+
+
+def _status(moment: sa.ColumnElement[datetime]) -> sa.ColumnElement[str]:
+    return sa.case(
+        (_c.held.is_not(None), "held"),
+        (sa.or_(_c.valid_to <= moment, _c.valid_to <= _c.valid_from), "superseded"),
+        (_c.expires_at <= moment, "expired"),
+        (sa.and_(_c.type == "memory", _c.valid_from > moment), "scheduled"),
+        # Whether a memory will have faded by some later time can't be known yet.
+        (sa.and_(_c.fades_at <= moment, _c.fades_at <= _NOW), "archived"),
+        else_="active",
+    )
+
+
+# If the clock jumps back, each row is judged as of its last change, so none of it is undone.
+STATUS = _status(sa.case((_c.updated_at > _NOW, _c.updated_at), else_=_NOW))
+_STATUS_AS_OF = _status(_AS_OF)
+
+
+def moments(now: datetime, filter: Filter) -> dict[str, datetime | None]:
+    """The parameters that a query with `allowed(filter)` runs with."""
+    return {"now": now, "as_of": filter.as_of}
+
+
+def allowed(filter: Filter) -> list[Condition]:
+    """Conditions on `item`. The scope is the business of Reach."""
+    status = _STATUS_AS_OF if filter.as_of else STATUS
+    wanted: Condition = status.in_(filter.statuses)
+    if filter.upcoming:
+        wanted |= sa.and_(status == "scheduled", _c.valid_from <= filter.upcoming)
+    conditions = [_c.type.in_(filter.types), wanted]
+    if filter.as_of and "scheduled" not in filter.statuses:
+        conditions.append(_c.valid_from <= filter.as_of)
+    if filter.kinds:
+        conditions.append(_c.kind.in_(filter.kinds))
+    if filter.tags:
+        conditions.append(sa.exists().where(of_item(t.tag), t.tag.c.tag.in_(filter.tags)))
+    if filter.since:
+        conditions.append(_c.valid_from >= filter.since)
+    if filter.until:
+        conditions.append(_c.valid_from <= filter.until)
+    return conditions
+
+
+def of_item(table: sa.FromClause) -> Condition:
+    """Joins a table to the item that its rows hang from."""
+    return sa.and_(table.c.scope_id == _c.scope_id, table.c.item_id == _c.id)

@@ -1,0 +1,98 @@
+"""What the person governs with: the audit log, the pause switch and erasure confirmations."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from keepwell.domain import Access, Action, AuditEntry, new_id
+from keepwell.storage import tables as t
+from keepwell.storage.reach import Reach
+
+_PAUSED = sa.select(t.pause.c.since).where(t.pause.c.owner == sa.bindparam("owner"))
+
+
+class Controls:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._user = reach.access.user
+        self._execute = reach.connection.execute
+
+    def audit(self, action: Action, ids: Iterable[str] = ()) -> None:
+        """Logs in the same transaction as the act itself."""
+        entry = audit_entry(self._reach.access, self._reach.now, action, ids)
+        write_audit(self._reach.connection, [entry])
+
+    def audit_log(self, limit: int, since: datetime | None, id: str | None) -> list[AuditEntry]:
+        """Newest first."""
+        c = t.audit.c
+        query = sa.select(t.audit).where(c.owner == self._user)
+        if since:
+            query = query.where(c.at >= since)
+        if id:
+            query = query.where(sa.cast(c.ids, sa.String).contains(f'"{id}"', autoescape=True))
+        return [
+            AuditEntry(row.at, row.owner, row.agent, row.action, row.project_id, tuple(row.ids))
+            for row in self._execute(query.order_by(c.at.desc(), c.id.desc()).limit(limit))
+        ]
+
+    def paused_since(self) -> datetime | None:
+        return self._execute(_PAUSED, {"owner": self._user}).scalar()
+
+    def set_paused(self, paused: bool) -> None:
+        self._execute(t.pause.delete().where(t.pause.c.owner == self._user))
+        if paused:
+            self._execute(t.pause.insert().values(owner=self._user, since=self._reach.now))
+
+    def offer(self, ids: Sequence[str], expires_at: datetime) -> str:
+        """A token that stands for exactly these ids, for a caller with the same reach."""
+        c = t.confirmation.c
+        self._execute(
+            t.confirmation.delete().where(c.owner == self._user, c.expires_at <= self._reach.now)
+        )
+        token = new_id("c")
+        self._execute(
+            t.confirmation.insert().values(
+                owner=self._user,
+                token=token,
+                reach=self._fingerprint(),
+                expires_at=expires_at,
+                ids=list(ids),
+            )
+        )
+        return token
+
+    def redeem(self, token: str) -> list[str] | None:
+        """The token's ids, once; None if it is unknown, used, expired or someone else's."""
+        c = t.confirmation.c
+        this = sa.and_(c.owner == self._user, c.token == token, c.reach == self._fingerprint())
+        ids: list[str] | None = self._execute(
+            sa.select(c.ids).where(this, c.expires_at > self._reach.now)
+        ).scalar()
+        self._execute(t.confirmation.delete().where(this))
+        return ids
+
+    def _fingerprint(self) -> str:
+        scopes = sorted(repr(scope) for scope in self._reach.access.writable)
+        return hashlib.sha256("".join(scopes).encode()).hexdigest()[:32]
+
+
+def audit_entry(access: Access, at: datetime, action: Action, ids: Iterable[str]) -> AuditEntry:
+    project = access.project.id if access.project else ""
+    return AuditEntry(at, access.user, access.agent, action, project, tuple(ids))
+
+
+def write_audit(connection: sa.Connection, entries: Sequence[AuditEntry]) -> None:
+    rows = [
+        {
+            "owner": entry.user,
+            "at": entry.at,
+            "agent": entry.agent,
+            "action": entry.action,
+            "project_id": entry.project,
+            "ids": list(entry.ids),
+        }
+        for entry in entries
+    ]
+    connection.execute(t.audit.insert(), rows)

@@ -1,0 +1,141 @@
+"""The way into the store. Content is reached only through an Access."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from keepwell.domain import Access, AuditEntry, Clock, Scope
+from keepwell.storage import counters
+from keepwell.storage import tables as t
+from keepwell.storage.chores import Chores
+from keepwell.storage.controls import Controls, write_audit
+from keepwell.storage.items import Items
+from keepwell.storage.links import Links
+from keepwell.storage.migrate import migrate, require_current
+from keepwell.storage.passages import Passages
+from keepwell.storage.projects import Projects
+from keepwell.storage.reach import Reach, scope_of
+from keepwell.storage.search import Search
+from keepwell.storage.sqlite import SQLite
+from keepwell.storage.threads import Threads
+from keepwell.storage.vector_cache import VectorCache
+
+
+class Store:
+    """One transaction's view of what its Access can reach."""
+
+    def __init__(self, reach: Reach, backend: SQLite, vectors: VectorCache) -> None:
+        self.access = reach.access
+        self.now = reach.now
+        self.items = Items(reach)
+        self.threads = Threads(reach, self.items)
+        self.links = Links(reach)
+        self.passages = Passages(reach)
+        self.search = Search(reach, backend, vectors)
+        self.chores = Chores(reach)
+        self.controls = Controls(reach)
+        self.projects = Projects(reach.connection, reach.access.user)
+
+
+class Database:
+    """Opens on first use, so that a store's fault reaches the caller as the answer to a call."""
+
+    def __init__(self, home: Path, url: str | None = None) -> None:
+        self._backend = SQLite(home, url)
+        self._vectors = VectorCache()
+        self._opening = threading.Lock()
+        self._opened = False
+        self.path = self._backend.path
+
+    @contextmanager
+    def read(self, access: Access, clock: Clock) -> Iterator[Store]:
+        with self._transaction(write=False) as connection:
+            yield Store(Reach(connection, access, clock()), self._backend, self._vectors)
+
+    @contextmanager
+    def write(self, access: Access, clock: Clock) -> Iterator[Store]:
+        """All of it is on disk when the block ends, or none of it.
+
+        The clock is read once the lock is held, so that times follow the order of commits.
+        Search before adding or removing passages: the vector cache outlives a rollback.
+        """
+        with self._transaction(write=True) as connection:
+            yield Store(Reach(connection, access, clock()), self._backend, self._vectors)
+
+    @contextmanager
+    def projects(self, user: str, *, write: bool = False) -> Iterator[Projects]:
+        with self._transaction(write=write) as connection:
+            yield Projects(connection, user)
+
+    def scopes(self) -> list[Scope]:
+        """Every user's scopes, for background work to visit one at a time."""
+        with self._transaction(write=False) as connection:
+            return [scope_of(row) for row in connection.execute(sa.select(t.scope))]
+
+    def append_audit(self, entries: Sequence[AuditEntry]) -> None:
+        with self._transaction(write=True) as connection:
+            write_audit(connection, entries)
+
+    def trim_audit(self, before: datetime) -> None:
+        old = t.audit.c.at < before
+        with self._transaction(write=False) as connection:
+            if not connection.scalar(sa.select(sa.exists().where(old))):
+                return
+        with self._transaction(write=True) as connection:
+            connection.execute(t.audit.delete().where(old))
+
+    def erasure_pending(self) -> bool:
+        due, _, done = self._erasure()
+        return done < due
+
+    def finish_erasure(self) -> bool:
+        """Clears the files of everything deleted so far. False if a reader is in the way."""
+        due, compacted, done = self._erasure()
+        if done >= due:
+            return True
+        with self._backend.explained():
+            if compacted < due:
+                self._backend.compact()
+                with self._backend.write() as connection:
+                    counters.raise_to(connection, "erasure_compacted", due)
+            if not self._backend.empty_log():
+                return False
+        with self._backend.write() as connection:
+            counters.raise_to(connection, "erasure_done", due)
+        return True
+
+    def check(self) -> None:
+        """Raises a StoreError unless the whole store is sound and takes writes."""
+        self._open()
+        self._backend.check(thorough=True)
+        with self._transaction(write=True) as connection:
+            counters.advance(connection, "change")
+
+    def close(self) -> None:
+        self._backend.engine.dispose()
+
+    def _erasure(self) -> tuple[int, int, int]:
+        with self._transaction(write=False) as connection:
+            return (
+                counters.read(connection, "erasure_due"),
+                counters.read(connection, "erasure_compacted"),
+                counters.read(connection, "erasure_done"),
+            )
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[sa.Connection]:
+        self._open()
+        with self._backend.write() if write else self._backend.read() as connection:
+            require_current(connection)
+            yield connection
+
+    def _open(self) -> None:
+        with self._opening, self._backend.explained():
+            if not self._opened:
+                migrate(self._backend)
+                self._backend.check(thorough=False)
+                self._opened = True

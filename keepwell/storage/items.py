@@ -1,0 +1,240 @@
+"""Reading, writing and erasing memories and turns."""
+
+import hashlib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from keepwell.domain import Filter, Item, ItemType, Memory, Revision, Scope, Turn
+from keepwell.storage import counters
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import STATUS, allowed, moments, of_item
+from keepwell.storage.reach import IDS, SCOPE, SCOPES, Condition, Reach, batches
+
+_c = t.item.c
+_COMMON = ("id", "content", "source", "agent", "valid_from", "recorded_at", "held")
+_OF_MEMORY = (
+    *_COMMON,
+    *("kind", "key", "importance", "pinned", "updated_at", "valid_to", "superseded_by"),
+    *("expires_at", "confirmed_at", "confirmations", "fades_at"),
+)
+_OF_TURN = (*_COMMON, "position", "role", "speaker", "ref")
+_ITEMS = sa.select(t.item, STATUS.label("status"), t.thread.c.name.label("thread")).outerjoin(
+    t.thread, sa.and_(t.thread.c.scope_id == _c.scope_id, t.thread.c.id == _c.thread_id)
+)
+_BY_ID = _ITEMS.where(_c.scope_id.in_(SCOPES), _c.id.in_(IDS))
+_TAGS = sa.select(t.tag).where(t.tag.c.scope_id.in_(SCOPES), t.tag.c.item_id.in_(IDS))
+_NEWEST_FIRST = (_c.recorded_at.desc(), _c.id.desc())
+_MEMORIES_OF_SCOPE = _ITEMS.where(_c.scope_id == SCOPE, _c.thread_id.is_(None))
+_TWINS = _MEMORIES_OF_SCOPE.where(_c.digest == sa.bindparam("digest"))
+_BY_KEY = _MEMORIES_OF_SCOPE.where(_c.key == sa.bindparam("key"), _c.held.is_(None))
+_BY_SLOT = (
+    sa.select(t.slot.c.item_id)
+    .join(t.item, of_item(t.slot))
+    .where(t.slot.c.scope_id == SCOPE, t.slot.c.slot == sa.bindparam("slot"))
+    .where(_c.held.is_(None))
+    .where(sa.or_(_c.valid_to.is_(None), _c.valid_to > sa.bindparam("after", type_=t.Instant())))
+    .order_by(_c.recorded_at.desc())
+    .limit(12)
+)
+
+
+class Items:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._execute = reach.connection.execute
+
+    def get(self, ids: Iterable[str]) -> dict[str, Item]:
+        """Those that exist within reach, in the order asked for."""
+        wanted = list(dict.fromkeys(ids))
+        scopes = list(self._reach.scopes)
+        found = {
+            item.id: item
+            for batch in batches(wanted)
+            for item in self._load(_BY_ID, scopes=scopes, ids=batch)
+        }
+        return {id: found[id] for id in wanted if id in found}
+
+    def page(
+        self, filter: Filter, limit: int, after: tuple[datetime, str] | None = None
+    ) -> list[Item]:
+        """Newest first. `after` is the `recorded_at` and id that the previous page ended on."""
+        query = _ITEMS.where(*self._matching(filter)).order_by(*_NEWEST_FIRST).limit(limit)
+        if after:
+            recorded_at, id = after
+            query = query.where(
+                _c.recorded_at <= recorded_at, sa.or_(_c.recorded_at < recorded_at, _c.id < id)
+            )
+        return self._load(query, as_of=filter.as_of)
+
+    def count(self, filter: Filter) -> int:
+        query = sa.select(sa.func.count()).select_from(t.item).where(*self._matching(filter))
+        return self._execute(query, moments(self._reach.now, filter)).scalar_one()
+
+    def ids(self, filter: Filter, recorded_before: datetime | None = None) -> list[str]:
+        query = sa.select(_c.id).where(*self._matching(filter)).order_by(*_NEWEST_FIRST)
+        if recorded_before:
+            query = query.where(_c.recorded_at < recorded_before)
+        return list(self._execute(query, moments(self._reach.now, filter)).scalars())
+
+    def ids_in(self, scope: Scope) -> list[str]:
+        query = sa.select(_c.id).where(_c.scope_id == self._reach.ids.get(scope))
+        return list(self._execute(query).scalars())
+
+    def twins(self, scope: Scope, content: str) -> list[Memory]:
+        """Memories with the same wording, whatever their status."""
+        return self._memories(_TWINS, scope=self._reach.ids.get(scope), digest=digest(content))
+
+    def with_key(self, scope: Scope, key: str) -> list[Memory]:
+        """Every value that the key has had or will have."""
+        return self._memories(_BY_KEY, scope=self._reach.ids.get(scope), key=key)
+
+    def keyed(self, scope: Scope) -> list[Memory]:
+        query = _MEMORIES_OF_SCOPE.where(_c.key.is_not(None), _c.held.is_(None))
+        return self._memories(query, scope=self._reach.ids.get(scope))
+
+    def with_slots(self, scope: Scope, slots: Collection[str], after: datetime) -> list[str]:
+        """The latest few memories for each slot that still held after the given time."""
+        common = {"scope": self._reach.ids.get(scope), "after": after}
+        return [
+            id
+            for slot in sorted(slots)
+            for id in self._execute(_BY_SLOT, {**common, "slot": slot}).scalars()
+        ]
+
+    def superseded_by(self, id: str) -> list[Memory]:
+        return self._memories(_ITEMS.where(self._reach.within(t.item), _c.superseded_by == id))
+
+    def fading(self, share: float, limit: int) -> list[Memory]:
+        """Active memories that are at least `share` of the way to fading, soonest first."""
+        confirmed, fades = (
+            sa.type_coerce(c, sa.BigInteger) for c in (_c.confirmed_at, _c.fades_at)
+        )
+        now = (self._reach.now - t.EPOCH) // t.MILLISECOND
+        query = _ITEMS.where(
+            *self._matching(Filter()), confirmed + (fades - confirmed) * share <= now
+        )
+        return self._memories(query.order_by(_c.fades_at).limit(limit))
+
+    def where(self, *conditions: Condition) -> list[Item]:
+        """For the rest of this package; the scope is added here."""
+        return self._load(_ITEMS.where(self._reach.within(t.item), *conditions))
+
+    def history(self, memory: Memory) -> list[Revision]:
+        c = t.revision.c
+        query = sa.select(c.content, c.replaced_at, c.agent).where(self._of(t.revision, memory))
+        return [Revision(*row) for row in self._execute(query.order_by(c.number))]
+
+    def add(self, item: Item, thread_id: str | None = None) -> None:
+        values = {
+            "scope_id": self._reach.writable(item.scope),
+            "type": item.type,
+            "author": self._reach.access.user,
+            "updated_at": item.recorded_at,
+            "thread_id": thread_id,
+            **_columns(item),
+        }
+        self._execute(t.item.insert(), values)
+        self._add_tags(item)
+
+    def save(self, item: Item) -> None:
+        """Saves changes to an item, which must already be in `item.scope`."""
+        scope_id = self._reach.writable(item.scope)
+        self._execute(
+            t.item.update().where(_c.scope_id == scope_id, _c.id == item.id), _columns(item)
+        )
+        self._execute(t.tag.delete().where(self._of(t.tag, item)))
+        self._add_tags(item)
+
+    def add_revision(self, memory: Memory) -> None:
+        """Keeps the memory's present wording in its history."""
+        self._execute(
+            t.revision.insert().values(
+                scope_id=self._reach.writable(memory.scope),
+                item_id=memory.id,
+                number=len(self.history(memory)),
+                replaced_at=self._reach.now,
+                agent=memory.agent,
+                content=memory.content,
+            )
+        )
+
+    def set_slots(self, memory: Memory, slots: Collection[str]) -> None:
+        owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
+        self._execute(t.slot.delete().where(self._of(t.slot, memory)))
+        if slots:
+            self._execute(t.slot.insert(), [{**owner, "slot": slot} for slot in slots])
+
+    def move(self, source: Scope, target: Scope, id: str | None = None) -> None:
+        """Moves one memory, or all of a scope's memories."""
+        old, new = self._reach.writable(source), self._reach.writable(target)
+        moved = t.item.update().where(_c.scope_id == old, _c.thread_id.is_(None))
+        self._execute((moved.where(_c.id == id) if id else moved).values(scope_id=new))
+        self._execute(t.coverage.delete().where(t.coverage.c.scope_id == new))
+        self._reach.rearranged([old, new])
+
+    def erase(self, items: Sequence[Item]) -> None:
+        """Deletes the items and all that hangs from them. Database.finish_erasure does the rest."""
+        if not items:
+            return
+        scope_ids = {self._reach.writable(item.scope) for item in items}
+        for ids in batches([item.id for item in items]):
+            self._execute(t.item.delete().where(_c.scope_id.in_(scope_ids), _c.id.in_(ids)))
+            # These mentions of an erased id may lie in any scope, and hold no content.
+            self._execute(t.link.delete().where(t.link.c.other_id.in_(ids)))
+            self._execute(
+                t.item.update().where(_c.superseded_by.in_(ids)).values(superseded_by=None)
+            )
+        self._reach.rearranged(scope_ids)
+        counters.advance(self._reach.connection, "erasure_due")
+
+    def _matching(self, filter: Filter) -> list[Condition]:
+        return [_c.scope_id.in_(self._reach.selected(filter)), *allowed(filter)]
+
+    def _of(self, table: sa.Table, item: Item) -> Condition:
+        return sa.and_(table.c.scope_id == self._reach.ids[item.scope], table.c.item_id == item.id)
+
+    def _add_tags(self, item: Item) -> None:
+        if isinstance(item, Memory) and item.tags:
+            owner = {"scope_id": self._reach.ids[item.scope], "item_id": item.id}
+            rows = [{**owner, "tag": tag, "position": n} for n, tag in enumerate(item.tags)]
+            self._execute(t.tag.insert(), rows)
+
+    def _memories(self, query: sa.Select[Any], **parameters: object) -> list[Memory]:
+        return [item for item in self._load(query, **parameters) if isinstance(item, Memory)]
+
+    def _load(self, query: sa.Select[Any], **parameters: object) -> list[Item]:
+        rows = self._execute(query, {"now": self._reach.now, **parameters}).mappings().all()
+        tags: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for ids in batches([row["id"] for row in rows if row["type"] == "memory"]):
+            for tag in self._execute(_TAGS, {"scopes": list(self._reach.scopes), "ids": ids}):
+                tags[tag.item_id].append((tag.position, tag.tag))
+        return [self._item(row, sorted(tags[row["id"]])) for row in rows]
+
+    def _item(self, row: sa.RowMapping, tags: list[tuple[int, str]]) -> Item:
+        common = {
+            "scope": self._reach.scopes[row["scope_id"]],
+            "sensitive": tuple(row["sensitive"]),
+            "status": row["status"],
+        }
+        type: ItemType = row["type"]
+        if type == "turn":
+            return Turn(thread=row["thread"], **common, **{name: row[name] for name in _OF_TURN})
+        names = tuple(tag for _, tag in tags)
+        return Memory(tags=names, **common, **{name: row[name] for name in _OF_MEMORY})
+
+
+def digest(content: str) -> str:
+    """Equal for an exact repeat. Case counts, since it is the whole point of some rules."""
+    wording = " ".join(unicodedata.normalize("NFC", content).split()).removesuffix(".")
+    return hashlib.sha256(wording.encode()).hexdigest()[:32]
+
+
+def _columns(item: Item) -> dict[str, object]:
+    names = _OF_MEMORY if isinstance(item, Memory) else _OF_TURN
+    values = {name: getattr(item, name) for name in names}
+    return {**values, "sensitive": list(item.sensitive), "digest": digest(item.content)}

@@ -1,0 +1,87 @@
+"""Links between items: open conflicts and duplicates, settled pairs, and evidence."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from keepwell.domain import LinkKind, Memory
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import STATUS, of_item
+from keepwell.storage.reach import Condition, Reach
+
+_c = t.link.c
+_PAIRINGS = ("conflict", "duplicate", "compatible")
+
+
+class Links:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._execute = reach.connection.execute
+
+    def add(self, memory: Memory, kind: LinkKind, other_id: str) -> None:
+        row = {
+            "scope_id": self._reach.writable(memory.scope),
+            "item_id": memory.id,
+            "kind": kind,
+            "other_id": other_id,
+        }
+        self._execute(t.link.delete().filter_by(**row))
+        self._execute(t.link.insert(), row)
+
+    def settle(self, memory: Memory, other_id: str) -> None:
+        """Records that both are true, so that the pair is not raised again."""
+        self._remove(
+            sa.or_(
+                sa.and_(_c.item_id == memory.id, _c.other_id == other_id),
+                sa.and_(_c.item_id == other_id, _c.other_id == memory.id),
+            )
+        )
+        self.add(memory, "compatible", other_id)
+
+    def unpair(self, memory: Memory) -> None:
+        """Drops verdicts that were about the memory's earlier wording."""
+        self._remove(sa.or_(_c.item_id == memory.id, _c.other_id == memory.id))
+
+    def partners(self, ids: Collection[str], *kinds: LinkKind) -> dict[str, list[str]]:
+        """For each id, the other end of its links, whichever way they point."""
+        found: dict[str, list[str]] = {id: [] for id in ids}
+        links = sa.select(_c.item_id, _c.other_id).where(self._reach.within(t.link))
+        links = links.where(_c.kind.in_(kinds))
+        query = sa.union(links.where(_c.item_id.in_(ids)), links.where(_c.other_id.in_(ids)))
+        for one, other in self._execute(query):
+            found.get(one, []).append(other)
+            found.get(other, []).append(one)
+        return found
+
+    def evidence(self, memory: Memory) -> list[str]:
+        query = sa.select(_c.other_id).where(
+            self._reach.within(t.link), _c.item_id == memory.id, _c.kind == "evidence"
+        )
+        return list(self._execute(query).scalars())
+
+    def open_pairs(self, kind: LinkKind, limit: int) -> list[tuple[str, str]]:
+        """Pairs of the later and the earlier memory, both still active, newest first."""
+        other = t.link.alias()
+        earlier_is_active = (
+            sa.exists()
+            .where(t.item.c.scope_id == other.c.scope_id, t.item.c.id == other.c.other_id)
+            .where(STATUS == "active")
+        )
+        raised = (
+            sa.select(other)
+            .where(self._reach.within(other), other.c.kind == kind, earlier_is_active)
+            .subquery()
+        )
+        query = (
+            sa.select(raised.c.item_id, raised.c.other_id)
+            .join(t.item, of_item(raised))
+            .where(STATUS == "active")
+            .order_by(t.item.c.recorded_at.desc(), raised.c.other_id)
+            .limit(limit)
+        )
+        return [(one, two) for one, two in self._execute(query, {"now": self._reach.now})]
+
+    def _remove(self, which: Condition) -> None:
+        self._execute(
+            t.link.delete().where(self._reach.within(t.link), _c.kind.in_(_PAIRINGS), which)
+        )

@@ -1,0 +1,66 @@
+"""Brings a store to this version's format, once, whichever processes try."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from keepwell.domain import StoreError
+from keepwell.storage.sqlite import SQLite
+
+SCRIPTS = Path(__file__).with_name("migrations")
+# Read from file names, since importing Alembic would slow every start.
+FORMATS = sorted(path.name[:4] for path in (SCRIPTS / "versions").glob("[0-9]*.py"))
+
+
+def migrate(backend: SQLite, target: str = FORMATS[-1]) -> None:
+    backend.create_file()
+    if _format(backend) == target:
+        return
+    with backend.migration_lock():
+        current = _format(backend)
+        if current == target:
+            return
+        if current is None:
+            backend.use_write_ahead_log()
+        else:
+            backend.check(thorough=True)
+            backend.back_up(current)
+        with backend.write() as connection:
+            _upgrade(connection, target)
+
+
+def require_current(connection: sa.Connection) -> None:
+    """Stops a process that was running while a newer one migrated the store."""
+    _known_format(connection)
+
+
+def _format(backend: SQLite) -> str | None:
+    with backend.read() as connection:
+        tables = sa.inspect(connection).get_table_names()
+        if not tables:
+            return None
+        if "alembic_version" not in tables or "passage" not in tables:
+            raise StoreError(
+                f"{backend.path} is not a Keepwell store; it was left as it is. "
+                "Choose another KEEPWELL_HOME"
+            )
+        return _known_format(connection)
+
+
+def _known_format(connection: sa.Connection) -> str:
+    found = str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+    if found not in FORMATS:
+        raise StoreError(
+            f"the store has format {found}, from a newer version of Keepwell; it was left as "
+            "it is. Upgrade Keepwell and restart it"
+        )
+    return found
+
+
+def _upgrade(connection: sa.Connection, target: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+    command.upgrade(config, target)

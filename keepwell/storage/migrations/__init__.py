@@ -1,0 +1,1 @@
+"""Alembic migrations, named NNNN_subject.py after their revision."""

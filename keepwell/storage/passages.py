@@ -1,0 +1,141 @@
+"""Writing the search index: passages, their vectors, and the backlog that has none yet."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from keepwell.domain import Item, ItemType, Passage
+from keepwell.storage import counters
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import of_item
+from keepwell.storage.reach import IDS, SCOPE, SCOPES, Reach
+from keepwell.storage.vector_cache import STORED, Vectors
+
+_p, _v, _cover = t.passage.c, t.vector.c, t.coverage.c
+_MODEL, _TYPE = (sa.bindparam(name, type_=sa.String()) for name in ("of_model", "of_type"))
+_OF_SHELF = sa.and_(_cover.scope_id == SCOPE, _cover.model == _MODEL, _cover.type == _TYPE)
+_COVERED = sa.func.coalesce(sa.select(_cover.passage_id).where(_OF_SHELF).scalar_subquery(), 0)
+_UNEMBEDDED = ~sa.exists().where(
+    _v.scope_id == _p.scope_id, _v.passage_id == _p.id, _v.model == _MODEL
+)
+_WAITING = sa.and_(_p.scope_id == SCOPE, _p.type == _TYPE, _p.id > _COVERED, _UNEMBEDDED)
+_COUNT = sa.select(sa.func.count()).select_from(t.passage).where(_WAITING)
+_FIRST = sa.select(_p.id).where(_WAITING).order_by(_p.id).limit(1)
+_BACKLOG = (
+    sa.select(_p.id, sa.func.substr(t.item.c.content, _p.start + 1, _p.stop - _p.start))
+    .add_columns(t.item.c.speaker)
+    .join(t.item, of_item(t.passage))
+    .where(_WAITING)
+    .order_by(_p.id)
+    .limit(sa.bindparam("limit"))
+)
+_STILL_WANTED = sa.select(_p.id, _p.scope_id, _p.type).where(
+    _p.scope_id.in_(SCOPES),
+    _p.id.in_(IDS),
+    _UNEMBEDDED,
+)
+_MARK_ADDED = t.scope.update().where(t.scope.c.id == SCOPE).values(added=sa.bindparam("change"))
+_MARK_COVERED = t.coverage.update().where(_OF_SHELF).values(passage_id=sa.bindparam("up_to"))
+
+
+@dataclass(frozen=True, slots=True)
+class Unembedded:
+    id: int
+    text: str
+    speaker: str | None
+
+
+class Passages:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._execute = reach.connection.execute
+
+    def add(self, item: Item, passages: Sequence[Passage]) -> range:
+        """Returns their ids."""
+        owner = {
+            "scope_id": self._reach.writable(item.scope),
+            "item_id": item.id,
+            "type": item.type,
+        }
+        last = counters.advance(self._reach.connection, "passage", len(passages))
+        ids = range(last - len(passages) + 1, last + 1)
+        rows = [
+            {
+                **owner,
+                "id": id,
+                "start": passage.start,
+                "stop": passage.end,
+                "length": len(passage.terms),
+                "terms": " ".join(passage.terms),
+            }
+            for id, passage in zip(ids, passages, strict=True)
+        ]
+        self._execute(t.passage.insert(), rows)
+        return ids
+
+    def remove(self, item: Item) -> None:
+        scope_id = self._reach.writable(item.scope)
+        self._execute(t.passage.delete().where(_p.scope_id == scope_id, _p.item_id == item.id))
+        self._reach.rearranged([scope_id])
+
+    def backlog(self, model: str, types: Collection[ItemType], limit: int) -> list[Unembedded]:
+        found: list[Unembedded] = []
+        for shelf in self._shelves(model, types):
+            rows = self._execute(_BACKLOG, {**shelf, "limit": limit - len(found)})
+            found += [Unembedded(*row) for row in rows]
+        return found
+
+    def backlog_size(self, model: str, types: Collection[ItemType]) -> int:
+        return sum(self._execute(_COUNT, s).scalar_one() for s in self._shelves(model, types))
+
+    def add_vectors(self, model: str, ids: Sequence[int], vectors: Vectors) -> None:
+        """Skips passages that were erased, or embedded by another process, in the meantime."""
+        data = dict(zip(ids, vectors.astype(STORED), strict=True))
+        asked = {"scopes": list(self._reach.scopes), "ids": list(ids), "of_model": model}
+        wanted = self._execute(_STILL_WANTED, asked).all()
+        if not wanted:
+            return
+        change = counters.advance(self._reach.connection, "change")
+        rows = [
+            {
+                "scope_id": scope_id,
+                "passage_id": id,
+                "model": model,
+                "type": type,
+                "change": change,
+                "data": data[id].tobytes(),
+            }
+            for id, scope_id, type in wanted
+        ]
+        self._execute(t.vector.insert(), rows)
+        for scope_id, type in {(scope_id, type) for _, scope_id, type in wanted}:
+            self._execute(_MARK_ADDED, {"scope": scope_id, "change": change})
+            self._mark_covered(scope_id, model, type)
+
+    def drop_vectors(self, keep: Collection[str]) -> int:
+        """Drops the vectors of every other model, and returns how many there were."""
+        self._execute(
+            t.coverage.delete().where(self._reach.within(t.coverage), _cover.model.not_in(keep))
+        )
+        dropped = self._execute(
+            t.vector.delete().where(self._reach.within(t.vector), _v.model.not_in(keep))
+        ).rowcount
+        if dropped:
+            self._reach.rearranged(self._reach.scopes)
+        return dropped
+
+    def _mark_covered(self, scope_id: int, model: str, type: ItemType) -> None:
+        shelf = {"scope": scope_id, "of_model": model, "of_type": type}
+        first = self._execute(_FIRST, shelf).scalar()
+        up_to = first - 1 if first else counters.read(self._reach.connection, "passage")
+        if not self._execute(_MARK_COVERED, {**shelf, "up_to": up_to}).rowcount:
+            row = {"scope_id": scope_id, "model": model, "type": type, "passage_id": up_to}
+            self._execute(t.coverage.insert(), row)
+
+    def _shelves(self, model: str, types: Collection[ItemType]) -> list[dict[str, object]]:
+        return [
+            {"scope": scope_id, "of_model": model, "of_type": type}
+            for type in types
+            for scope_id in self._reach.scopes
+        ]

@@ -1,0 +1,302 @@
+"""The tables. A change here needs a migration, and a test checks that the two agree.
+
+Every table of content has a key that leads with its scope, and hangs from `item` by a cascading
+foreign key: erasing or moving an item takes everything derived from it along.
+"""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Field, SQLModel
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """Milliseconds since 1970, which compare alike in every database and time zone."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else (value - EPOCH) // MILLISECOND
+
+    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else EPOCH + value * MILLISECOND
+
+
+class Row(SQLModel):
+    # Our own metadata, so that a program which embeds Keepwell can use SQLModel too.
+    metadata = sa.MetaData()
+
+
+def primary(**options: Any) -> Any:
+    return Field(primary_key=True, sa_column_kwargs={"autoincrement": False}, **options)
+
+
+def child_of(table: str, column: str) -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(
+        ["scope_id", column],
+        [f"{table}.scope_id", f"{table}.id"],
+        ondelete="CASCADE",
+        onupdate="CASCADE",
+    )
+
+
+class CounterRow(Row, table=True):
+    __tablename__ = "counter"
+
+    name: str = primary()
+    value: int = Field(sa_type=sa.BigInteger)
+
+
+class PauseRow(Row, table=True):
+    __tablename__ = "pause"
+
+    owner: str = primary()
+    since: datetime = Field(sa_type=Instant)
+
+
+class ProjectRow(Row, table=True):
+    __tablename__ = "project"
+    __table_args__ = (sa.UniqueConstraint("owner", "name"),)
+
+    id: str = primary()
+    owner: str
+    name: str
+
+
+class LocatorRow(Row, table=True):
+    """Maps a repository's remote, or a path, to a project."""
+
+    __tablename__ = "locator"
+
+    owner: str = primary()
+    locator: str = primary()
+    project_id: str = Field(foreign_key="project.id", ondelete="CASCADE")
+
+
+class ScopeRow(Row, table=True):
+    __tablename__ = "scope"
+    __table_args__ = (sa.UniqueConstraint("owner", "kind", "project_id", "agent"),)
+
+    id: int = primary()
+    owner: str
+    kind: str
+    project_id: str
+    agent: str
+    added: int = Field(sa_type=sa.BigInteger)
+    """The change that last added vectors here."""
+    rearranged: int = Field(sa_type=sa.BigInteger)
+    """The change that last removed vectors, or moved some in."""
+    decay: str
+    """Identifies the decay policy under which `fades_at` was worked out."""
+
+
+class ThreadRow(Row, table=True):
+    __tablename__ = "thread"
+    __table_args__ = (sa.UniqueConstraint("scope_id", "name"),)
+
+    scope_id: int = primary(foreign_key="scope.id")
+    id: str = primary()
+    name: str
+    updated_at: datetime = Field(sa_type=Instant)
+    last_position: int
+    summary: str | None
+    summarised: int
+    """The position of the last turn that the summary covers."""
+
+
+class ItemRow(Row, table=True):
+    """A memory or a turn. They share a table because they are searched and erased alike."""
+
+    __tablename__ = "item"
+    __table_args__ = (
+        child_of("thread", "thread_id"),
+        sa.Index("item_by_id", "id"),
+        sa.Index("item_by_time", "scope_id", "type", "recorded_at", "id"),
+        sa.Index("item_by_digest", "scope_id", "digest"),
+        sa.Index("item_by_key", "scope_id", "key"),
+        sa.Index("item_by_successor", "superseded_by"),
+        sa.Index("item_by_position", "scope_id", "thread_id", "position", unique=True),
+        sa.Index("item_by_ref", "scope_id", "thread_id", "ref", unique=True),
+    )
+
+    scope_id: int = primary(foreign_key="scope.id")
+    id: str = primary()
+    type: str
+    author: str
+    agent: str
+    source: str
+    sensitive: list[str] = Field(sa_type=sa.JSON)
+    held: str | None
+    recorded_at: datetime = Field(sa_type=Instant)
+    updated_at: datetime = Field(sa_type=Instant)
+    valid_from: datetime = Field(sa_type=Instant)
+
+    kind: str | None
+    key: str | None
+    importance: float | None
+    pinned: bool | None
+    valid_to: datetime | None = Field(sa_type=Instant)
+    superseded_by: str | None
+    expires_at: datetime | None = Field(sa_type=Instant)
+    confirmed_at: datetime | None = Field(sa_type=Instant)
+    confirmations: int | None
+    fades_at: datetime | None = Field(sa_type=Instant)
+
+    thread_id: str | None
+    position: int | None
+    role: str | None
+    speaker: str | None
+    ref: str | None
+
+    digest: str
+    content: str  # last, so that filters needn't read past a long text
+
+
+class TagRow(Row, table=True):
+    __tablename__ = "tag"
+    __table_args__ = (child_of("item", "item_id"),)
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    tag: str = primary()
+    position: int
+
+
+class RevisionRow(Row, table=True):
+    __tablename__ = "revision"
+    __table_args__ = (child_of("item", "item_id"),)
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    number: int = primary()
+    replaced_at: datetime = Field(sa_type=Instant)
+    agent: str
+    content: str
+
+
+class SlotRow(Row, table=True):
+    """What a memory is about, for finding one that a new memory may contradict."""
+
+    __tablename__ = "slot"
+    __table_args__ = (child_of("item", "item_id"), sa.Index("slot_by_name", "scope_id", "slot"))
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    slot: str = primary()
+
+
+class LinkRow(Row, table=True):
+    __tablename__ = "link"
+    __table_args__ = (child_of("item", "item_id"), sa.Index("link_by_other", "other_id"))
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    kind: str = primary()
+    other_id: str = primary()
+
+
+class JobRow(Row, table=True):
+    """Work owed to an item, which any process may do."""
+
+    __tablename__ = "job"
+    __table_args__ = (child_of("item", "item_id"),)
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    kind: str = primary()
+
+
+class PassageRow(Row, table=True):
+    __tablename__ = "passage"
+    __table_args__ = (
+        child_of("item", "item_id"),
+        sa.Index("passage_by_id", "id", unique=True),
+        sa.Index("passage_by_item", "scope_id", "item_id"),
+        sa.Index("passage_by_type", "scope_id", "type", "id"),
+    )
+
+    scope_id: int = primary()
+    id: int = primary(sa_type=sa.BigInteger)
+    item_id: str
+    type: str
+    start: int
+    stop: int
+    length: int
+    terms: str
+
+
+class VectorRow(Row, table=True):
+    __tablename__ = "vector"
+    __table_args__ = (
+        child_of("passage", "passage_id"),
+        sa.Index("vector_by_change", "scope_id", "model", "type", "change", "passage_id"),
+    )
+
+    scope_id: int = primary()
+    passage_id: int = primary(sa_type=sa.BigInteger)
+    model: str = primary()
+    type: str
+    change: int = Field(sa_type=sa.BigInteger)
+    data: bytes
+    """Little-endian 16-bit floats."""
+
+
+class CoverageRow(Row, table=True):
+    """Every passage up to `passage_id` has this model's vector; the rest are its backlog."""
+
+    __tablename__ = "coverage"
+
+    scope_id: int = primary(foreign_key="scope.id", ondelete="CASCADE")
+    model: str = primary()
+    type: str = primary()
+    passage_id: int = Field(sa_type=sa.BigInteger)
+
+
+class ConfirmationRow(Row, table=True):
+    """A previewed erasure."""
+
+    __tablename__ = "confirmation"
+
+    owner: str = primary()
+    token: str = primary()
+    reach: str
+    expires_at: datetime = Field(sa_type=Instant)
+    ids: list[str] = Field(sa_type=sa.JSON)
+
+
+class AuditRow(Row, table=True):
+    __tablename__ = "audit"
+    __table_args__ = (sa.Index("audit_by_time", "owner", "at"),)
+
+    id: int | None = Field(default=None, primary_key=True)
+    owner: str
+    at: datetime = Field(sa_type=Instant)
+    agent: str
+    action: str
+    project_id: str
+    ids: list[str] = Field(sa_type=sa.JSON)
+
+
+metadata = Row.metadata
+audit = metadata.tables["audit"]
+confirmation = metadata.tables["confirmation"]
+counter = metadata.tables["counter"]
+coverage = metadata.tables["coverage"]
+item = metadata.tables["item"]
+job = metadata.tables["job"]
+link = metadata.tables["link"]
+locator = metadata.tables["locator"]
+passage = metadata.tables["passage"]
+pause = metadata.tables["pause"]
+project = metadata.tables["project"]
+revision = metadata.tables["revision"]
+scope = metadata.tables["scope"]
+slot = metadata.tables["slot"]
+tag = metadata.tables["tag"]
+thread = metadata.tables["thread"]
+vector = metadata.tables["vector"]

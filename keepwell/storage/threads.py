@@ -1,0 +1,122 @@
+"""Conversation threads and the order of their turns."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from keepwell.domain import Scope, Turn, new_id
+from keepwell.storage import counters
+from keepwell.storage import tables as t
+from keepwell.storage.items import Items
+from keepwell.storage.projects import unused_name
+from keepwell.storage.reach import Condition, Reach
+
+_c, _i = t.thread.c, t.item.c
+_ITS_TURNS = sa.and_(_i.scope_id == _c.scope_id, _i.thread_id == _c.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    id: str
+    scope: Scope
+    name: str
+    updated_at: datetime
+    last_position: int
+    summary: str | None
+    summarised: int
+
+
+class Threads:
+    def __init__(self, reach: Reach, items: Items) -> None:
+        self._reach = reach
+        self._items = items
+        self._execute = reach.connection.execute
+
+    def latest(self, limit: int | None = None) -> list[Thread]:
+        return self._where(sa.true(), limit)
+
+    def named(self, name: str) -> list[Thread]:
+        """By name or id. Each scope in reach can have one of a name."""
+        return self._where(sa.or_(_c.name == name, _c.id == name))
+
+    def with_ids(self, ids: Collection[str]) -> list[Thread]:
+        return [thread for thread in self.latest() if thread.id in ids]
+
+    def with_summary(self) -> list[Thread]:
+        return self._where(_c.summary.is_not(None))
+
+    def start(self, scope: Scope, name: str) -> Thread:
+        thread = Thread(new_id("h"), scope, name, self._reach.now, 0, None, 0)
+        scope_id = self._reach.writable(scope)
+        self._execute(t.thread.insert().values(scope_id=scope_id, id=thread.id, **_columns(thread)))
+        return thread
+
+    def save(self, thread: Thread) -> None:
+        self._execute(t.thread.update().where(self._is(thread)).values(**_columns(thread)))
+
+    def size(self, thread: Thread) -> int:
+        query = sa.select(sa.func.count()).select_from(t.item).where(self._holds(thread))
+        return self._execute(query.where(_i.held.is_(None))).scalar_one()
+
+    def turn_ids(self, thread: Thread) -> list[str]:
+        """Held turns included."""
+        query = sa.select(_i.id).where(self._holds(thread)).order_by(_i.position)
+        return list(self._execute(query).scalars())
+
+    def known_refs(self, thread: Thread, refs: Collection[str]) -> set[str]:
+        query = sa.select(_i.ref).where(self._holds(thread), _i.ref.in_(refs))
+        return set(self._execute(query).scalars())
+
+    def tail(self, thread: Thread, limit: int, before: int | None = None) -> list[Turn]:
+        """The last turns before a position, latest first, without held ones."""
+        query = sa.select(_i.id).where(self._holds(thread), _i.held.is_(None))
+        if before is not None:
+            query = query.where(_i.position < before)
+        ids = self._execute(query.order_by(_i.position.desc()).limit(limit)).scalars()
+        return [turn for turn in self._items.get(ids).values() if isinstance(turn, Turn)]
+
+    def erase(self, threads: Collection[Thread]) -> None:
+        """Erases the name and summary of each thread that has no turn left."""
+        for thread in threads:
+            emptied = t.thread.delete().where(self._is(thread), ~sa.exists().where(_ITS_TURNS))
+            if self._execute(emptied).rowcount:
+                counters.advance(self._reach.connection, "erasure_due")
+
+    def move_all(self, source: Scope, target: Scope) -> None:
+        """A thread whose name is taken in the target gets a suffix."""
+        threads = self.latest()
+        taken = {thread.name for thread in threads if thread.scope == target}
+        for thread in threads:
+            if thread.scope == source:
+                name = unused_name(thread.name, taken)
+                taken.add(name)
+                moved = {"scope_id": self._reach.writable(target), "name": name}
+                self._execute(t.thread.update().where(self._is(thread)).values(**moved))
+
+    def _is(self, thread: Thread) -> Condition:
+        return sa.and_(_c.scope_id == self._reach.writable(thread.scope), _c.id == thread.id)
+
+    def _holds(self, thread: Thread) -> Condition:
+        return sa.and_(_i.scope_id == self._reach.ids[thread.scope], _i.thread_id == thread.id)
+
+    def _where(self, condition: Condition, limit: int | None = None) -> list[Thread]:
+        query = sa.select(t.thread).where(self._reach.within(t.thread), condition)
+        return [
+            Thread(
+                row.id,
+                self._reach.scopes[row.scope_id],
+                row.name,
+                row.updated_at,
+                row.last_position,
+                row.summary,
+                row.summarised,
+            )
+            for row in self._execute(query.order_by(_c.updated_at.desc(), _c.id).limit(limit))
+        ]
+
+
+def _columns(thread: Thread) -> dict[str, object]:
+    names = ("name", "updated_at", "last_position", "summary", "summarised")
+    return {name: getattr(thread, name) for name in names}
