@@ -1,0 +1,151 @@
+"""Settings, by precedence: flag, environment, config.toml, default."""
+
+import getpass
+import tomllib
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import platformdirs
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from keepwell.domain import MAX_NAME, InvalidInput
+from keepwell.inference.models import ModelOptions
+from keepwell.policies.access import ProjectPolicy, project_name
+from keepwell.policies.contradiction import ContradictionPolicy
+from keepwell.policies.decay import DecayPolicy, RetentionPolicy
+from keepwell.policies.quarantine import QuarantinePolicy
+from keepwell.policies.redaction import RedactionPolicy
+from keepwell.policies.sensitivity import SensitivityPolicy
+
+
+class ModelSettings(ModelOptions):
+    encoder: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    """A sentence-transformers model, by hub name or folder."""
+
+
+def default_home() -> Path:
+    return platformdirs.user_data_path("keepwell", appauthor=False)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):
+        raise InvalidInput("this account has no login name; set KEEPWELL_USER") from None
+
+
+def _local_zone() -> str:
+    import tzlocal
+
+    try:
+        return ZoneInfo(tzlocal.get_localzone_name() or "UTC").key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return "UTC"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="KEEPWELL_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+    )
+
+    home: Path = Field(default_factory=default_home)
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("keepwell"))
+    user: str = Field(default_factory=_login_name, min_length=1, max_length=MAX_NAME)
+    project: str | None = None
+    agent: str | None = Field(default=None, min_length=1, max_length=MAX_NAME)
+    database_url: str | None = Field(default=None, repr=False)
+    timezone: str = Field(default_factory=_local_zone)
+
+    models: ModelSettings = ModelSettings()
+    projects: dict[str, ProjectPolicy] = Field(default={})
+    contradictions: ContradictionPolicy = ContradictionPolicy()
+    decay: DecayPolicy = DecayPolicy()
+    retention: RetentionPolicy = RetentionPolicy()
+    redaction: RedactionPolicy = RedactionPolicy()
+    sensitive: SensitivityPolicy = SensitivityPolicy()
+    quarantine: QuarantinePolicy = QuarantinePolicy()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("not a time zone; use a name such as Asia/Tokyo") from None
+
+    @field_validator("projects")
+    @classmethod
+    def _by_project_name(cls, policies: dict[str, ProjectPolicy]) -> dict[str, ProjectPolicy]:
+        """A policy must not miss its project because of how the name is spelled."""
+        return {
+            project_name(name): policy.model_copy(
+                update={"may_read": tuple(map(project_name, policy.may_read))}
+            )
+            for name, policy in policies.items()
+        }
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, _ConfigFile(settings_cls)
+
+
+class _ConfigFile(PydanticBaseSettingsSource):
+    """config.toml, in the home that the flags and the environment chose."""
+
+    def get_field_value(self, field: Any, field_name: str) -> tuple[Any, str, bool]:
+        return None, field_name, False
+
+    def __call__(self) -> dict[str, Any]:
+        path = Path(self.current_state.get("home") or default_home()).expanduser() / "config.toml"
+        try:
+            config = tomllib.loads(path.read_text("utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError) as error:
+            raise InvalidInput(f"{path} can't be read as UTF-8 TOML: {error}") from None
+        if "home" in config:
+            raise InvalidInput(f"{path}: home can't be set from inside it; use KEEPWELL_HOME")
+        return config
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Flags that are None were not given."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(str(part) for part in first["loc"] if part != "[key]")
+        problem = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InvalidInput(
+            f"setting {name}: {problem.removeprefix('Value error, ')}; "
+            "correct it in config.toml or the KEEPWELL_ variables"
+        ) from None
+    except SettingsError as error:
+        raise InvalidInput(f"{error}; check the KEEPWELL_ variables") from None
