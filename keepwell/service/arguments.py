@@ -1,0 +1,160 @@
+"""Arguments as callers send them, and errors that name the argument and the remedy."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_QUERY, MAX_TAGS, InvalidInput, Kind
+from keepwell.retrieval.budget import shorten
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_END_OF_DAY = time(23, 59, 59, 999_000)
+
+
+def text(limit: int, *, blank: bool = False) -> AfterValidator:
+    def check(value: str) -> str:
+        if len(value) > limit:
+            raise ValueError(
+                f"has {len(value):,} characters and the limit is {limit:,}; shorten it"
+            )
+        if not blank and not value.strip():
+            raise ValueError("is empty; give some text")
+        if _UNSTORABLE.search(value):
+            raise ValueError("holds a NUL character or broken Unicode; remove it")
+        return value
+
+    return AfterValidator(check)
+
+
+def listed(limit: int, *, commas: bool = True) -> BeforeValidator:
+    """Some clients send a list as JSON text, and some models as "a, b" or as its one value."""
+
+    def parse(value: object) -> object:
+        if isinstance(value, str):
+            value = _split(value, commas)
+        if isinstance(value, list | tuple) and len(value) > limit:
+            raise ValueError(f"has {len(value):,} entries and the limit is {limit:,}; send fewer")
+        return value
+
+    return BeforeValidator(parse)
+
+
+def _split(value: str, commas: bool) -> object:
+    if value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return [part.strip() for part in (value.split(",") if commas else [value]) if part.strip()]
+
+
+def _number_as_text(value: object) -> object:
+    return str(value) if type(value) in (int, float) else value
+
+
+def _tags(tags: list[str]) -> list[str]:
+    return list(dict.fromkeys(tag.lower() for tag in tags))
+
+
+Content = Annotated[str, text(MAX_CONTENT)]
+Query = Annotated[str, text(MAX_QUERY)]
+Name = Annotated[str, text(MAX_NAME), AfterValidator(str.strip), BeforeValidator(_number_as_text)]
+When = Annotated[str, text(MAX_NAME)]
+Ids = Annotated[list[Name], listed(500)]
+Tags = Annotated[list[Name], listed(MAX_TAGS), AfterValidator(_tags)]
+Kinds = Annotated[list[Kind], listed(16)]
+Importance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Limit = Annotated[int, Field(ge=1, le=200)]
+MaxTokens = Annotated[int, Field(ge=50, le=100_000), WithJsonSchema({"type": "integer"})]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        """Models often fill an argument that they don't need with null or ""."""
+        if not isinstance(given, Mapping):
+            return given
+        needed = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {
+            name: value
+            for name, value in given.items()
+            if value is not None and (value != "" or name in needed)
+        }
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problems = [_problem(cls, details) for details in error.errors()[:5]]
+            raise InvalidInput("; ".join(problems)) from None
+
+
+class Request(Arguments):
+    project: Name | None = None
+    """Project name, if the server has none."""
+
+
+def _problem(arguments: type[Arguments], error: ErrorDetails) -> str:
+    name = shorten(".".join(str(part) for part in error["loc"]), 60)
+    match error["type"]:
+        case "missing":
+            return f"{name} is required"
+        case "extra_forbidden" if len(error["loc"]) == 1:
+            return f"{name} is not an argument; use {', '.join(arguments.model_fields)}"
+        case "extra_forbidden":
+            return f"{name} is not a known field; leave it out"
+        case "value_error":
+            return f"{name} {error['msg'].removeprefix('Value error, ')}".strip()
+        case _:
+            return f"{name} {error['msg'].removeprefix('Input ')}"
+
+
+def instant(name: str, value: str | None, zone: ZoneInfo, *, end: bool = False) -> datetime | None:
+    """A plain date is the start of that day in the user's zone, or with `end` its last moment."""
+    if value is None:
+        return None
+    value = value.strip()
+    try:
+        if _DATE.fullmatch(value):
+            moment = datetime.combine(date.fromisoformat(value), _END_OF_DAY if end else time())
+        else:
+            moment = datetime.fromisoformat(value)
+        if not 1000 <= moment.year <= 9000:
+            raise ValueError
+    except ValueError:
+        raise InvalidInput(
+            f"{name} {json.dumps(shorten(value, 40))} is not a date; "
+            "use 2027-01-31 or 2027-01-31T09:30:00+01:00"
+        ) from None
+    moment = moment.replace(
+        tzinfo=moment.tzinfo or zone, microsecond=moment.microsecond // 1000 * 1000
+    )
+    return moment.astimezone(UTC)
+
+
+def span(
+    since: str | None, until: str | None, zone: ZoneInfo
+) -> tuple[datetime | None, datetime | None]:
+    start, end = instant("since", since, zone), instant("until", until, zone, end=True)
+    if start and end and start > end:
+        raise InvalidInput("since is later than until; swap them")
+    return start, end

@@ -1,0 +1,81 @@
+"""The loops in which a server does its own maintenance. Each blocks its thread until stopped."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from keepwell.domain import KeepwellError
+from keepwell.service.core import Service
+from keepwell.service.logs import log_crash
+from keepwell.service.maintain import Step, apply_policies, catch_up
+
+IDLE_SECONDS = 60
+ERASURE_RETRY_SECONDS = 2
+MODEL_RETRY_SECONDS = 300
+POLICY_SECONDS = 3600
+AUDIT_DELAY_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Background:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._stopped = threading.Event()
+        self._policies_due = 0.0
+
+    @property
+    def loops(self) -> list[Callable[[], None]]:
+        return [self._prepare_models, self._work, self._log_reads]
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._service.models.close()
+        self._service.work_due.set()
+        self._service.reads_due.set()
+
+    def _prepare_models(self) -> None:
+        while not self._attempt(self._service.encoder.prepare):
+            if self._stopped.wait(MODEL_RETRY_SECONDS):
+                return
+        self._service.work_due.set()
+
+    def _work(self) -> None:
+        while not self._stopped.is_set():
+            self._service.work_due.clear()
+            self._attempt(self._apply_policies)
+            self._attempt(lambda: self._drain(catch_up(self._service)))
+            blocked = self._attempt(self._service.database.finish_erasure) is False
+            if not self._stopped.is_set():
+                self._service.work_due.wait(ERASURE_RETRY_SECONDS if blocked else IDLE_SECONDS)
+
+    def _apply_policies(self) -> None:
+        if time.monotonic() >= self._policies_due:
+            self._drain(apply_policies(self._service))
+            self._policies_due = time.monotonic() + POLICY_SECONDS
+
+    def _drain(self, steps: Iterator[Step]) -> None:
+        for _ in steps:
+            if self._stopped.is_set():
+                return
+
+    def _log_reads(self) -> None:
+        while self._service.reads_due.wait() and not self._stopped.wait(AUDIT_DELAY_SECONDS):
+            self._service.reads_due.clear()
+            self._attempt(self._service.flush_reads)
+            if self._stopped.is_set():
+                return
+
+    def _attempt(self, work: Callable[[], object]) -> object:
+        """The work's result, or None if it failed: a fault here must not take the server down."""
+        if self._stopped.is_set():
+            return None
+        try:
+            return work()
+        except KeepwellError as error:
+            if not self._stopped.is_set():
+                log.warning("Background work will be retried: %s", error)
+        except Exception as error:  # noqa: BLE001
+            log_crash(log, "Background work", error)
+        return None

@@ -1,0 +1,60 @@
+"""From who is calling, and from where, to what the call may touch."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from keepwell.domain import Access, InvalidInput, Project, StoreError, Workspace
+from keepwell.policies.access import grant, own, project_name
+from keepwell.policies.redaction import redact
+from keepwell.service.core import Service
+from keepwell.storage.projects import Projects
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    user: str
+    agent: str
+    binding: str | Workspace | None = None
+    """The project that the caller is held to: one given by name, or a detected one."""
+
+
+def access_for(service: Service, caller: Caller, project: str | None = None) -> Access:
+    """`project` is the call's own argument."""
+    binding = caller.binding
+    bound = named = None
+    if binding is not None or project is not None:
+        with service.database.projects(caller.user) as projects:
+            if isinstance(binding, Workspace):
+                bound = projects.at(binding)
+            elif binding is not None:
+                bound = project_called(service, projects, binding)
+            if project is not None:
+                own_name = bound and project_name(project) in (bound.name, bound.id)
+                named = bound if own_name else project_called(service, projects, project)
+            moved = isinstance(binding, Workspace) and projects.gained_remote(binding)
+        if moved and isinstance(binding, Workspace):
+            with (
+                suppress(StoreError),
+                service.database.projects(caller.user, write=True) as projects,
+            ):
+                projects.follow_remote(binding)
+    return grant(caller.user, caller.agent, bound, named, service.settings.projects)
+
+
+def owner_access(service: Service, caller: Caller, *projects: Project) -> Access:
+    """For the person's own controls: all they have stored, or all of it in these projects."""
+    with service.database.projects(caller.user) as directory:
+        scopes = directory.scopes()
+    ids = {project.id for project in projects}
+    chosen = [scope for scope in scopes if not ids or scope.project in ids]
+    return own(caller.user, caller.agent, chosen, projects[0] if projects else None)
+
+
+def project_called(service: Service, projects: Projects, typed: str) -> Project:
+    name = project_name(typed)
+    if not name:
+        raise InvalidInput("project needs a letter or a digit; use a short name such as web-shop")
+    project = projects.named(name)
+    if not project.registered and redact(typed, service.settings.redaction).types:
+        raise InvalidInput("project looks like a secret; use a short name such as web-shop")
+    return project

@@ -1,0 +1,83 @@
+"""What every use case works with."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from types import TracebackType
+from typing import Self
+
+from keepwell.domain import Access, AuditEntry, Clock, StoreError
+from keepwell.inference.models import Models
+from keepwell.settings import Settings
+from keepwell.storage.controls import audit_entry
+from keepwell.storage.database import Database, Store
+
+log = logging.getLogger(__name__)
+
+
+def system_clock() -> datetime:
+    now = datetime.now(UTC)
+    return now.replace(microsecond=now.microsecond // 1000 * 1000)  # the store keeps milliseconds
+
+
+class Service:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.database = Database(settings.home, settings.database_url)
+        self.models = Models(settings.cache, settings.models)
+        self.encoder = self.models.encoder(settings.models.encoder)
+        self.work_due = threading.Event()
+        self.reads_due = threading.Event()
+        self._reads: list[AuditEntry] = []
+        self._reads_lock = threading.Lock()
+
+    def load_libraries(self) -> None:
+        """Imports native code now: a first import while stdin is being read can hang Windows."""
+        self.models.import_runtime()
+
+    def read(self, access: Access) -> AbstractContextManager[Store]:
+        return self.database.read(access, self.clock)
+
+    def write(self, access: Access) -> AbstractContextManager[Store]:
+        return self.database.write(access, self.clock)
+
+    def local_now(self) -> datetime:
+        return self.clock().astimezone(self.settings.zone)
+
+    def audit_read(self, access: Access, ids: Iterable[str]) -> None:
+        """Logged a moment later, so that a read never waits for the disk or for a writer."""
+        entry = audit_entry(access, self.clock(), "read", ids)
+        if entry.ids:
+            with self._reads_lock:
+                self._reads.append(entry)
+            self.reads_due.set()
+
+    def flush_reads(self) -> None:
+        with self._reads_lock:
+            entries, self._reads = self._reads, []
+        try:
+            if entries:
+                self.database.append_audit(entries)
+        except StoreError as error:
+            log.warning("%d reads are missing from the audit log: %s", len(entries), error)
+
+    def close(self) -> None:
+        self.models.close()
+        self.flush_reads()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()

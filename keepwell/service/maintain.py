@@ -1,0 +1,153 @@
+"""Background work. All of it can be cut short at any point and resumed by any process."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from keepwell.domain import Access, Filter, Memory, Scope
+from keepwell.policies.access import own
+from keepwell.service import reconcile
+from keepwell.service.core import Service
+from keepwell.service.forget import EVERY_STATUS, delete
+from keepwell.service.indexing import describe, embed_backlog
+from keepwell.service.results import Result
+
+BATCH = 32
+AGENT = "keepwell"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One small piece of finished work."""
+
+    embedded: int = 0
+    compared: int = 0
+    erased: int = 0
+
+
+class Maintained(Result):
+    embedded: int
+    compared: int
+    erased: int
+    erasure: str
+
+    def lines(self) -> list[str]:
+        return [
+            f"Models are ready. Embedded {self.embedded} passages, compared {self.compared} "
+            f"memories, and erased {self.erased} items past retention. Erasure: {self.erasure}."
+        ]
+
+
+def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
+    """Prepares the models and finishes all pending work."""
+    steps = list(apply_policies(service))
+    # Before the models, so that being offline can't hold up an erasure.
+    service.database.finish_erasure()
+    encoder = service.encoder.prepare(progress)
+    embedded = 0
+    for step in catch_up(service):
+        steps.append(step)
+        embedded += step.embedded
+        progress(f"Embedded {embedded:,} passages")
+    for access in _each_scope(service):
+        with service.write(access) as store:
+            store.passages.drop_vectors(keep=[encoder.identity])
+    done = service.database.finish_erasure()
+    return Maintained(
+        embedded=embedded,
+        compared=sum(step.compared for step in steps),
+        erased=sum(step.erased for step in steps),
+        erasure="done" if done else "pending",
+        notice=None
+        if done
+        else "Another program is reading the store; close it and run this again.",
+    )
+
+
+def catch_up(service: Service) -> Iterator[Step]:
+    """What had to wait for a model."""
+    encoder = service.encoder.get()
+    if encoder is None:
+        return
+    for access in _each_scope(service):
+        while embedded := embed_backlog(service, access, encoder, ("memory", "turn"), BATCH):
+            yield Step(embedded=embedded)
+        yield from _compare(service, access)
+
+
+def apply_policies(service: Service) -> Iterator[Step]:
+    """Applies retention limits, and a changed decay policy."""
+    for access in _each_scope(service):
+        for scope in access.writable:
+            _apply_decay(service, access, scope)
+        yield Step(erased=_apply_retention(service, access))
+    service.database.trim_audit(
+        service.clock() - timedelta(days=service.settings.retention.audit_days)
+    )
+
+
+def _each_scope(service: Service) -> list[Access]:
+    return [own(scope.user, AGENT, [scope]) for scope in service.database.scopes()]
+
+
+def _compare(service: Service, access: Access) -> Iterator[Step]:
+    """Nobody is there to be told of a supersession, so this only raises doubts for `review`."""
+    while True:
+        with service.read(access) as store:
+            due = store.items.get(store.chores.due("compare", BATCH)).values()
+        if not due:
+            return
+        for item in due:
+            features = describe(service, item.content)
+            with service.write(access) as store:
+                memory = store.items.get([item.id]).get(item.id)
+                if not isinstance(memory, Memory) or memory.content != item.content:
+                    continue
+                if store.chores.claim("compare", item.id) and memory.status == "active":
+                    near = reconcile.neighbours(store, service.settings, memory, features)
+                    reconcile.raise_doubts(
+                        store, memory, [n for n in near if not n.memory.valid_to]
+                    )
+            yield Step(compared=1)
+
+
+def _apply_decay(service: Service, access: Access, scope: Scope) -> None:
+    decay = service.settings.decay
+    policy = hashlib.sha256(decay.model_dump_json().encode()).hexdigest()[:16]
+    with service.read(access) as store:
+        if store.chores.decay_policy(scope) == policy:
+            return
+    with service.write(access) as store:
+        store.chores.apply_decay_policy(scope, policy, decay.fades_at)
+
+
+def _apply_retention(service: Service, access: Access) -> int:
+    retention = service.settings.retention
+    memories = Filter(statuses=EVERY_STATUS)
+    turns = Filter(types=("turn",), statuses=EVERY_STATUS)
+    held_turns = Filter(types=("turn",), statuses=("held",))
+    limits = [
+        (memories, retention.shortest_memory_days),
+        (turns, retention.turn_days),
+        (held_turns, retention.held_days),
+    ]
+    if not any(days for _, days in limits):
+        return 0
+    with service.write(access) as store:
+        old = [
+            id
+            for filter, days in limits
+            if days
+            for id in store.items.ids(filter, recorded_before=store.now - timedelta(days=days))
+        ]
+        outlived = [
+            item
+            for item in store.items.get(old).values()
+            if not isinstance(item, Memory) or retention.outlived(item, store.now)
+        ]
+        delete(store, outlived)
+        if retention.turn_days:
+            cutoff = store.now - timedelta(days=retention.turn_days)
+            store.threads.erase([t for t in store.threads.latest() if t.updated_at < cutoff])
+    return len(outlived)

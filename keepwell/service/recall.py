@@ -1,0 +1,185 @@
+"""Answering a query with the memories and turns that bear on it."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from keepwell.domain import Access, Filter, ItemType, Memory, Status
+from keepwell.policies import dates
+from keepwell.retrieval.budget import pack, tokens
+from keepwell.service import reconcile
+from keepwell.service.arguments import (
+    Kinds,
+    Limit,
+    MaxTokens,
+    Query,
+    Request,
+    Tags,
+    When,
+    instant,
+    listed,
+    span,
+)
+from keepwell.service.core import Service
+from keepwell.service.projects import elsewhere
+from keepwell.service.results import (
+    ItemView,
+    Result,
+    framed,
+    item_fields,
+    maybe_stamp,
+    notices,
+    optional,
+)
+from keepwell.service.search import Hit, prepare, search
+from keepwell.storage.database import Store
+
+WHOLE_UP_TO = 700
+"""Characters. Of a longer text, only the passage that matched is shown."""
+MORE = "More was found; raise max_tokens to see it."
+TYPES: dict[str, tuple[ItemType, ...]] = {
+    "all": ("memory", "turn"),
+    "memories": ("memory",),
+    "turns": ("turn",),
+}
+
+
+class Recall(Request):
+    query: Query
+    also: Annotated[list[Query], listed(8, commas=False)] = Field(default=[])
+    """Rewrites of the query, or a guess at the answer."""
+    limit: Limit = 10
+    max_tokens: MaxTokens = 1500
+    search: Literal["all", "memories", "turns"] = "all"
+    kinds: Kinds = Field(default=[])
+    tags: Tags = Field(default=[])
+    """Any of these."""
+    since: When | None = None
+    """ISO date or time."""
+    until: When | None = None
+    as_of: When | None = None
+    """What was, or will be, true then."""
+    explain: bool = False
+
+
+class Match(ItemView):
+    score: float
+    status: Status | None = optional()
+    valid_to: str | None = optional()
+    conflicts_with: list[str] | None = optional()
+    overridden_by: str | None = optional()
+    """A project memory that outranks this one here."""
+    explain: dict[str, float] | None = optional()
+
+    def details(self) -> list[str]:
+        named = {
+            "now": self.status,
+            "until": self.valid_to and self.valid_to[:10],
+            "may conflict with": " ".join(self.conflicts_with or ()),
+            "overridden in this project by": self.overridden_by,
+            "score": self.score,
+            "=": " ".join(f"{name} {part:+}" for name, part in (self.explain or {}).items()),
+        }
+        return super().details() + [f"{name} {value}" for name, value in named.items() if value]
+
+
+class Recalled(Result):
+    results: list[Match]
+    semantic: bool
+    truncated: bool
+
+    def lines(self) -> list[str]:
+        return framed(
+            self.results, "Nothing fits." if self.truncated else "Nothing relevant is stored."
+        )
+
+
+def recall(service: Service, access: Access, request: Recall) -> Recalled:
+    filter = _filter(service, request)
+    question = prepare(service, access, [request.query, *request.also], filter)
+    with service.read(access) as store:
+        hits = search(service, store, question, request.limit)
+        matches = _matches(service, store, hits, request)
+        notice = notices(question.shortfall, elsewhere(service, store))
+    if notice and tokens(notice) > request.max_tokens // 3:
+        notice = "Keywords only." if question.shortfall else None
+    empty = Recalled(results=[], semantic=False, truncated=False, notice=notices(notice, MORE))
+    budget = request.max_tokens - tokens(empty.model_dump_json())
+    results, truncated = pack(matches, budget, Match.cost, Match.halved)
+    service.audit_read(access, [match.id for match in results])
+    return Recalled(
+        results=results,
+        semantic=question.shortfall is None,
+        truncated=truncated,
+        notice=notices(notice, MORE if truncated else None),
+    )
+
+
+def _filter(service: Service, request: Recall) -> Filter:
+    zone, now = service.settings.zone, service.local_now()
+    since, until = span(request.since, request.until, zone)
+    # A query about a later time reaches what is scheduled by then.
+    ends = [found.period.end for found in dates.find_dates(request.query, now)]
+    later = max([*ends, *([until + timedelta(milliseconds=1)] if until else [])], default=now)
+    return Filter(
+        types=TYPES[request.search],
+        kinds=tuple(request.kinds),
+        tags=tuple(request.tags),
+        since=since,
+        until=until,
+        as_of=instant("as_of", request.as_of, zone, end=True),
+        upcoming=later - timedelta(milliseconds=1) if later > now and not request.as_of else None,
+    )
+
+
+def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -> list[Match]:
+    """The best hits. One that is outranked, or in doubt, is shown beside the other side."""
+    by_id = {hit.item.id: hit for hit in hits}
+    leading = hits[: request.limit]
+    conflicts = store.links.partners([hit.item.id for hit in leading], "conflict")
+    ordered: dict[str, Match] = {}
+    for rank, hit in enumerate(leading):
+        overrider = _overrider(service, hit, hits)
+        rivals = [by_id[id] for id in conflicts[hit.item.id] if id in by_id]
+        if overrider and overrider.item.id not in ordered:
+            ordered[overrider.item.id] = _match(
+                service, replace(overrider, score=hit.score), request
+            )
+        ordered[hit.item.id] = _match(service, hit, request).model_copy(
+            update={
+                "overridden_by": overrider and overrider.item.id,
+                "conflicts_with": [rival.item.id for rival in rivals],
+            }
+        )
+        for rival in rivals[:1] if rank < 3 else ():
+            doubt = {"conflicts_with": [hit.item.id]}
+            ordered.setdefault(
+                rival.item.id, _match(service, rival, request).model_copy(update=doubt)
+            )
+    return list(ordered.values())[: request.limit]
+
+
+def _overrider(service: Service, hit: Hit, hits: list[Hit]) -> Hit | None:
+    if hit.item.scope.kind == "user" and isinstance(general := hit.item, Memory):
+        for other in hits:
+            if isinstance(other.item, Memory) and reconcile.outranks(
+                service.settings, other.item, general
+            ):
+                return other
+    return None
+
+
+def _match(service: Service, hit: Hit, request: Recall) -> Match:
+    item, zone = hit.item, service.settings.zone
+    whole = len(item.content) <= WHOLE_UP_TO
+    shown = None if whole else item.content[hit.passage.start : hit.passage.end].strip()
+    parts = {name: round(part, 3) for name, part in hit.parts.items() if round(part, 3)}
+    return Match(
+        **item_fields(item, zone, shown),
+        score=round(hit.score, 3),
+        status=None if item.status == "active" else item.status,
+        valid_to=maybe_stamp(item.valid_to, zone) if isinstance(item, Memory) else None,
+        explain=parts if request.explain else None,
+    )

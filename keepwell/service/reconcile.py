@@ -1,0 +1,166 @@
+"""Setting a memory beside those it may repeat, supersede or contradict."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from keepwell.domain import Filter, Memory, NotFound
+from keepwell.policies import timeline
+from keepwell.policies.contradiction import Evidence, Statement, Verdict, judge
+from keepwell.retrieval.bm25 import BM25
+from keepwell.retrieval.budget import shorten
+from keepwell.retrieval.duplicates import restates
+from keepwell.retrieval.terms import query_terms
+from keepwell.service.indexing import Features
+from keepwell.settings import Settings
+from keepwell.storage.database import Store
+
+NEAREST = 8
+BEST_BY_KEYWORD = 5
+MAX_CONFLICTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    memory: Memory
+    verdict: Verdict
+    duplicate: bool
+
+
+def memories(store: Store, argument: str, ids: Collection[str]) -> list[Memory]:
+    """An id that is held, or outside the caller's reach, is like one that never existed."""
+    items = store.items.get(ids).values()
+    found = {item.id: item for item in items if isinstance(item, Memory) and not item.held}
+    for id in ids:
+        if id not in found:
+            raise NotFound(
+                f"{argument}: no memory has the id {shorten(id, 40)!r}; find ids with recall"
+            )
+    return list(found.values())
+
+
+def neighbours(
+    store: Store, settings: Settings, memory: Memory, features: Features
+) -> list[Neighbour]:
+    """Memories of the same scope that concern the same thing, closest first."""
+    similarity = _similar(store, memory, features)
+    ids = [*store.items.with_slots(memory.scope, features.slots, memory.valid_from), *similarity]
+    settled = store.links.partners([memory.id], "compatible")[memory.id]
+    found = []
+    for other in store.items.get(ids).values():
+        if not isinstance(other, Memory) or other.scope != memory.scope:
+            continue
+        if other.id == memory.id or other.id in settled:
+            continue
+        if other.key and memory.key:
+            continue  # the caller has said whether these share a slot
+        cosine = similarity.get(other.id)
+        later, earlier = (memory, other) if _is_news(memory, other) else (other, memory)
+        verdict = verdict_on(settings, later, earlier, cosine)
+        if verdict == "supersedes" and later is memory and other.pinned:
+            verdict = "conflicts"
+        duplicate = verdict == "compatible" and restates(memory.content, other.content, cosine)
+        found.append(Neighbour(other, verdict, duplicate))
+    return sorted(found, key=lambda one: -(similarity.get(one.memory.id) or 0))
+
+
+def verdict_on(settings: Settings, later: Memory, earlier: Memory, cosine: float | None) -> Verdict:
+    new, old = (Statement(one.content, one.kind, one.source) for one in (later, earlier))
+    return judge(new, old, Evidence(cosine), settings.contradictions)
+
+
+def outranks(settings: Settings, local: Memory, general: Memory) -> bool:
+    """Whether a project's memory takes the place of a user-scope one, inside that project."""
+    if local.scope.kind != "project" or general.scope.kind != "user":
+        return False
+    if local.key and general.key:
+        return local.key == general.key
+    new, old = (Statement(one.content, one.kind, one.source) for one in (local, general))
+    policy = settings.contradictions.model_copy(update={"automatic": True})
+    return judge(new, old, Evidence(), policy) == "supersedes"
+
+
+def arrange(
+    store: Store,
+    memory: Memory,
+    near: Iterable[Neighbour],
+    replaced: Iterable[Memory] = (),
+    *,
+    exact_start: bool,
+) -> timeline.Arrangement:
+    """`exact_start` is whether the caller gave the start, rather than its wording or the clock."""
+    rivals = [one.memory for one in near if one.verdict == "supersedes"]
+    if memory.key:
+        rivals += [m for m in store.items.with_key(memory.scope, memory.key) if m.id != memory.id]
+    corrected = [] if exact_start else [r for r in rivals if timeline.corrects(memory, r)]
+    return timeline.place(memory, rivals, [*replaced, *corrected])
+
+
+def close(store: Store, closed: Iterable[Memory]) -> list[str]:
+    ids = [save(store, memory).id for memory in closed]
+    if ids:
+        store.controls.audit("supersede", ids)
+    return ids
+
+
+def raise_doubts(store: Store, memory: Memory, near: Iterable[Neighbour]) -> list[Memory]:
+    """Notes conflicts and near-duplicates for `review`, and returns the conflicts."""
+    if memory.valid_to and memory.valid_to <= store.now:
+        return []
+    current = [one for one in near if one.memory.status in ("active", "scheduled")]
+    conflicts = [one.memory for one in current if one.verdict != "compatible"][:MAX_CONFLICTS]
+    duplicates = [one.memory for one in current if one.duplicate][:1]
+    raised = store.links.partners([memory.id], "conflict", "duplicate")[memory.id]
+    for other in conflicts + duplicates:
+        if other.id not in raised:
+            store.links.add(memory, "conflict" if other in conflicts else "duplicate", other.id)
+    return conflicts
+
+
+def call_off(store: Store, plan: Memory) -> None:
+    """A change that is dropped before it begins leaves what holds now in place."""
+    if plan.status == "scheduled":
+        for predecessor in store.items.superseded_by(plan.id):
+            if predecessor.valid_to and predecessor.valid_to > predecessor.valid_from:
+                save(store, timeline.cancel(plan, predecessor))
+
+
+def save(store: Store, memory: Memory) -> Memory:
+    memory = replace(memory, updated_at=max(store.now, memory.updated_at))
+    store.items.save(memory)
+    return memory
+
+
+def with_decay(settings: Settings, memory: Memory) -> Memory:
+    due = settings.decay.fades_at(memory.kind, memory.confirmed_at, memory.confirmations)
+    return replace(memory, fades_at=None if memory.pinned else due)
+
+
+def refreshed(memory: Memory, now: datetime) -> Memory:
+    """At full strength again."""
+    return replace(memory, confirmed_at=max(now, memory.confirmed_at))
+
+
+def confirmed(memory: Memory, now: datetime) -> Memory:
+    return replace(refreshed(memory, now), confirmations=memory.confirmations + 1)
+
+
+def _is_news(memory: Memory, other: Memory) -> bool:
+    return other.valid_from <= memory.valid_from or timeline.corrects(memory, other)
+
+
+def _similar(store: Store, memory: Memory, features: Features) -> dict[str, float | None]:
+    """Candidates by meaning and by keyword, with their cosine where there is one."""
+    search = store.search
+    same_scope = Filter(scopes=(memory.scope.kind,), statuses=("active", "scheduled", "archived"))
+    opening = features.passages[0]
+    terms = query_terms(memory.content[opening.start : opening.end])
+    rarest = BM25(search.frequencies(terms), *search.totals()).weights
+    ids = search.matching(list(rarest)[:8], same_scope, BEST_BY_KEYWORD)
+    cosines: dict[int, float] = {}
+    if embedding := features.embedding:
+        query = embedding.vectors[0]
+        ids += search.nearest(embedding.model, query, same_scope, NEAREST)
+        cosines = {id: float(v @ query) for id, v in search.vectors(embedding.model, ids).items()}
+    closest_last = sorted(search.passages(ids), key=lambda found: cosines.get(found.id, -1))
+    return {found.item_id: cosines.get(found.id) for found in closest_last}

@@ -1,0 +1,184 @@
+"""What use cases answer. Each result is complete both as data and as compact text."""
+
+from abc import abstractmethod
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from keepwell.domain import Item, ItemType, Kind, Memory, Role, ScopeKind, Source, Status, Turn
+from keepwell.policies import framing
+from keepwell.retrieval.budget import shorten, tokens
+
+
+def optional() -> Any:
+    """A field that is left out while it has nothing to say, to save the caller's tokens."""
+    return Field(default=None, exclude_if=lambda value: value is None or value in ([], ()))
+
+
+def stamp(moment: datetime, zone: ZoneInfo) -> str:
+    precision = "milliseconds" if moment.microsecond else "seconds"
+    return moment.astimezone(zone).isoformat(timespec=precision)
+
+
+def maybe_stamp(moment: datetime | None, zone: ZoneInfo) -> str | None:
+    return stamp(moment, zone) if moment else None
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Result(Data):
+    notice: str | None = optional()
+
+    @abstractmethod
+    def lines(self) -> list[str]: ...
+
+    def text(self) -> str:
+        return "\n".join(self.lines() + ([framing.NOTE + self.notice] if self.notice else []))
+
+
+def notices(*parts: str | None) -> str | None:
+    return " ".join(part for part in parts if part) or None
+
+
+def framed(views: "list[Any]", nothing: str) -> list[str]:
+    return [framing.HEADER, *(view.line() for view in views)] if views else [nothing]
+
+
+class ItemView(Data):
+    id: str
+    type: ItemType
+    content: str
+    kind: Kind | None
+    scope: ScopeKind
+    source: Source
+    at: str
+    agent: str | None = optional()
+    thread: str | None = optional()
+    role: Role | None = optional()
+    speaker: str | None = optional()
+    ref: str | None = optional()
+    excerpt: bool | None = optional()
+    """The content is part of a longer text, which `list` gives whole by id."""
+
+    def details(self) -> list[str]:
+        named = {"thread": self.thread, "speaker": self.speaker, "ref": self.ref, "via": self.agent}
+        return [
+            self.kind or f"{self.role} turn",
+            f"{self.scope} scope",
+            f"from {self.source}",
+            *(f"{name} {framing.quote(value)}" for name, value in named.items() if value),
+            *(["excerpt"] if self.excerpt else []),
+        ]
+
+    def line(self) -> str:
+        return framing.line(self.id, self.at, self.details(), self.content)
+
+    def cost(self) -> int:
+        """Tokens, in the larger of its two forms."""
+        return tokens(self.model_dump_json()) + 1
+
+    def halved(self) -> "Any":
+        half = shorten(self.content, len(self.content) // 2)
+        return self.model_copy(update={"content": half, "excerpt": True}) if half[1:] else None
+
+
+def item_fields(item: Item, zone: ZoneInfo, content: str | None = None) -> dict[str, Any]:
+    """The fields of an ItemView, showing `content` in place of the whole text."""
+    fields = {
+        "id": item.id,
+        "type": item.type,
+        "content": item.content if content is None else content,
+        "kind": item.kind if isinstance(item, Memory) else None,
+        "scope": item.scope.kind,
+        "source": item.source,
+        "at": stamp(item.valid_from, zone),
+        "excerpt": True if content not in (None, item.content) else None,
+    }
+    if isinstance(item, Turn):
+        fields |= {
+            "thread": item.thread,
+            "role": item.role,
+            "speaker": item.speaker,
+            "ref": item.ref,
+        }
+    return fields
+
+
+def glimpse(item: Item, zone: ZoneInfo, characters: int = 300) -> ItemView:
+    return ItemView(**item_fields(item, zone, shorten(item.content, characters)))
+
+
+class RevisionView(Data):
+    content: str
+    replaced_at: str
+
+
+class MemoryView(ItemView):
+    status: Status
+    recorded_at: str
+    tags: list[str]
+    importance: float | None
+    pinned: bool
+    key: str | None = optional()
+    sensitive: list[str] | None = optional()
+    valid_to: str | None = optional()
+    superseded_by: str | None = optional()
+    expires_at: str | None = optional()
+    confirmations: int | None = optional()
+    strength: float | None = optional()
+    evidence: list[str] | None = optional()
+    history: list[RevisionView] | None = optional()
+
+    def details(self) -> list[str]:
+        named = {
+            "key": self.key and framing.quote(self.key),
+            "tags": " ".join(map(framing.quote, self.tags)),
+            "importance": self.importance not in (None, 0.5) and str(self.importance),
+            "sensitive:": " ".join(self.sensitive or ()),
+            "until": self.valid_to,
+            "superseded by": self.superseded_by,
+            "expires": self.expires_at,
+            "confirmations": self.confirmations,
+            "strength": self.strength != 1 and self.strength,
+            "evidence": " ".join(self.evidence or ()),
+        }
+        return [
+            *super().details(),
+            *([self.status] if self.status != "active" else []),
+            *(["pinned"] if self.pinned else []),
+            *(f"{name} {value}" for name, value in named.items() if value),
+        ]
+
+    def line(self) -> str:
+        earlier = (
+            framing.line(self.id, old.replaced_at, ["wording until then"], old.content)
+            for old in self.history or ()
+        )
+        return "\n".join([super().line(), *earlier])
+
+
+def memory_fields(item: Item, zone: ZoneInfo, characters: int | None = None) -> dict[str, Any]:
+    """The fields of a MemoryView. A turn that is asked for by id is shown the same way."""
+    fields = item_fields(item, zone, shorten(item.content, characters) if characters else None)
+    fields |= {
+        "agent": item.agent,
+        "status": item.status,
+        "recorded_at": stamp(item.recorded_at, zone),
+        "sensitive": list(item.sensitive),
+    }
+    if isinstance(item, Turn):
+        return fields | {"tags": [], "importance": None, "pinned": False}
+    return fields | {
+        "tags": list(item.tags),
+        "importance": item.importance,
+        "pinned": item.pinned,
+        "key": item.key,
+        "valid_to": maybe_stamp(item.valid_to, zone),
+        "superseded_by": item.superseded_by,
+        "expires_at": maybe_stamp(item.expires_at, zone),
+        "confirmations": item.confirmations or None,
+    }

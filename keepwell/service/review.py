@@ -1,0 +1,75 @@
+"""Work for the assistant to settle: conflicts, stale memories and near-duplicates."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from keepwell.domain import Access, LinkKind
+from keepwell.policies import framing
+from keepwell.service.arguments import Request
+from keepwell.service.core import Service
+from keepwell.service.results import Data, ItemView, Result, glimpse
+from keepwell.storage.database import Store
+
+CHARACTERS = 240
+
+
+class Review(Request):
+    limit: Annotated[int, Field(ge=1, le=50)] = 5
+    """Of each sort."""
+
+
+class Pair(Data):
+    newer: ItemView
+    older: ItemView
+
+
+class Reviewed(Result):
+    conflicts: list[Pair]
+    stale: list[ItemView]
+    duplicates: list[Pair]
+
+    def lines(self) -> list[str]:
+        groups = [
+            *(("May conflict:", [pair.newer, pair.older]) for pair in self.conflicts),
+            *(("May be duplicates:", [pair.newer, pair.older]) for pair in self.duplicates),
+            *([("Not confirmed for a long time:", self.stale)] if self.stale else []),
+        ]
+        lines = [
+            line
+            for title, views in groups
+            for line in (framing.NOTE + title, *(view.line() for view in views))
+        ]
+        return [framing.HEADER, *lines] if lines else ["Nothing needs review."]
+
+
+def review(service: Service, access: Access, request: Review) -> Reviewed:
+    zone, limit = service.settings.zone, request.limit
+    with service.read(access) as store:
+        conflicts = _pairs(service, store, "conflict", limit + 1)
+        duplicates = _pairs(service, store, "duplicate", limit + 1)
+        fading = store.items.fading(service.settings.decay.stale_share, limit + 1)
+    more = any(len(found) > limit for found in (conflicts, duplicates, fading))
+    pairs = conflicts[:limit] + duplicates[:limit]
+    stale = [glimpse(memory, zone, CHARACTERS) for memory in fading[:limit]]
+    views = [view for pair in pairs for view in (pair.newer, pair.older)] + stale
+    service.audit_read(access, [view.id for view in views])
+    advice = (
+        "Settle a pair by updating the one to keep, with the other's id in `replaces` or in "
+        '`compatible_with`. Update a stale memory with action "confirm" or "retire".'
+    )
+    return Reviewed(
+        conflicts=conflicts[:limit],
+        duplicates=duplicates[:limit],
+        stale=stale,
+        notice=(advice + (" Then review again for more." if more else "")) if views else None,
+    )
+
+
+def _pairs(service: Service, store: Store, kind: LinkKind, limit: int) -> list[Pair]:
+    pairs = []
+    for ids in store.links.open_pairs(kind, limit):
+        items = sorted(store.items.get(ids).values(), key=lambda i: (i.valid_from, i.recorded_at))
+        older, newer = (glimpse(item, service.settings.zone, CHARACTERS) for item in items)
+        pairs.append(Pair(newer=newer, older=older))
+    return pairs

@@ -1,0 +1,191 @@
+"""Changing a memory: its wording, its labels, its scope or its standing."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, ScopeKind
+from keepwell.policies import dates, framing, timeline
+from keepwell.policies.access import destination
+from keepwell.service import reconcile
+from keepwell.service.arguments import Content, Ids, Importance, Name, Request, Tags, When, instant
+from keepwell.service.core import Service
+from keepwell.service.gate import Gate, require_capture
+from keepwell.service.indexing import Features, describe, index
+from keepwell.service.results import (
+    ItemView,
+    MemoryView,
+    Result,
+    glimpse,
+    memory_fields,
+    notices,
+    optional,
+)
+from keepwell.storage.database import Store
+
+_REACH: tuple[ScopeKind, ...] = ("agent", "project", "user")
+
+
+class Update(Request):
+    id: Name
+    content: Content | None = None
+    """Fixes the wording. If the fact has changed, remember the new one instead."""
+    kind: Kind | None = None
+    tags: Tags | None = None
+    importance: Importance | None = None
+    expires_at: When | None = None
+    """ISO date, or "never"."""
+    pinned: bool | None = None
+    """A pinned memory never fades."""
+    scope: ScopeKind | None = None
+    action: Literal["confirm", "retire", "restore"] | None = None
+    """confirm: still true. retire: no longer true. restore: undo retiring or superseding."""
+    replaces: Ids = Field(default=[])
+    """Ids that this memory supersedes."""
+    compatible_with: Ids = Field(default=[])
+    """Ids that are true alongside it."""
+
+
+class Updated(MemoryView, Result):
+    superseded: list[str] | None = optional()
+    conflicts: list[ItemView] | None = optional()
+    redacted: list[str] | None = optional()
+
+    def lines(self) -> list[str]:
+        return [self.line(), *(conflict.line() for conflict in self.conflicts or ())]
+
+
+def update(service: Service, access: Access, request: Update) -> Updated:
+    if not request.model_dump(exclude_defaults=True).keys() - {"id", "project"}:
+        raise InvalidInput("nothing to change; give content, tags, action or another field")
+    with service.read(access) as store:
+        (memory,) = reconcile.memories(store, "id", [request.id])
+    gate = Gate(service.settings, memory.source)
+    content = _screened(service, gate, request.content)
+    tags = None if request.tags is None else gate.labels(request.tags)
+    if gate.held:
+        raise Refused(f"the new text would be held ({gate.held}), so nothing changed; reword it")
+    features = describe(service, content) if content else None
+
+    with service.write(access) as store:
+        if content or tags:
+            require_capture(store)
+        (before,) = reconcile.memories(store, "id", [request.id])
+        memory = _edited(service, before, request, tags)
+        conflicts: list[Memory] = []
+        if content and features and content != before.content:
+            memory = replace(memory, content=content, sensitive=gate.sensitive, agent=access.agent)
+            conflicts = _reword(service, store, before, memory, features)
+        memory, closed = _act(store, memory, request.action)
+        superseded = reconcile.close(store, closed)
+        if request.scope and request.scope != memory.scope.kind:
+            memory, closed = _move(store, memory, request.scope, request.action)
+            superseded += reconcile.close(store, closed)
+        memory = reconcile.save(store, reconcile.with_decay(service.settings, memory))
+        superseded += _settle(store, memory, request)
+        store.controls.audit("update", [memory.id])
+        (memory,) = reconcile.memories(store, "id", [memory.id])
+    if features or request.scope:
+        service.work_due.set()
+
+    zone = service.settings.zone
+    conflicts = [c for c in conflicts if c.id not in superseded + request.compatible_with]
+    return Updated(
+        **memory_fields(memory, zone, None if content else 2000),
+        superseded=superseded,
+        conflicts=[glimpse(conflict, zone) for conflict in conflicts],
+        redacted=gate.redacted,
+        notice=notices(
+            "Updated.",
+            f"Superseded {', '.join(superseded)}." if superseded else None,
+            f"Redacted: {', '.join(gate.redacted)}." if gate.redacted else None,
+            "The other memories shown may conflict with it." if conflicts else None,
+        ),
+    )
+
+
+def _screened(service: Service, gate: Gate, content: str | None) -> str | None:
+    if content is None:
+        return None
+    screened = gate.content(framing.unframe(content).text)
+    if not screened.strip():
+        raise InvalidInput("content is all private text or Keepwell's own output; state the fact")
+    return dates.pin_dates(screened, service.local_now())
+
+
+def _edited(
+    service: Service, memory: Memory, request: Update, tags: tuple[str, ...] | None
+) -> Memory:
+    given = request.model_dump(include={"kind", "importance", "pinned"}, exclude_none=True)
+    memory = replace(memory, **given, tags=memory.tags if tags is None else tags)
+    if request.expires_at == "never":
+        return replace(memory, expires_at=None)
+    if expires_at := instant("expires_at", request.expires_at, service.settings.zone, end=True):
+        return replace(memory, expires_at=expires_at)
+    return memory
+
+
+def _reword(
+    service: Service, store: Store, before: Memory, memory: Memory, features: Features
+) -> list[Memory]:
+    """An edit has no date of its own, so it raises conflicts but retires nothing."""
+    store.links.unpair(before)
+    near = reconcile.neighbours(store, service.settings, memory, features)
+    store.items.add_revision(before)
+    store.passages.remove(before)
+    index(store, memory, features)
+    return reconcile.raise_doubts(store, memory, near)
+
+
+def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tuple[Memory, ...]]:
+    now = max(store.now, memory.updated_at)
+    if action == "confirm":
+        if memory.status in ("superseded", "expired"):
+            raise InvalidInput(f'action: this memory is {memory.status}; use "restore" instead')
+        return reconcile.confirmed(memory, now), ()
+    if action == "retire" and memory.status != "superseded":
+        reconcile.call_off(store, memory)
+        return timeline.close(memory, now, None), ()
+    if action != "restore":
+        return memory, ()
+    memory = reconcile.refreshed(memory, now)
+    if memory.expires_at and memory.expires_at <= now:
+        memory = replace(memory, expires_at=None)
+    if memory.valid_to is None:
+        return memory, ()
+    if memory.superseded_by:
+        store.links.settle(memory, memory.superseded_by)
+    same_key = store.items.with_key(memory.scope, memory.key) if memory.key else []
+    arranged = timeline.reopen(memory, same_key, now)
+    return arranged.memory, arranged.closed
+
+
+def _move(
+    store: Store, memory: Memory, kind: ScopeKind, action: str | None
+) -> tuple[Memory, tuple[Memory, ...]]:
+    if action == "retire" or (memory.status == "superseded" and action != "restore"):
+        raise InvalidInput("scope: a superseded memory stays where it is; restore it to move it")
+    scope = destination(store.access, kind)
+    reconcile.call_off(store, memory)
+    store.links.unpair(memory)
+    store.items.move(memory.scope, scope, memory.id)
+    if _REACH.index(kind) > _REACH.index(memory.scope.kind):
+        store.controls.audit("share", [memory.id])
+    moved = replace(memory, scope=scope, valid_to=None, superseded_by=None)
+    store.chores.add("compare", moved)
+    arranged = reconcile.arrange(store, moved, [], exact_start=True)
+    return arranged.memory, arranged.closed
+
+
+def _settle(store: Store, memory: Memory, request: Update) -> list[str]:
+    if memory.id in request.replaces + request.compatible_with:
+        raise InvalidInput("replaces and compatible_with take other memories' ids, not its own")
+    if set(request.replaces) & set(request.compatible_with):
+        raise InvalidInput("an id is in both replaces and compatible_with; keep it in one")
+    for other in reconcile.memories(store, "compatible_with", request.compatible_with):
+        store.links.settle(memory, other.id)
+    replaced = reconcile.memories(store, "replaces", request.replaces)
+    if replaced and memory.valid_to and memory.valid_to <= max(store.now, memory.valid_from):
+        raise InvalidInput('replaces: this memory is superseded itself; add action "restore"')
+    return reconcile.close(store, timeline.place(memory, [], replaced).closed)

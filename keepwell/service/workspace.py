@@ -1,0 +1,135 @@
+"""Works out which repository or folder a path belongs to. It only reads, and needs no git."""
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from keepwell.domain import Workspace
+from keepwell.policies.access import project_name
+
+# What marks the top of a project that is not a git repository.
+MARKERS = (
+    *(".hg", ".jj", ".svn", ".mcp.json", "AGENTS.md", "CLAUDE.md", "pyproject.toml"),
+    *("package.json", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "Gemfile"),
+)
+EVERYDAY_FOLDERS = ("Desktop", "Documents", "Downloads")
+# Where desktop clients live, and so where they may happen to start a server.
+SYSTEM_FOLDERS = ("/Applications", "/System", "/Library", "/usr/bin", "/usr/lib", "/usr/share")
+SYSTEM_VARIABLES = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA", "APPDATA")
+
+_SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>.*)"|[^]]*)\s*\]')
+_URL = re.compile(r'\s*url\s*=\s*"?(?P<url>.*?)"?\s*$', re.IGNORECASE)
+_SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/:\\]{2,}):(?P<path>.+)")
+
+
+def folder_from_environment(environ: Mapping[str, str]) -> Path | None:
+    """The folder that Claude Code or Cursor says it is working in."""
+    if folder := environ.get("CLAUDE_PROJECT_DIR"):
+        return Path(folder)
+    if folders := environ.get("WORKSPACE_FOLDER_PATHS"):
+        first = re.split(f"[,{os.pathsep}]", folders)[0]
+        return Path(folders if os.path.isdir(folders) else first)  # noqa: PTH112
+    return None
+
+
+def folder_from_uri(uri: str) -> Path | None:
+    parts = urlsplit(uri)
+    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None
+
+
+def detect(folder: Path) -> Workspace | None:
+    """None for a folder that is no project, such as the home or the root."""
+    try:
+        folder = folder.resolve()
+    except OSError:
+        return None
+    common = _common_folders()
+    # A repository of dotfiles in the home must not swallow every folder below it.
+    chain = [one for one in (folder, *folder.parents) if one not in common and one != one.parent]
+    for one in chain:
+        if git := _git_folder(one):
+            return _repository(git)
+    if folder not in chain or any(map(folder.is_relative_to, _system_folders(common))):
+        return None
+    marked = (one for one in chain if any(os.path.exists(one / name) for name in MARKERS))  # noqa: PTH110
+    return _workspace(next(marked, folder))
+
+
+def normalised_remote(url: str) -> str | None:
+    """`host/owner/name`, without scheme, credentials or port. None for a path on this machine."""
+    if "://" in url:
+        scheme, _, rest = url.partition("://")
+        authority, _, path = re.split(r"[?#]", rest.rpartition("@")[2])[0].partition("/")
+        host = "" if scheme == "file" else re.sub(r":\d*$", "", authority)
+    elif scp := _SCP.fullmatch(url):
+        host, path = scp["host"], scp["path"]
+    else:
+        return None
+    return f"{host}/{path.strip('/').removesuffix('.git')}".lower() if host else None
+
+
+def _common_folders() -> set[Path]:
+    folders = {Path(tempfile.gettempdir()).resolve(), Path("/tmp").resolve()}
+    with suppress(RuntimeError):  # there is no home
+        home = Path.home().resolve()
+        folders |= {home, *home.parents, *(home / name for name in EVERYDAY_FOLDERS)}
+    return folders
+
+
+def _system_folders(common: set[Path]) -> list[Path]:
+    named = [Path(name) for name in (*SYSTEM_FOLDERS, *map(os.getenv, SYSTEM_VARIABLES)) if name]
+    # On Windows the temporary folder lies among the applications' own.
+    return [folder for folder in named if not any(one.is_relative_to(folder) for one in common)] + [
+        folder / program for folder in named for program in ("Programs", "AnthropicClaude")
+    ]
+
+
+def _git_folder(folder: Path) -> Path | None:
+    """The folder of git's that all of a repository's worktrees share."""
+    git = folder / ".git"
+    if pointer := _read(git).removeprefix("gitdir:").strip():
+        git = folder / pointer
+    if not os.path.isdir(git):  # noqa: PTH112
+        return None
+    return (git / _read(git / "commondir").strip()).resolve()
+
+
+def _repository(git: Path, hops: int = 8) -> Workspace:
+    top = git.parent if git.name.startswith(".") else git
+    url = _remote_url(git)
+    if url and (remote := normalised_remote(url)):
+        return _workspace(top, remote)
+    if url and hops:
+        origin = (top / (folder_from_uri(url) or url)).resolve()
+        return _repository(_git_folder(origin) or origin, hops - 1)
+    return _workspace(top)
+
+
+def _workspace(top: Path, remote: str | None = None) -> Workspace:
+    name = remote.rpartition("/")[2] if remote else top.name.removesuffix(".git")
+    # A path need not be valid Unicode, but what the store keeps must be.
+    path = os.fsencode(os.path.normcase(top)).decode(errors="backslashreplace")
+    return Workspace(project_name(name) or "project", path, remote)
+
+
+def _remote_url(git: Path) -> str | None:
+    urls: dict[str, str] = {}
+    remote = None
+    for line in _read(git / "config").splitlines():
+        if section := _SECTION.match(line):
+            remote = section["remote"]
+        elif remote and (found := _URL.match(line)):
+            urls.setdefault(remote, found["url"].replace("\\\\", "\\"))
+    return urls.get("origin") or next(iter(urls.values()), None)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", errors="replace")
+    except OSError:
+        return ""
