@@ -1,0 +1,3 @@
+from keepwell.cli.main import main
+
+main()

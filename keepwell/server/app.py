@@ -1,0 +1,152 @@
+"""The MCP server, for any transport.
+
+It is built on the SDK's low-level server because the high-level one drops unknown arguments,
+parses text that looks like JSON, and gives plain resources no way to tell who is reading.
+"""
+
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from anyio import to_thread
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+
+from keepwell import __version__
+from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
+from keepwell.server.identity import Context, Identity
+from keepwell.server.prompts import PROMPTS
+from keepwell.server.resources import MIME_TYPE, RESOURCES, Resource, resolve
+from keepwell.server.tools import INSTRUCTIONS, TOOLS, Tool
+from keepwell.service.background import Background
+from keepwell.service.caller import Caller, access_for
+from keepwell.service.core import Service
+from keepwell.service.logs import log_crash
+from keepwell.service.results import Result
+
+log = logging.getLogger(__name__)
+Page = types.PaginatedRequestParams | None
+
+
+def build_server(service: Service, identity: Identity) -> Server[Any]:
+    handlers = _Handlers(service, identity)
+    server: Server[Any] = Server(
+        "keepwell",
+        title="Keepwell",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        lifespan=handlers.lifespan,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_templates,
+        on_read_resource=handlers.read_resource,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+    )
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, handlers.roots_changed
+    )
+    return server
+
+
+class _Handlers:
+    def __init__(self, service: Service, identity: Identity) -> None:
+        self._service = service
+        self._identity = identity
+        self._declarations: list[types.Tool] = []
+
+    @asynccontextmanager
+    async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
+        background = Background(self._service)
+        async with anyio.create_task_group() as tasks:
+            for loop in background.loops:
+                tasks.start_soon(to_thread.run_sync, loop)
+            try:
+                yield
+            finally:
+                background.stop()
+
+    async def list_tools(self, context: Context, _: Page) -> types.ListToolsResult:
+        self._declarations = self._declarations or [tool.declaration() for tool in TOOLS.values()]
+        return types.ListToolsResult(tools=self._declarations)
+
+    async def call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        caller = await self._identity.caller(context, params.input_responses)
+        if not isinstance(caller, Caller):
+            return caller
+        try:
+            if params.name not in TOOLS:
+                raise InvalidInput(f"no such tool; use {', '.join(TOOLS)}")
+            result = await self._run(TOOLS[params.name], caller, params.arguments or {})
+        except KeepwellError as error:
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        return types.CallToolResult(
+            content=[types.TextContent(text=result.text())],
+            structured_content=result.model_dump(mode="json"),
+        )
+
+    async def list_resources(self, context: Context, _: Page) -> types.ListResourcesResult:
+        plain = (resource.as_resource() for resource in RESOURCES)
+        return types.ListResourcesResult(resources=[resource for resource in plain if resource])
+
+    async def list_templates(self, context: Context, _: Page) -> types.ListResourceTemplatesResult:
+        templates = [resource.as_template() for resource in RESOURCES]
+        return types.ListResourceTemplatesResult(resource_templates=templates)
+
+    async def read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | types.InputRequiredResult:
+        caller = await self._identity.caller(context, params.input_responses)
+        if not isinstance(caller, Caller):
+            return caller
+        try:
+            resource, arguments = resolve(params.uri)
+            result = await self._run(resource, caller, arguments)
+        except KeepwellError as error:
+            callers_fault = isinstance(error, InvalidInput | NotFound | Refused)
+            code = types.INVALID_PARAMS if callers_fault else types.INTERNAL_ERROR
+            raise MCPError(code=code, message=str(error), data={"uri": params.uri}) from None
+        contents = types.TextResourceContents(
+            uri=params.uri, mime_type=MIME_TYPE, text=result.text()
+        )
+        return types.ReadResourceResult(contents=[contents])
+
+    async def list_prompts(self, context: Context, _: Page) -> types.ListPromptsResult:
+        return types.ListPromptsResult(
+            prompts=[prompt.declaration() for prompt in PROMPTS.values()]
+        )
+
+    async def get_prompt(
+        self, context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        if params.name not in PROMPTS:
+            message = f"no such prompt; use {', '.join(PROMPTS)}"
+            raise MCPError(code=types.INVALID_PARAMS, message=message)
+        return PROMPTS[params.name].result()
+
+    async def roots_changed(self, context: Context, _: types.NotificationParams | None) -> None:
+        self._identity.roots_changed()
+
+    async def _run(
+        self, entry: Tool | Resource, caller: Caller, given: Mapping[str, Any]
+    ) -> Result:
+        def run() -> Result:
+            request = entry.arguments.parse(given)
+            access = access_for(self._service, caller, request.project)
+            return entry.run(self._service, access, request)
+
+        try:
+            return await to_thread.run_sync(run)
+        except KeepwellError:
+            raise
+        except Exception as error:  # noqa: BLE001
+            log_crash(log, entry.name, error)
+            raise KeepwellError(
+                f"{entry.name} failed unexpectedly ({type(error).__name__}); run "
+                "`keepwell doctor`, and see keepwell.log in Keepwell's home"
+            ) from None

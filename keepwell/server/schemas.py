@@ -1,0 +1,42 @@
+"""JSON schemas in the flat form that every client accepts: no $ref and no anyOf."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+Schema = dict[str, Any]
+
+
+def input_schema(arguments: type[BaseModel]) -> Schema:
+    schema = arguments.model_json_schema()
+    flat = _flatten(schema, schema.get("$defs", {}), nullable=False)
+    flat["properties"]["project"] = flat["properties"].pop("project")  # the least used goes last
+    return flat
+
+
+def output_schema(result: type[BaseModel]) -> Schema:
+    schema = result.model_json_schema(mode="serialization")
+    return _flatten(schema, schema.get("$defs", {}), nullable=True)
+
+
+def _flatten(schema: Schema, definitions: Schema, *, nullable: bool) -> Schema:
+    """An optional argument may be left out or null, so only results need to declare null."""
+    schema = {key: value for key, value in schema.items() if key not in ("title", "$defs")}
+    if schema.get("default", 0) in (None, []) or schema.get("default") is False:
+        del schema["default"]
+    if reference := schema.pop("$ref", None):
+        schema = definitions[reference.rpartition("/")[2]] | schema
+        return _flatten(schema, definitions, nullable=nullable)
+    if options := schema.pop("anyOf", None):
+        (only,) = (option for option in options if option != {"type": "null"})
+        flat = _flatten(only | schema, definitions, nullable=nullable)
+        return {"anyOf": [flat, {"type": "null"}]} if nullable else flat
+    if "properties" in schema:
+        schema.pop("additionalProperties", None)
+        schema["properties"] = {
+            name: _flatten(field, definitions, nullable=nullable)
+            for name, field in schema["properties"].items()
+        }
+    if "items" in schema:
+        schema["items"] = _flatten(schema["items"], definitions, nullable=nullable)
+    return schema

@@ -1,0 +1,115 @@
+"""One store, and the ways a user reaches it."""
+
+import json
+import subprocess
+import time
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from mcp import types
+
+from benchmarks.client import KEEPWELL, ToolFailed, connect, environment, stdio_server
+from keepwell.server.app import build_server
+from keepwell.server.identity import LocalIdentity
+from keepwell.service.core import Service
+from keepwell.settings import load_settings
+
+
+class Clock:
+    """Ticks a millisecond a reading, and jumps when told to."""
+
+    def __init__(self):
+        self.now = datetime(2026, 3, 10, 12, tzinfo=UTC)
+
+    def __call__(self):
+        self.now += timedelta(milliseconds=1)
+        return self.now
+
+    def advance(self, **delta):
+        self.now += timedelta(**delta)
+
+
+class World:
+    def __init__(self, home):
+        self.home = home
+        self.clock = Clock()
+        self.env = {"KEEPWELL_USER": "ana"}
+        self._open = ExitStack()
+
+    def configure(self, toml):
+        self.home.mkdir(parents=True, exist_ok=True)
+        (self.home / "config.toml").write_text(toml, encoding="utf-8")
+
+    def service(self, user="ana", **settings):
+        loaded = load_settings(home=self.home, user=user, **({"timezone": "UTC"} | settings))
+        return self._open.enter_context(Service(loaded, self.clock))
+
+    def connect(self, project=None, agent="helper", models=True, **settings):
+        """A real client on a server in this process, which runs on the world's clock."""
+        if not models:
+            settings["models"] = {"encoder": str(self.home / "no-model")}
+        service = self.service(project=project, **settings)
+        service.load_libraries()
+        server = build_server(service, LocalIdentity(service.settings, unbound=not project))
+        client = types.Implementation(name=agent, version="1")
+        return self._open.enter_context(connect(server, client_info=client))
+
+    def spawn(self, *flags, env=None, cwd=None, **options):
+        """A real client on a real subprocess, for use in a `with`."""
+        server = stdio_server(self.home, *flags, env=self.env | (env or {}), cwd=cwd)
+        return connect(server, **options)
+
+    def run(self, *arguments, env=None, cwd=None, input=None, prefix=()):
+        return subprocess.run(
+            [*prefix, *KEEPWELL, *arguments],
+            env=environment(self.home, self.env | (env or {})),
+            cwd=cwd or self.home.anchor,
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+
+    def json(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def files_holding(self, *texts):
+        """Read by another process: closing a file here would drop SQLite's locks on it."""
+        script = (
+            "import json, pathlib, sys; home, texts = json.load(sys.stdin);"
+            "print(json.dumps([p.name for p in pathlib.Path(home).rglob('*') if p.is_file()"
+            " and not p.name.endswith(('-shm', '.lock'))"
+            " and any(t.lower().encode() in p.read_bytes().lower() for t in texts)]))"
+        )
+        command = [KEEPWELL[0], "-S", "-c", script]
+        found = subprocess.check_output(command, input=json.dumps([str(self.home), texts]).encode())
+        return json.loads(found)
+
+    def close(self):
+        self._open.close()
+
+
+def contents(result):
+    return [entry["content"] for entry in result.get("results", result.get("memories"))]
+
+
+def ids(result):
+    return [entry["id"] for entry in result.get("results", result.get("memories"))]
+
+
+def refusal(connection, tool, **arguments):
+    with pytest.raises(ToolFailed) as failure:
+        connection.call(tool, **arguments)
+    return str(failure.value)
+
+
+def eventually(condition, seconds=180):
+    """Waits for background work. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value
