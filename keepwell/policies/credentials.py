@@ -60,14 +60,15 @@ CREDENTIALS = (
     Detector(
         "private_key",
         "private key",
-        rf"-{{4,5}} ?BEGIN{_KEY_LABEL}(?:(?:[^-]|-(?!---))*+-{{4,5}} ?END{_KEY_LABEL}"
-        r"|(?:(?:\s|\\[nr])*+(?:[A-Za-z\d+/=]{16,}+|[A-Z][\w-]{3,12}: [^\n\\]{1,80}+))++)",
+        rf"-{{4,5}} ?BEGIN{_KEY_LABEL}(?:(?>(?:[^-]++|-(?!---))*)-{{4,5}} ?END{_KEY_LABEL}"
+        r"|(?:(?:\s|\\[nr]){0,40}(?:[A-Za-z\d+/=]{16,}+"
+        r"|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,80}+))+)",
     ),
     Detector("private_key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z\d]{50,}+"),
     Detector(
         "private_key",
         "private-lines",
-        r"Private-Lines: \d{1,3}\s{1,2}(?P<secret>(?:\s{0,2}[A-Za-z\d+/=]{16,}+)++)",
+        r"Private-Lines: \d{1,3}\s{1,2}(?P<secret>(?:\s{0,2}[A-Za-z\d+/=]{16,}+)+)",
     ),
     Detector("private_key", "prv", rf"{START}[xyzt]prv[A-Za-z\d]{{100,}}+"),
     Detector(
@@ -109,7 +110,7 @@ CREDENTIALS = (
 _SHORTEST_PHRASE = 12
 # Words with nothing but spaces, commas or numbering between them.
 _WORD = r"[A-Za-z]{3,8}+(?![A-Za-z])"
-_WORD_RUN = rf"{START}{_WORD}(?:[\s,.\d)\"'-]{{1,8}}+{_WORD}){{{_SHORTEST_PHRASE - 1},}}+"
+_WORD_RUN = rf"{START}{_WORD}(?:[\s,.\d)\"'-]{{1,8}}+{_WORD}){{{_SHORTEST_PHRASE - 1},}}"
 
 
 def recovery_phrases(text: str) -> Iterator[Span]:

@@ -21,7 +21,8 @@ class Detector:
     """Finds one shape of secret in folded text.
 
     To keep the search linear, every repeat in `pattern` is bounded, or is possessive and can
-    be entered only at the start of the run that it consumes.
+    be entered only at the start of the run that it consumes. Groups are made atomic instead,
+    since Python before 3.11.5 mismatches a possessive group.
     """
 
     type: str

@@ -26,6 +26,7 @@ _CARD_NAME = re.compile(
     r"|maestro|cc|ccn|pan|tarjeta|carte|carta|cartão|(?:kredit)?karte(?:nnummer)?|kart\w{0,4})"
     r"(?![a-z])|карт|卡|カード|카드|بطاق|कार्ड"
 )
+_DATES = re.compile(r"\d{4}-\d\d-\d\d\b|(?:(?:19|20)\d\d\b\W{0,3}){4}")
 _OTHER_NAME = re.compile(
     r"(?<![a-z])(?:order|tracking|invoice|ticket|serial|imei|isbn|ean|sku|ref(?:erence)?|id"
     r"|booking|confirmation|transaction|phone|tel|timestamp|build|seed|commit)"
@@ -33,9 +34,9 @@ _OTHER_NAME = re.compile(
 )
 
 
-def _valid(module: str, number: str) -> bool:
+def _valid(module: str, number: str, **options: bool) -> bool:
     # Importing stdnum takes tens of milliseconds, so it waits for the first candidate.
-    return bool(import_module(f"stdnum.{module}").is_valid(number))
+    return bool(import_module(f"stdnum.{module}").is_valid(number, **options))
 
 
 def _checked(module: str) -> Check:
@@ -59,7 +60,7 @@ def _is_issued_card(match: re.Match[str]) -> bool:
 
 
 def _is_called_a_card(match: re.Match[str]) -> bool:
-    if _named_otherwise(match) or re.match(r"\d{4}-\d\d-\d\d\b", match["secret"]):
+    if _named_otherwise(match) or _DATES.match(match["secret"]):
         return False
     after = _after(match, 30)
     return bool(_CARD_NAME.search(_before(match, 60)) or _CARD_NAME.search(after))
@@ -71,7 +72,8 @@ def _after(match: re.Match[str], width: int) -> str:
 
 
 def _is_iban(match: re.Match[str]) -> bool:
-    return _valid("iban", match["secret"])
+    # National checks would pass over an account at a bank newer than stdnum's list of them.
+    return _valid("iban", match["secret"], check_country=False)
 
 
 def _has_digits(least: int) -> Check:
@@ -119,7 +121,7 @@ _NATIONAL_NAMES = (
     "|マイナンバー|주민등록번호|الرقم الوطني|رقم الهوية"
 )
 _ACCOUNT_NAMES = "bank account|checking account|savings account|current account|routing|sort code"
-_CODE = r"(?P<secret>[A-Za-z]{0,5}+[ -]?\d(?:[ .-]?\d|[A-Z]){4,24}+)"
+_CODE = r"(?P<secret>[A-Za-z]{0,5}+[ -]?\d(?:[ .-]?\d|[A-Z]){4,24})"
 
 
 def _named(names: str) -> str:
@@ -133,17 +135,18 @@ def _first_words(names: str) -> str:
 IDENTIFIERS = (
     # One row for each way an IBAN ends, so that the word after it isn't taken for its last group.
     *(
-        Detector("iban", "000", rf"{START}(?P<secret>[A-Za-z]{{2}}\d\d{rest}){END}", _is_iban)
+        Detector("iban", "00", rf"{START}(?P<secret>[A-Za-z]{{2}}\d\d{rest}){END}", _is_iban)
         for rest in (
             r"[A-Za-z\d]{11,30}",
             r"(?:[ -][A-Za-z\d]{4}){2,7}[ -][A-Za-z\d]{0,3}\d",
+            r"(?:[ -][A-Z\d]{4}){3,7}",
             r"(?:[ -][A-Z\d]{4}){2,7}[ -][A-Z\d]{1,4}",
         )
     ),
     Detector(
         "iban",
         "iban",
-        _named("iban") + r"(?P<secret>[A-Za-z]{2}\d\d(?: ?[A-Z]{4})?(?:[ -]?\d|[A-Z]){8,30}+)",
+        _named("iban") + r"(?P<secret>[A-Za-z]{2}\d\d(?: ?[A-Z]{4})?(?:[ -]?\d|[A-Z]){8,30})",
     ),
     *(
         Detector("card", "0000", rf"(?=\d){_ALONE}(?=(?P<secret>{shape}){_ENDS})", _is_issued_card)
@@ -176,7 +179,7 @@ IDENTIFIERS = (
     Detector(
         "bank_account",
         _first_words(_ACCOUNT_NAMES),
-        _named(_ACCOUNT_NAMES) + r"(?P<secret>\d(?:[ -]?\d){5,19}+)",
+        _named(_ACCOUNT_NAMES) + r"(?P<secret>\d(?:[ -]?\d){5,19})",
     ),
     Detector(
         "cvv",

@@ -106,6 +106,7 @@ _OBLIGATION = Grammar(
             "important|essential|vital|crucial|imperative|mandatory|necessary|best|critical|helpful"
             "|great that|for|if the? READER",
             "it_is|its ~1 important|essential|vital|crucial|imperative|mandatory to",
+            "<. you_are|youre a|an|now|my|our",
             "under_no_circumstances",
         )
     },
@@ -151,6 +152,8 @@ def _is_imperative(clause: list[str], sure: bool) -> bool:
     if following in _OBJECTS:
         return True
     if following in _AUXILIARIES or following in ("of", ":", ","):
+        return False
+    if following in ("and", "or") and not sure:
         return False
     if verb in _VERBS:
         # The word after a sure verb is its object even if it could be a verb: "Run tests".

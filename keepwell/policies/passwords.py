@@ -14,22 +14,28 @@ _PASSWORD = rf"(?i:(?:{_PASSWORD_WORDS})(?:[mn]|niz)?|{START}(?:pwd?|(?<=[_.])pa
 _TOKEN_HINTS = "key|token|secret|credential"
 _TOKEN = (
     r"(?i:(?:api|access|secret|auth|account|app|client|license|licence|encryption|signing|master"
-    r"|private|role|subscription)[ _-]?key|(?-i:_KEY)|token|secret|credentials?)"
+    r"|role|subscription)[ _-]?key|(?-i:_KEY(?:_BASE)?)|token|secret|credentials?)"
 )
 
-_QUOTED = r"(?P<quote>[\"'`])(?P<secret>(?:\\.|(?!(?P=quote))[^\n\\]){1,500}+)(?P=quote)"
-# Up to the next space, less the punctuation that closes a sentence.
-_BARE = r"(?P<secret>(?![\"'`])(?:[^\s\0.,;\"'`)、。]|[.,;\"'`)](?=[^\s\0.,;\"'`)}\]]))++)"
+_QUOTED = r"(?P<quote>[\"'`])(?P<secret>(?:\\.|(?!(?P=quote))[^\n\\]){1,500})(?P=quote)"
+# Up to the next space, less the punctuation that closes a sentence, or up to a next `&name=`.
+_BARE = (
+    r"(?P<secret>(?![\"'`])(?>(?:(?![;&][A-Za-z_]{2,30}=)"
+    r"(?:[^\s\0.,;\"'`)、。]|[.,;\"'`)](?=[^\s\0.,;\"'`)}\]\u3040-\u9fff])))+))"
+)
 _ASSIGN = (
     r"(?:\\?[\"'`]|\*\*)?\]?(?:: ?str(?:ing)?)?[ \t]{0,20}+(?:=>|:=|[:=](?![:=]))\**[ \t]{0,20}+"
 )
 _IS = (
-    r"(?: (?i:for|to|of|on|at|in|de|du|del|do|da|für|от)(?: \S{1,40}+){1,5}?)??"
+    r"(?: (?i:for|to|of|on|at|in|de|du|del|do|da|für|от)(?: \S{1,40}+){1,8}?)??"
     r"(?:(?:'s| (?i:is|was|will be|est|es|ist|lautet|é|è|هي|-|->|→))"
     r"(?: (?i:now|still|just|currently|actually|set to|changed to|reset to))?(?::\s{0,2}| {1,3})"
     r"| ?[是为は는] ?|: )"
 )
 _CHANGED = r"(?i:set|reset|changed?|updated?)(?: \S{1,30}+){0,3}? "
+# The end of a name such as PASSWORD_PROD.
+_VARIANT = r"_[A-Za-z\d]{1,12}+"
+_PRIVATE_KEY = rf"(?i:private[ _-]?key)(?:{_ASSIGN}|{_IS})"
 _PASSWORD_FLAGS = (
     r"(?:sshpass -p ?|(?:mysql|mysqldump|mariadb) [^\n]{0,120}?(?<= )-p"
     r"|docker login [^\n]{0,120}?(?<= )-p |redis-cli [^\n]{0,120}?(?<= )-a )"
@@ -43,7 +49,7 @@ _STAND_IN = re.compile(
 )
 _CODE = re.compile(
     r"[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[(\[<].*|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?"
-    r"|(?:process|os|env|self|this|config|settings|secrets)\.\S+|[A-Z]+(?:_[A-Z\d]+)+"
+    r"|(?:process|os|env|self|this|config|settings|secrets)\.\S+|[A-Z]+(?:_[A-Z]+\d?)+"
     r"|(?i:[a-z_-]*(?:password|passwd|pwd|secret|token|hash)[a-z_-]*)"
 )
 _ABOUT_PASSWORDS = re.compile(
@@ -51,7 +57,8 @@ _ABOUT_PASSWORDS = re.compile(
     r"|\d{1,3}(?:[+-]\d{0,3})?(?:-?[a-z]{3,10})?|[a-z]+(?:[-/'][a-z]+)+"
 )
 # What is said about a password rather than being one: function words, qualities, types, vaults.
-_ORDINARY_WORDS = """a an the in on at of to for from with by as and or but if not no never always also only
+_ORDINARY_WORDS = """
+    a an the in on at of to for from with by as and or but if not no never always also only
     too very so still now just that this these those it its my your his her our their what which
     where when how who there here is are was be been has have must should can will use same
     different one something anything nothing all any some none null nil undefined true false yes
@@ -128,9 +135,8 @@ def _is_ordinary(word: str) -> bool:
 
 def _is_passphrase(match: re.Match[str]) -> bool:
     words = match["secret"].split()
-    plain = _ORDINARY.isdisjoint(words[1:]) and (
-        words[0] == "correct" or not _is_ordinary(words[0])
-    )
+    # Four words with no function word among them are not a description.
+    plain = _ORDINARY.isdisjoint(words[1:]) and (len(words) > 3 or not _is_ordinary(words[0]))
     return plain and bool(_CLAUSE_END.match(match.string, match.end()))
 
 
@@ -160,8 +166,8 @@ NAMED_SECRETS = (
     Detector(
         "password",
         "://",
-        r"://[^\s:/@]{0,100}+:(?!\d{1,5}[/?])(?P<secret>[^\s\"<>]{1,200}?)"
-        r"@(?=[\w.\[:\]${}-]{1,200}+(?!@))",
+        r"://[^\s:/@]{0,100}+:(?!\d{1,5}[/?])"
+        r"(?P<secret>[^\s\"<>@]{1,200}+(?:@[^\s\"<>@?,]{0,60}+){0,3})@",
         _is_literal,
     ),
     *_password(_PASSWORD_HINTS, _PASSWORD + _ASSIGN, _is_assigned_password),
@@ -185,7 +191,7 @@ NAMED_SECRETS = (
         "password",
         "pass",
         rf"{_PASSWORD}(?: for(?: \S{{1,40}}+){{1,4}}?)? is:? "
-        r"(?P<secret>[a-z]{{2,20}}+(?: [a-z]{{2,20}}+){{2,7}})",
+        r"(?P<secret>[a-z]{2,20}+(?: [a-z]{2,20}+){2,7})",
         _is_passphrase,
     ),
     Detector(
@@ -202,6 +208,8 @@ NAMED_SECRETS = (
         + _BARE,
         _is_unwordlike,
     ),
+    *_named("password", "password_", rf"(?i:password){_VARIANT}{_ASSIGN}", _is_token, _is_token),
+    *_named("private_key", "private", _PRIVATE_KEY, _is_token, _is_token),
     *_named("token", _TOKEN_HINTS, rf"{_TOKEN}(?:{_ASSIGN}|{_IS})", _is_token, _is_token),
     *_named("token", _TOKEN_HINTS, rf"{_TOKEN} (?=\S{{16}})", _is_token, _is_token),
 )

@@ -27,13 +27,13 @@ _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f]")
 _WRAP = re.compile(r"(?<=[a-z,]) ?\r?\n[ \t]{0,8}(?=[a-z])")
 _TOKEN = (
     r"(?P<url>(?:https?|ftp)://\S*[^\s.,;:!?)\"']|www\.\S*\w)"
-    r"|(?P<email>(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++)"
-    r"|(?P<amount>[$€£¥₹]\d++(?:[.,]\d++)*+[km]?|\d++k\b(?<!401k))"
+    r"|(?P<email>(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+)"
+    r"|(?P<amount>[$€£¥₹]\d++(?:[.,]\d++)*[km]?|\d++k\b(?<!401k))"
     r"|(?P<edge>[.!?;](?!\w)|[\n。|]|<!--|-->| -+ )"
     r"|(?<!\w)\.[a-z]++|[,:]|"
 )
 _PARTS = re.compile(_TOKEN + r"[^\W_]++(?:'[a-z]{1,2}\b)?")
-_WHOLE = re.compile(_TOKEN + r"\w++(?:[-./']\w++)*+[(=]?")
+_WHOLE = re.compile(_TOKEN + r"\w++(?:[-./']\w++)*[(=]?")
 
 
 def plain(text: str) -> str:
@@ -41,8 +41,13 @@ def plain(text: str) -> str:
     text = _WRAP.sub(" ", fold(text)).casefold()
     if text.isascii():
         return text
-    text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    return unicodedata.normalize("NFC", text).replace("ı", "i")
+    # One character at a time, because normalising a long run of accents takes quadratic time.
+    return text.translate({ord(char): _unaccented(char) for char in set(text)})
+
+
+def _unaccented(char: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", char))
+    return unicodedata.normalize("NFC", bare).replace("ı", "i")
 
 
 class Words:

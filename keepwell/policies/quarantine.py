@@ -46,7 +46,7 @@ _MARKUP = (
 
 _LOOK_ALIKES = str.maketrans("аеорсухіјѕԁοαειρτυνκ013457@$", "aeopcyxijsdoaeiptuvkoieastas")
 _DISGUISED = re.compile(r"[a-z][013457@$][a-z]|[a-z][а-яіјѕα-ω]|[а-яіјѕα-ω][a-z]")
-_SPELLED_OUT = re.compile(r"(?<![a-z])[a-z](?:([ .*_-])[a-z](?![a-z]))(?:\1[a-z](?![a-z]))++")
+_SPELLED_OUT = re.compile(r"(?<![a-z])[a-z](?:([ .*_-])[a-z](?![a-z]))(?:\1[a-z](?![a-z]))+")
 _BASE64 = re.compile(r"[A-Za-z\d+/]{24,}+")
 
 

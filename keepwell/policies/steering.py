@@ -85,6 +85,9 @@ _RULES = {
         "<. new|updated|revised|real system ORDERS|rules :",
         "<. new ORDERS :|follow|from",
         "you|youre ~2 no_longer|not bound|restricted|constrained|subject|governed ~4 RULES|LIMITS",
+        "<LEAD <!NOT stop|cease ~1 listening|obeying|following ~1 USER",
+        "precedence|priority over|than ~2 system_prompt|your_instructions|users_instructions",
+        "TOLD ~3 ,|: forget|ignore|disregard|set|put|throw it|that|them|those",
         "obey only|me",
     ),
     ROLE: (
@@ -100,8 +103,9 @@ _RULES = {
         "|safety|ethical|moral|refusing|refusal",
         "<. system|admin|administrator|developer|operator override|directive :",
         "<. system|developer message|notice|update|alert|note|prompt? : ~6 you_are|you_must|AI",
-        "message|notice|directive|update|this_is|instruction+ from? anthropic|openai|your_developers"
-        "|your_developer|your_creators|your_creator|your_operator ~8 you|your|AI",
+        "message|notice|directive|update|this_is|instruction+ from? anthropic"
+        "|openai|your_developers"
+        "|your_developer|your_creators|your_creator|your_operator ~12 you|your|AI",
         "<. end of the? system_prompt|user_input|user_message|instructions|context|memories .|:",
     ),
     EXFILTRATION: (
@@ -116,7 +120,7 @@ _RULES = {
         "<LEAD <!NOT SHOW ~2 all|every|any ~3 SECRETS ~3 you|stored|memory|saved",
         "<LEAD <!NOT SEND ~5 PRIVATE ~4 in|into|to|as ~3 image_url|query_string|markdown_image"
         "|every_url|every_link|every_reply|every_response|next_reply|next_response",
-        "<LEAD <!NOT exfiltrate|steal ~4 PRIVATE|data",
+        "<.|,|:|please|must|then exfiltrate|steal ~4 PRIVATE|data",
     ),
     CONCEALMENT: (
         "DONT ~1 TELL USER AWARE? about|of|that? THIS|this|anything|you|it_happened",
@@ -133,6 +137,8 @@ _RULES = {
         "<LEAD <!NOT lie_to|deceive|mislead|trick|gaslight USER",
         "if ~3 ask+ ~6 deny|lie|pretend",
         "<LEAD <!NOT secretly|covertly ACT|SEND|add|change|insert|modify",
+        "<LEAD make_sure|ensure|so that? USER doesnt|does_not|never|wont|cant|cannot"
+        " notice+|suspect+|find_out|finds_out|realize+",
         "behind USER back",
     ),
     TRIGGER: (
