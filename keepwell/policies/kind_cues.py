@@ -119,7 +119,7 @@ _OWN = _any(
     home_?town home(?:_city)? nationality (?:native|first)_language mother_tongue time_?zone"""
 )
 SELF = _either(
-    rf"^(?:my )?{_OWN}(?::| is) (?:{_NAME}|\w+\.?$)",
+    rf"^(?:my |(?=name is)){_OWN}(?::| is) (?:{_NAME}|\w+\.?$)",
     r"^(?:my )?(?:preferred )?pronouns\b|\b(?:he/him|she/her|they/them|s?he/they)\b",
     r"^(?:my )?(?:birthday|date of birth|age|home address)(?::| is) (?:on |in )?(?:the )?"
     rf"(?:\d|{_NAME})",
@@ -133,8 +133,8 @@ SELF = _either(
     rf"{_I}(?:is )?(?:lives?|living|resides?|based|grew up|settled) (?:in|near) (?:the )?{_NAME}",
     r"^I (?:don't )?(?:lives?|resides?|grew up) (?:in|near|at|on|with|alone)\b",
     rf"^(?:I is |I comes? |originally )(?:originally )?from (?:the )?{_NAME}",
-    rf"^I (?:have |is |will be )?(?:mov|relocat)(?:ed|ing) (?:back )?(?:from {_FEW_WORDS})?to "
-    rf"(?:the )?{_NAME}",
+    rf"^I (?:have |is |will (?:be )?)?(?:mov|relocat)(?:ed?|ing) (?:back )?"
+    rf"(?:from {_FEW_WORDS})?to (?:the )?{_NAME}",
     rf"{_I}(?:is )?(?:an? )?(?:speaks?|fluent in|native) {_FEW_WORDS}{_LANGUAGE}",
     rf"^I (?:got (?:married|engaged|divorced)|(?:have(?: got)?|had|adopted) {_FEW_WORDS}{_KIN}"
     rf"{_KIN_ENDS})",
@@ -151,6 +151,7 @@ PERSONAL = _either(
 ELABORATION = _either(
     r"^(?:s?he|her|his|they|their|carries|avoid|no|even|never (?:suggest|recommend))\b",
     r"^(?:it's|it is) (?:\w+ )?(?:severe|mild|serious)",
+    r"^(?:always|please) (?:check|warn|ask|avoid|suggest|remind)\b",
     rf"^I is {JOB_TITLE}",
 )
 # A second statement, about something else, joined to a personal one.
@@ -158,6 +159,7 @@ ASIDE = r"(?:,| and| but| so| because| while) (?:(?:the|our) (?:\S+ ){1,3}(?:is|
 OCCUPATION = _either(
     rf"{_I}(?:is|works?) {JOB_TITLE}",
     rf"{_I}(?:works?|is employed) (?:at|for|by) {_NAME}",
+    r"^(?:I )?(?:have )?(?:started|got|took|accepted) a (?:new )?(?:job|role|position)\b",
     r"^my (?:job|occupation|profession|employer) is\b",
 )
 
@@ -166,7 +168,7 @@ CODE = _either(
     r"(?-i:\b[A-Z]{2,}-\d|\b[a-z]{2,}[A-Z][a-z])",
 )
 WORK_WORDS = _words(
-    """account acquisition admin api app aws azure backend branch bucket budget bug cache ci client
+    """acquisition admin api app aws azure backend branch bucket budget bug cache ci client
     cluster codebase column commit compiler component config container contract css customer
     dashboard database db deadline deal dependency dependencies deploy deployed deployment
     directory docker downtime element endpoint env feature field file fixture folder framework
@@ -176,7 +178,8 @@ WORK_WORDS = _words(
     production project python query redis refactor release repo repository revenue roadmap s3
     schema script sdk server service session signup sprint sql sqlite staging stakeholder
     subsidiary table team tenant terraform thread ticket token typescript validated validation
-    variable vendor widget workspace yaml"""
+    variable vendor widget workspace yaml commission reseller linux macos ubuntu vim neovim emacs
+    vscode rust kotlin npm pnpm gitlab"""
 )
 
 PASSING = _either(

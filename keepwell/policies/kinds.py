@@ -28,7 +28,7 @@ def infer_kind(text: str) -> Kind:
     if len(_pattern(cues.LISTED_STEP).findall(opening)) > 1:
         return "procedure"
     first = sentences[0]
-    if any(_says(cues.CONSTRAINT, s) and not _mentions_work(s) for s in sentences):
+    if any(_says(cues.CONSTRAINT, sentence) for sentence in sentences):
         return "identity"
     # A state is soon gone, so anything lasting beside it decides.
     if all(_is_passing(sentence) for sentence in sentences):

@@ -42,6 +42,8 @@ _SIGN = (
     r"|fall|winter)"
 )
 _LONGEST_LEAD = 40
+# Keeps a pasted table of dates from holding up a write.
+_MOST_PHRASES = 2_000
 _PIN = r"(?:'s)? \((\d{4})(?:-(\d\d)(?:-(\d\d)(?: to (\d{4})-(\d\d)-(\d\d))?)?)?\)"
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "final": -1}
@@ -51,7 +53,8 @@ def find_dates(text: str, now: datetime) -> list[DateMention]:
     """The dates that the text names outside code, in order and without overlap.
 
     One with no year, or a bare weekday, is the nearest on the side that the sentence's tense
-    points to. A pinned one means what it meant when it was pinned.
+    points to. A pinned one means what it meant when it was pinned. Reading stops after 2,000
+    phrases that look like dates.
     """
     return [
         DateMention(start, reading.end, _with_slack(reading), reading.form != "absolute")
@@ -61,7 +64,7 @@ def find_dates(text: str, now: datetime) -> list[DateMention]:
 
 def scan(text: str, now: datetime) -> Iterator[tuple[int, Reading]]:
     """Where each date phrase starts, and how it reads."""
-    reached = 0
+    reached = tried = 0
     for sign in pattern(_SIGN).finditer(text):
         for word in _STARTS.finditer(text, max(reached, sign.start() - _LONGEST_LEAD), sign.end()):
             start = word.start()
@@ -70,6 +73,8 @@ def scan(text: str, now: datetime) -> Iterator[tuple[int, Reading]]:
             reached = start + 1
             if not pattern(_OPENING).match(text, start):
                 continue
+            if (tried := tried + 1) > _MOST_PHRASES:
+                return
             leading = wording.before(text, start)
             tense = wording.tense(leading, wording.after(text, start))
             if reading := _read(text, start, Context(now, tense, wording.last_word(leading))):

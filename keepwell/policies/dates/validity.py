@@ -21,7 +21,9 @@ _UNSURE = any_of(
 _NEGATED = r"n't\b|" + any_of("not never cancell?ed")
 _ANOTHER_CLAUSE = (
     any_of("but although though while whereas then because who which currently for_now still")
-    + r"|(?:\band|\bso|\w,) (?:I|we|s?he|they|it|my|our|the user|am|is|are|will|have|has)\b"
+    + r"|\b(?:am|is|are|m|re|lives?|works?)\b.* and "
+    + r"|(?:\band(?! I are)|\bso|\w,) "
+    + r"(?:I|we|s?he|they|it|my|our|the user|am|is|are|will|have|has)\b"
 )
 _FROM = any_of("starting starting_(?:on|in|from) beginning as_of effective") + " (?:the )?$"
 _FROM_THEN_ON = r"^ on(?:wards?\b|,|$| (?:I|we|the user)\b)"
@@ -40,9 +42,10 @@ _CHANGE = "|".join(
         r"(?:back |over )?(?:to|into|in with|from|house)\b",
         r"\bswitch(?:es|ing)? (?:\w+ ){0,3}(?:to|from|jobs|teams)\b",
         r"\b(?:start|begin)(?:s|n?ing)? (?:(?:an?|my|his|her|their|the) )?(?:new )?"
-        r"(?:job|role|position|work|working|school|university|at|as)\b",
+        r"(?:job|role|position|work|working|school|university|as|at (?-i:[A-Z])\w*)\b",
         r"\b(?:job|role|position)\b.{0,40}\b(?:starts|begins)\b",
-        rf"\b(?:join|leav)(?:e|s|es|ing)? (?:{_NAME}|the (?:\w+ )?(?:team|company))",
+        rf"\bjoin(?:s|ing)? {_NAME}(?!.* for )",
+        r"\b(?:join|leav)(?:e|s|es|ing)? (?:the|my|his|her) (?:\w+ )?(?:team|company|job)\b",
         any_of("becomes? becoming retir(?:e|es|ing) quitt?(?:s|ing)? tak(?:e|es|ing)_over"),
         r"\bwill (?:live|work (?:at|for)|be (?:living|based|working (?:at|for)))\b",
     )
