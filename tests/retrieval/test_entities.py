@@ -45,6 +45,11 @@ def test_every_way_to_name_a_sister_gives_one_alias(text):
         ("Acme employs Sara", "sara | works at | acme"),
         ("Sara is a data analyst at Acme", "sara | works at | acme"),
         ("Sara used to work at Acme", "sara | worked at | acme"),
+        ("sara works at acme", "sara | works at | acme"),
+        ("Wei left Initech and joined Acme", "wei | works at | acme"),
+        ("Ravi, our new SRE, is based in Pune", "ravi | is based in | pune"),
+        ("Paula studies medicine at Yale", "paula | studies at | yale"),
+        ("Grandma Rose turns 90", "rose | is | user's grandmother"),
         ("Lives in Amman", "user | lives in | amman"),
         ("I moved from Amman to Dubai", "user | lives in | dubai"),
         ("My mum lives in São Paulo", "user's mother | lives in | sao paulo"),
@@ -94,6 +99,7 @@ def test_a_statement_gives_normalised_edges(text, expected):
         "Sara is a former engineer at Acme",
         "Tom uses Sara's laptop",
         "Sara called Tom",
+        "Sara manages the Dublin office",
     ],
 )
 def test_what_is_not_asserted_gives_no_edge(text):

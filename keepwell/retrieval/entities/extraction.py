@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from keepwell.domain import InvalidInput
+from keepwell.retrieval.entities.common_words import is_common
 from keepwell.retrieval.entities.lookup import entity
-from keepwell.retrieval.entities.mentions import Mention, find_mentions, word_at
+from keepwell.retrieval.entities.mentions import Mention, find_mentions, role_named, word_at
 from keepwell.retrieval.entities.predicates import predicate_for
 from keepwell.retrieval.entities.relations import find_relations, noun_objects
 from keepwell.retrieval.entities.tokens import Token, sentences
@@ -42,6 +43,7 @@ def extract(text: str, speaker: str | None = None) -> Extracted:
     edges: dict[tuple[str, str, str], None] = {}
     topic: Entity | None = None
     for tokens in sentences(text):
+        tokens = _with_capitals(tokens)
         if _omits_subject(tokens):
             tokens = [Token("I", "i"), Token(tokens[0].lower, tokens[0].lower), *tokens[1:]]
         mentions = noun_objects(tokens, find_mentions(tokens, me, topic))
@@ -77,6 +79,23 @@ def _keep(entities: dict[str, Entity], found: Entity) -> bool:
     elif found.key and len(entities) < MAX_ENTITIES:
         entities[found.key] = found
     return found.key in entities
+
+
+def _with_capitals(tokens: list[Token]) -> list[Token]:
+    """Gives a sentence typed in lower case its likeliest names: "sara works at acme"."""
+    if any(token.text not in (token.lower, "I") for token in tokens):
+        return tokens
+    restored = list(tokens)
+    for index in range(2, len(tokens) - 1):
+        if tokens[index].lower not in ("at", "in"):
+            continue
+        found = predicate_for([tokens[index - 1].lower, tokens[index].lower])
+        if found and found[0].subject == "person":
+            for end in (index - 2, index + 1):
+                word = tokens[end].lower
+                if word.isalpha() and not is_common(word) and not role_named(word):
+                    restored[end] = Token(word.title(), word)
+    return restored
 
 
 def _omits_subject(tokens: list[Token]) -> bool:

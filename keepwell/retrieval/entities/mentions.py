@@ -38,6 +38,7 @@ _TYPE_AFTER: dict[str, EntityType] = {
     **dict.fromkeys(words("met with ask asked told tell called thanks hi hey"), "person"),
 }
 _SAID_OF_PEOPLE = words("said says told asked thinks wants likes loves prefers hates met")
+_ADDRESSED_AS = words("mum mom dad grandma grandpa granny nana aunt auntie uncle")
 _LONGEST_NAME = 6
 
 
@@ -103,6 +104,8 @@ def _person(tokens: list[Token], index: int, me: Entity, other: Entity | None) -
     word = tokens[index].lower
     if word in ("i", "me", "myself", "my", "our"):
         return Mention(index, index + 1, me, "self")
+    if word in _ADDRESSED_AS and tokens[index].text.istitle() and (role := role_named(word)):
+        return Mention(index, index + 1, role_of(me, *role), "role")
     if word in ("she", "he", "her", "his") and other:
         return Mention(index, index + 1, replace(other, type="person"), "pronoun")
     end = index + (2 if word == "the" else 1)

@@ -41,7 +41,8 @@ _PREDICATES = (
         "worked at",
         "person",
         "organisation",
-        "worked for, used to work at, used to work for, was employed by, resigned from, quit",
+        "worked for, used to work at, used to work for, was employed by, resigned from, quit,"
+        " retired from",
     ),
     Predicate(
         "lives in",
@@ -73,7 +74,7 @@ _PREDICATES = (
     Predicate("is dating", "person", "person", "engaged to"),
     Predicate("knows", "person", "person", "met, met with, friends with"),
     Predicate("works with", "person", "thing", "collaborates with"),
-    Predicate("works on", "person", "thing", "contributes to, assigned to"),
+    Predicate("works on", "person", "thing", "contributes to", "assigned to"),
     Predicate("manages", "person", "thing", "leads, heads", "managed by, led by, run by"),
     Predicate(
         "owns",

@@ -28,11 +28,14 @@ _DOUBTS = words(
     neither nor false untrue denied denies pretend dreamt dreamed rumour rumor unsure"""
 )
 _NEGATES = words("not never don't doesn't didn't isn't wasn't nobody")
+_UNREAL = _NEGATES | words("will won't would might may could should wants want plans plan")
+_OPENS_CLAUSE = words(", : - and but so that because when since as after before said think") | {""}
 _ASKS = words("do does did is are was can could would should")
 _LONGEST_WORDING = 10
 
 _JOB = re.compile(
-    r"(?:(?:is|am) (?:an?|the)|works? as(?: an?| the)?|, (?:an?|the)) (?:[\w-]+ ){0,3}?"
+    r"works? as (?:[\w-]+ ){1,4}(?:at|for)(?: the)?|"
+    r"(?:(?:is|am) (?:an?|the)|, (?:an?|the)) (?:[\w-]+ ){0,3}?"
     r"(?:\w+(?:er|or|ist|ian|ant|yst|ect)|nurse|chef|intern|lead|head|vp|c[etfo]o)"
     r"(?: of \w+)? at(?: the)?|(?:is|am|,) (?:the )?(?:c[etfo]o|president|director) (?:of|at)"
 )
@@ -45,7 +48,9 @@ _NAME_IS = re.compile(r"(?:'s )?(?:full |first )?name is|(?:is |am )?(?:called|n
 _FROM_TO = words("moved relocated switched migrated")
 # "Sara from Acme lives in Oslo" is still about Sara.
 _ADJUNCT = re.compile(rf"in|at|(?:(?:ha(?:s|ve) )?(?:{'|'.join(sorted(_FROM_TO))}) )?from(?: the)?")
-_MOVES_DATA = re.compile(r"(\w+) (?:\w+ ){1,2}(to|from|in)(?: the)?")
+# "writes its logs to", "teaches maths at"
+_WITH_OWN_OBJECT = re.compile(r"(\w+) (?:\w+ ){1,2}(to|from|in|at)(?: the)?")
+_TAKE_OWN_OBJECT = ("reads from", "writes to", "studies at", "studied at", "teaches at")
 
 
 def relate(subject: Entity, predicate: Predicate, target: Entity) -> Relation:
@@ -81,15 +86,23 @@ class _Reader:
     asserted: int
     relations: list[Relation] = field(default_factory=list)
     subjects: list[Mention] = field(default_factory=list)
+    # The last subjects that opened a clause: Wei, in "Wei left Acme and joined Initech".
+    openers: list[Mention] = field(default_factory=list)
     # The predicate whose list of objects may go on.
     listing: tuple[Predicate, bool] | None = None
 
     def start_clause(self, subject: Mention) -> None:
         self.listing = None
         self.subjects = [] if _follows_preposition(self.tokens, subject) else [subject]
+        previous = _word_before(self.tokens, subject)
+        if previous in _OPENS_CLAUSE or subject.form in ("self", "pronoun"):
+            self.openers = self.subjects
 
     def read(self, left: Mention, right: Mention) -> None:
         gap = [token.lower for token in self.tokens[left.end : right.start]]
+        if _UNREAL.intersection(gap):
+            # A denial or a wish reaches over "and": "doesn't live in Rome and work at Acme".
+            self.openers = []
         if alias := _apposition(left, gap, right, self.tokens):
             self.relations.append(alias)
             if self.subjects[-1:] == [left] and left.form == "role":
@@ -110,20 +123,39 @@ class _Reader:
         if self.subjects and _ADJUNCT.fullmatch(_plain(gap)):
             self.listing = None
             return True
-        self.subjects, gap = _clause(self.subjects, left, gap, self.listing is not None)
+        self.subjects, gap = self._said_of(left, gap)
         if not self.subjects:
             return False
         if alias := _stated_alias(self.subjects[-1], gap, right):
             self.relations.append(alias)
             self.listing = None
-            self.subjects = [right] if right.form == "name" else self.subjects
+            self.subjects = self.openers = [right] if right.form == "name" else self.subjects
             return True
         found = _predicate(gap, left, self.tokens)
         return found is not None and self._link(found, right)
 
+    def _said_of(self, left: Mention, gap: list[str]) -> tuple[list[Mention], list[str]]:
+        """Whom the words after `left` are said of, and those words without their lead-in."""
+        if gap[:1] == [","] and _JOB.fullmatch(_plain(gap)):
+            return [left], gap
+        bare = [word for word in gap if word not in (",", "(", ")", '"')]
+        if bare[:1] in (["who"], ["which"], ["that"]):
+            return [left], bare[1:]
+        for joint in ("and", "but"):
+            if joint in bare:
+                return self.openers, bare[bare.index(joint) + 1 :]
+        if gap[:1] == [","] and bare[:1] in (["is"], ["has"], ["works"], ["lives"]):
+            return self.openers, bare
+        after_object = self.listing and gap[:1] != [","] and bare != ["to"]
+        return [] if after_object else self.subjects, bare
+
     def _link(self, found: tuple[Predicate, bool], target: Mention) -> bool:
         predicate, inverse = found
         if predicate is ALIAS and target.form != "name":
+            return False
+        following = word_at(self.tokens, target.end)
+        # In "manages the Dublin office" the object is not Dublin.
+        if (predicate.subject, predicate.object) == ("person", "thing") and _is_noun(following):
             return False
         self.listing = found
         for subject in self.subjects:
@@ -199,11 +231,9 @@ def _apposition(
     if {left.form, right.form} != {"role", "name"} or (word_at(tokens, right.end) == "'s" and gap):
         return None
     name, role = (left, right) if left.form == "name" else (right, left)
-    return (
-        _alias(name.entity, role.entity)
-        if name.entity.type in ("thing", role.entity.type)
-        else None
-    )
+    if name.entity.type not in ("thing", "person", role.entity.type):
+        return None
+    return _alias(replace(name.entity, type=role.entity.type), role.entity)
 
 
 def _stated_alias(subject: Mention, gap: list[str], right: Mention) -> Relation | None:
@@ -231,24 +261,6 @@ def _alias(one: Entity, other: Entity) -> Relation:
     return Relation(_typed(one, other.type), SAME_AS, _typed(other, one.type))
 
 
-def _clause(
-    subjects: list[Mention], left: Mention, gap: list[str], after_object: bool
-) -> tuple[list[Mention], list[str]]:
-    """Whom the words after `left` are said of, and those words without their lead-in."""
-    if _JOB.fullmatch(" ".join(gap)) and gap[0] == ",":
-        return [left], gap
-    bare = [word for word in gap if word not in (",", "(", ")", '"')]
-    if bare[:1] in (["who"], ["which"], ["that"]):
-        return [left], bare[1:]
-    for joint in ("and", "but"):
-        if joint in bare:
-            rest = bare[bare.index(joint) + 1 :]
-            return subjects, rest[1:] if rest[:1] in (["it"], ["they"]) else rest
-    if after_object and gap[:1] != [","] and bare != ["to"]:
-        return [], bare
-    return subjects, bare
-
-
 def _predicate(gap: list[str], left: Mention, tokens: list[Token]) -> tuple[Predicate, bool] | None:
     wording = _plain(gap)
     if _JOB.fullmatch(wording):
@@ -260,13 +272,9 @@ def _predicate(gap: list[str], left: Mention, tokens: list[Token]) -> tuple[Pred
         return None  # "Sara called Tom"
     if found := predicate_for(gap):
         return found
-    if match := _MOVES_DATA.fullmatch(wording):
+    if (match := _WITH_OWN_OBJECT.fullmatch(wording)) and not {"no", "not"}.intersection(gap):
         found = predicate_for([match[1], match[2]])
-        return (
-            found
-            if found and found[0].name in ("reads from", "writes to") and "no" not in gap
-            else None
-        )
+        return found if found and found[0].name in _TAKE_OWN_OBJECT else None
     return None
 
 
@@ -289,8 +297,12 @@ def _owns_next(tokens: list[Token], mention: Mention) -> bool:
 
 def _follows_preposition(tokens: list[Token], mention: Mention) -> bool:
     """In "a friend of Sara works at Acme" the subject is not Sara."""
-    index = mention.start - (2 if word_at(tokens, mention.start - 1) == "the" else 1)
-    return word_at(tokens, index) in lexicon.PREPOSITIONS - {"since", "as", "after", "before"}
+    return _word_before(tokens, mention) in lexicon.PREPOSITIONS - _OPENS_CLAUSE
+
+
+def _word_before(tokens: list[Token], mention: Mention) -> str:
+    article = word_at(tokens, mention.start - 1) in ("the", "our")
+    return word_at(tokens, mention.start - (2 if article else 1))
 
 
 def _typed(entity: Entity, kind: EntityType) -> Entity:

@@ -40,7 +40,8 @@ def sentences(text: str) -> Iterator[list[Token]]:
             word = "…"
         sentence += _split(word)
         if word in _ENDS or len(sentence) >= _LONGEST_SENTENCE:
-            yield sentence
+            if len(sentence) > 1:
+                yield sentence
             sentence = []
     if sentence:
         yield sentence
