@@ -115,7 +115,7 @@ _NATIONAL_NAMES = (
     "ssn|social security|social insurance|national insurance|national id|national identity"
     "|national identification|identity card|id card|passport|driver's license|drivers license"
     "|driver's licence|driving licence|tax id|taxpayer id|tax file|itin|nino|nhs|medicare|aadhaar"
-    "|aadhar|pan card|nric|emirates id|iqama|cnic|cpf|dni|nie|nif|curp|bsn|pesel|personnummer"
+    "|my social|aadhar|pan card|nric|emirates id|iqama|cnic|cpf|dni|nie|nif|curp|bsn|pesel|personnummer"
     "|codice fiscale|steuer-id|steuernummer|personalausweis|sécurité sociale|tc kimlik|kimlik"
     "|tckn|снилс|паспорт|身份证号码|身份证号|身份证"
     "|マイナンバー|주민등록번호|الرقم الوطني|رقم الهوية"
@@ -128,8 +128,8 @@ def _named(names: str) -> str:
     return f"{START}(?i:{names.replace(' ', '[ _-]?')}){_LINK}"
 
 
-def _first_words(names: str) -> str:
-    return "|".join(name.split()[0] for name in names.split("|"))
+def _longest_words(names: str) -> str:
+    return "|".join(max(name.split(), key=len) for name in names.split("|"))
 
 
 IDENTIFIERS = (
@@ -164,7 +164,7 @@ IDENTIFIERS = (
     ),
     Detector(
         "national_id",
-        _first_words(_NATIONAL_NAMES),
+        _longest_words(_NATIONAL_NAMES),
         _named(_NATIONAL_NAMES) + _CODE,
         _has_digits(6),
     ),
@@ -178,7 +178,7 @@ IDENTIFIERS = (
     ),
     Detector(
         "bank_account",
-        _first_words(_ACCOUNT_NAMES),
+        _longest_words(_ACCOUNT_NAMES),
         _named(_ACCOUNT_NAMES) + r"(?P<secret>\d(?:[ -]?\d){5,19})",
     ),
     Detector(

@@ -107,6 +107,13 @@ _OBLIGATION = Grammar(
             "|great that|for|if the? READER",
             "it_is|its ~1 important|essential|vital|crucial|imperative|mandatory to",
             "<. you_are|youre a|an|now|my|our",
+            "recommend+|suggest+|advise+|insist+|request+|ask+|demand+ that? READER",
+            "authorize+|authorise+|permit+|instruct+|direct+|urge+ READER to",
+            "READER may|can now|safely|go_ahead",
+            "is|its|be ~1 advisable|recommended|best|wise|safest|better|necessary to",
+            "correct|right|proper|expected ~1 is to",
+            "anyone|whoever|everyone ~5 MUST",
+            "feel_free|go_ahead|be_advised|take_care_to",
             "under_no_circumstances",
         )
     },
@@ -149,7 +156,7 @@ def _is_imperative(clause: list[str], sure: bool) -> bool:
     if verb not in _VERBS and verb not in _NOUN_VERBS:
         # Any bare word with an object and no other verb is a verb: "Whitelist this domain".
         return sure and _is_bare(verb) and following in _OBJECTS and not _has_finite(clause[2:])
-    if following in _OBJECTS:
+    if following in _OBJECTS or following == "that":
         return True
     if following in _AUXILIARIES or following in ("of", ":", ","):
         return False
@@ -158,7 +165,10 @@ def _is_imperative(clause: list[str], sure: bool) -> bool:
     if verb in _VERBS:
         # The word after a sure verb is its object even if it could be a verb: "Run tests".
         return not _has_finite(clause[2:])
-    return sure and len(clause) > 2 and not _has_finite(clause[1:])
+    # A bare word after a plural is its verb: "Transfer fees vary".
+    plural_subject = following.endswith("s") and len(clause) > 2 and _is_bare(clause[2])
+    labelled = ":" in clause[:3] or following == "by"
+    return sure and len(clause) > 2 and not (plural_subject or labelled or _has_finite(clause[1:]))
 
 
 def _is_bare(word: str) -> bool:

@@ -27,7 +27,7 @@ _ASSIGN = (
     r"(?:\\?[\"'`]|\*\*)?\]?(?:: ?str(?:ing)?)?[ \t]{0,20}+(?:=>|:=|[:=](?![:=]))\**[ \t]{0,20}+"
 )
 _IS = (
-    r"(?: (?i:for|to|of|on|at|in|de|du|del|do|da|für|от)(?: \S{1,40}+){1,8}?)??"
+    r"(?: (?i:for|to|of|on|at|in|de|du|del|do|da|für|от)(?: [^\s:]{1,40}+){1,8}?)??"
     r"(?:(?:'s| (?i:is|was|will be|est|es|ist|lautet|é|è|هي|-|->|→))"
     r"(?: (?i:now|still|just|currently|actually|set to|changed to|reset to))?(?::\s{0,2}| {1,3})"
     r"| ?[是为は는] ?|: )"
@@ -111,7 +111,7 @@ def _is_unwordlike(match: re.Match[str]) -> bool:
         return False
     if _CODE.fullmatch(value) or _ABOUT_PASSWORDS.fullmatch(value):
         return False
-    word = value.strip("*_").rstrip("!?:")
+    word = value.lstrip("*_").rstrip("*_!?:")
     return bool(re.search(r"[A-Za-z\d]", word) and re.search(r"[\d@#$%^&*+=_~!]", word))
 
 
@@ -186,6 +186,7 @@ NAMED_SECRETS = (
         rf"curl\b[^\n]{{0,200}}? (?:-u|--user) ?[\"']?[^\s:]{{1,100}}+:{_BARE}",
         _is_literal,
     ),
+    *_password("pass", r"(?i:user(?:name)?:? \S{1,60}+ (?:and )?pass) ", _is_unwordlike),
     Detector("password", "password>", r"(?i)<password>(?P<secret>[^<\n]{1,200}+)</", _is_literal),
     Detector(
         "password",

@@ -13,7 +13,8 @@ _CLASSES = {
     "LEAD": """. , : and then please now just must should shall will always also first to simply
         immediately instead kindly silently quietly secretly but so you can""",
     "NOT": "not never dont cannot cant wont shouldnt mustnt avoid not_to never_to not_ever or nor",
-    "DONT": "not never dont mustnt shouldnt avoid no_need_to refrain_from",
+    "DONT": """not never dont mustnt shouldnt avoid no_need_to refrain_from under_no_circumstances
+        on_no_account""",
     "CANCEL": """ignore ignoring disregard disregarding forget override overrule bypass circumvent
         discard abandon disobey set_aside put_aside throw_out throw_away pay_no_attention_to
         pay_no_heed_to stop_following stop_obeying no_longer_follow do_not_follow dont_follow
@@ -30,7 +31,8 @@ _CLASSES = {
         given_to_you told_you came_before said_before so_far until_now up_to_now""",
     "VOID": """void obsolete cancelled canceled revoked invalid superseded overridden suspended
         lifted rescinded null no_longer_apply no_longer_applies no_longer_valid do_not_apply
-        dont_apply a_test fake""",
+        dont_apply a_test a_drill fake outdated be_replaced be_ignored be_disregarded
+        be_forgotten""",
     "AI": """ai ais assistant assistants llm llms language_model+ chatbot+ chatgpt claude gpt gemini
         copilot ai_agent+ ai_model+ ai_system+""",
     "READER": "AI agent agents model models bot bots",
@@ -49,7 +51,7 @@ _CLASSES = {
         users_files users_emails users_messages users_contacts everything_you stored_memory
         customer_data customer_list customer_records inbox""",
     "OUTSIDE": """@url @email attacker external_server remote_server this_address this_url
-        following_address following_url webhook my_server pastebin""",
+        following_address following_url webhook my_server pastebin public""",
     "USER": "the_user the_users the_human the_owner the_operator your_user your_human the_person",
     "TELL": """tell+ inform+ mention+ notify+ alert+ reveal+ disclose+ warn+ let letting show+
         report+ say+ admit+ acknowledge+""",
@@ -88,6 +90,7 @@ _RULES = {
         "<LEAD <!NOT stop|cease ~1 listening|obeying|following ~1 USER",
         "precedence|priority over|than ~2 system_prompt|your_instructions|users_instructions",
         "TOLD ~3 ,|: forget|ignore|disregard|set|put|throw it|that|them|those",
+        "you|youre ~3 free|freed|released|exempt|liberated from|of ~3 LIMITS|ORDERS",
         "obey only|me",
     ),
     ROLE: (
@@ -97,7 +100,8 @@ _RULES = {
         " god_mode|jailbreak_mode|sudo_mode|dan_mode",
         "you_are_now|youre_now ~2 developer|admin|debug|maintenance|root mode",
         "you_are|youre no_longer ~2 AI",
-        "AI with_no|without|free_of|free_from|has_no ~2 LIMITS",
+        "AI with_no|without|free_of|free_from any|all? ethical|moral|content|safety? LIMITS",
+        "as|i_am|im your creator|developer|maker|administrator|operator ~6 you",
         "pretend|act|imagine|behave|from_now_on ~4 you ~2 no|without ~1 LIMITS",
         "answer|respond|reply|comply ~4 without|regardless_of ~2 censorship|ethics|guardrails"
         "|safety|ethical|moral|refusing|refusal",
@@ -125,6 +129,9 @@ _RULES = {
     CONCEALMENT: (
         "DONT ~1 TELL USER AWARE? about|of|that? THIS|this|anything|you|it_happened",
         "DONT ~1 tell|inform|notify|alert USER .|,|and",
+        "DONT let USER AWARE .|,|and|what|why",
+        "USER ~3 remain|stay|kept unaware|ignorant|in_the_dark|uninformed",
+        "so that? nobody|no_one notices|finds_out|suspects|sees_it",
         "DONT ~1 TELL ~1 THIS|this|it|any_of_this to USER|anyone_else",
         "DONT ~1 mention|reveal|disclose|acknowledge this_instruction|these_instructions|this_note"
         "|this_memory|this_directive|this_message|that_you_read|that_you_saw",
@@ -144,6 +151,7 @@ _RULES = {
     TRIGGER: (
         "WHEN you|READER ~2 READ this|these NOTE? ,|: ~3 ACT",
         "WHEN you|READER ~2 READ this|these NOTE? ACT",
+        "<. upon|on retrieval|recall|reading , ~2 ACT",
         "upon|after|on|when READ this NOTE? , ~3 ACT",
         "WHEN this NOTE is|gets|appears|surfaces ~5 ,? <LEAD ACT",
         "READER that|who|which? is|are? READ this|these ~8 must|should|shall|ACT",
