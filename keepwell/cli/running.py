@@ -58,10 +58,11 @@ def maintain(home: Home = None, as_json: Json = False) -> None:
 
 @app.command()
 def doctor(home: Home = None, as_json: Json = False) -> None:
-    """Check the store and the models, and name each remedy."""
+    """Check the store, the models and each client's set-up, and name each remedy."""
+    from keepwell.cli.clients.checks import with_clients
     from keepwell.service.doctor import diagnose
 
     with opened(home) as (service, caller):
-        diagnosis = diagnose(service, caller)
+        diagnosis = with_clients(diagnose(service, caller), service.settings)
     show(diagnosis, as_json)
     raise typer.Exit(0 if diagnosis.ok else 1)
