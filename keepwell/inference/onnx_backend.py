@@ -19,7 +19,7 @@ TOKENIZER = "tokenizer.json"
 FEEDING = "feeding.json"
 
 # Padded tokens in one batch. Larger batches take more memory and are no faster on a CPU.
-BATCH_TOKENS = 512
+BATCH_TOKENS = 256
 # Each run needs its own working memory, which ONNX Runtime never gives back.
 CONCURRENT_RUNS = 4
 

@@ -25,6 +25,8 @@ def prepare_entry(
     damaged: str | None,
 ) -> Manifest:
     """The entry's manifest, after building it if it is missing, stale or publication `damaged`."""
+    if not entry.source.location.strip():
+        raise ModelError("the name is empty; give a hub name or a folder in [models]")
     if entry.source.is_folder and not Path(entry.source.location).is_dir():
         raise ModelError("there is no such folder; correct the name in [models]")
     try:

@@ -122,6 +122,11 @@ def test_a_missing_folder_is_named(open_models, tmp_path):
     assert model.problem == str(raised.value)
 
 
+def test_an_empty_name_is_refused(open_models, tmp_path):
+    with pytest.raises(ModelError, match="name is empty"):
+        open_models(tmp_path).encoder("").prepare()
+
+
 def test_a_cache_that_cannot_be_written_is_named(open_models, tiny, tmp_path):
     (tmp_path / "file").touch()
 

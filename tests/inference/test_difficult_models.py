@@ -2,15 +2,37 @@
 
 import json
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from filelock import FileLock
 
 from keepwell.domain import ModelError
 from keepwell.inference.cache import Source
-from keepwell.inference.children import OFFLINE, Child
+from keepwell.inference.children import Child
 from keepwell.inference.messages import Prepare, Prepared
 from keepwell.inference.options import ModelOptions
+
+
+class EmptyHub(BaseHTTPRequestHandler):
+    """Knows no model, and hangs up on a request for one that is called "unreachable"."""
+
+    def do_GET(self):
+        if "unreachable" not in self.path:
+            self.send_response(404)
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+
+    do_HEAD = do_GET
+
+
+@pytest.fixture(scope="module")
+def hub_address():
+    with HTTPServer(("127.0.0.1", 0), EmptyHub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +41,13 @@ def hub_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def child(hub_cache, tmp_path_factory):
-    environment = OFFLINE | {"SENTENCE_TRANSFORMERS_HOME": str(hub_cache)}
+def child(hub_address, hub_cache, tmp_path_factory):
+    environment = {
+        "HF_ENDPOINT": hub_address,
+        "HF_HUB_OFFLINE": "0",
+        "NO_PROXY": "127.0.0.1",
+        "SENTENCE_TRANSFORMERS_HOME": str(hub_cache),
+    }
     child = Child(tmp_path_factory.mktemp("workspace"), environment)
     yield child
     child.stop()
@@ -85,6 +112,11 @@ def test_a_models_own_code_is_never_run(prepare, tiny, tmp_path):
 def test_an_unknown_model_gets_one_line_with_a_remedy(prepare):
     with pytest.raises(ModelError, match=r"\A.*can't be fetched.*check the name.*\Z"):
         prepare("nobody/no-such-model")
+
+
+def test_a_hub_that_cannot_be_reached_is_told_from_an_unknown_name(prepare):
+    with pytest.raises(ModelError, match="hub can't be reached"):
+        prepare("nobody/unreachable")
 
 
 def test_abandoned_downloads_are_cleared_and_live_ones_are_not(prepare, hub_cache):

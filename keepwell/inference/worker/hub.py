@@ -1,12 +1,28 @@
-"""The model hub's own cache, where sentence-transformers keeps what it downloads."""
+"""The model hub, and its own cache, where sentence-transformers keeps what it downloads."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock
-from huggingface_hub import constants
+from huggingface_hub import constants, get_session
+
+CONNECT_SECONDS = 20
+
+
+def answers(name: str) -> bool:
+    """Whether the hub can be reached at all.
+
+    When it can't, its client retries every file for minutes before it uses a downloaded copy.
+    """
+    try:
+        url = f"{constants.ENDPOINT}/{quote(name)}/resolve/main/config.json"
+        get_session().head(url, timeout=CONNECT_SECONDS, follow_redirects=False)
+    except Exception:  # noqa: BLE001 - the client's HTTP library differs between versions
+        return False
+    return True
 
 
 def clear_abandoned_downloads(name: str) -> None:

@@ -12,6 +12,7 @@ from keepwell.domain import ModelError
 from keepwell.inference.cache import ModelKind, Source
 from keepwell.inference.errors import cause
 from keepwell.inference.loaded import Input, Matrix, Task
+from keepwell.inference.worker import hub
 from keepwell.inference.worker.prompts import encoder_prompts
 
 # Attention's memory grows with the square of the length: 200 MB a layer here, 3 GB at 8,192.
@@ -63,12 +64,13 @@ def _load(source: Source, kind: ModelKind, *, for_export: bool) -> Any:
     torch.manual_seed(0)
     # Tracing follows only the plain form of attention, and int8 is made from float32.
     exportable = {"attn_implementation": "eager", "dtype": torch.float32}
+    online = not source.is_folder and hub.answers(source.location)
     try:
         return (SentenceTransformer if kind == "encoder" else CrossEncoder)(
             source.location,
             device="cpu",
             trust_remote_code=False,
-            local_files_only=source.is_folder,
+            local_files_only=not online,
             model_kwargs=exportable if for_export else None,
         ).eval()
     except Exception as error:  # Each architecture and file format fails in its own way.
@@ -76,10 +78,15 @@ def _load(source: Source, kind: ModelKind, *, for_export: bool) -> Any:
             reason = "it needs code of its own, which Keepwell never runs; choose another model"
         elif source.is_folder:
             reason = f"its folder holds no usable model ({cause(error)}); check its files"
-        else:
+        elif online:
             reason = (
                 f"it can't be fetched from the model hub ({cause(error)}); check the name in "
-                "[models] and the network, and start a folder's path with /, ./ or ~"
+                "[models], and start a folder's path with /, ./ or ~"
+            )
+        else:
+            reason = (
+                "it isn't downloaded and the model hub can't be reached; check the network and "
+                "the name in [models], or name a folder that starts with /, ./ or ~"
             )
         raise ModelError(reason) from error
 
