@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from keepwell.policies.contradiction.classes import PLACES
-from keepwell.policies.contradiction.clause import Clause, Term
-from keepwell.policies.contradiction.stems import stem, stems
-from keepwell.policies.contradiction.values import Evidence, Verdict
-from keepwell.policies.contradiction.vocabulary import GENERAL_NOUNS
+from keepwell.policies.contradiction.clause import Clause, Term, classes_in
+from keepwell.policies.contradiction.stems import stem, stems, words
+from keepwell.policies.contradiction.values import Evidence, Verdict, strongest
+from keepwell.policies.contradiction.vocabulary import GENERAL_NOUNS, SEASONS
 
 # Below this cosine, "I moved to <unknown name>" is more likely about a tool than a town.
 _SAME_TOPIC = 0.33
+
+_MOTIVES = stems("work job good school")
 
 
 def _wordings(table: str) -> frozenset[tuple[str, str]]:
@@ -19,7 +21,7 @@ def _wordings(table: str) -> frozenset[tuple[str, str]]:
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
-    """A wording is a verb or noun and the link to the value: "live:in", or "drive:-" for none."""
+    """A wording is a verb, noun or class and the link to the value: "live:in", "drive:-"."""
 
     name: str
     nouns: frozenset[str] = frozenset()
@@ -28,33 +30,40 @@ class Attribute:
     vague: frozenset[tuple[str, str]] = frozenset()
     """Wordings with other meanings too. They are certain only with a value of a known class."""
     classes: frozenset[str] = frozenset()
+    """The classes of its values."""
     names: bool = True
     """Whether any proper name can be its value."""
     needs_cue: bool = False
-    """Whether a second value could stand beside the first, unless a change is signalled."""
+    """Whether a second value may stand beside the first, unless a change is signalled."""
+    brings: frozenset[str] = frozenset()
+    """Attributes that change with it, as a job title does with the employer."""
 
 
 ATTRIBUTES = (
     Attribute(
         "residence",
         stems("city home residence location town"),
-        _wordings("live:in base:in locate:in settle:in relocate:to emigrate:to"),
+        _wordings("""live:in base:in locate:in settle:in relocate:to emigrate:to home:in
+            dwelling:in"""),
         _wordings("move:to move:in"),
         PLACES,
+        brings=words("address"),
     ),
+    Attribute("address", stems("address"), _wordings("live:at live:on")),
     Attribute(
         "employer",
         stems("employer workplace"),
         _wordings("""work:at work:for employ:by employ:at job:at job:with position:at role:at
             hire:by hire:at occupation:at occupation:for teach:at"""),
-        _wordings("join:- start:at offer:from offer:at"),
-        frozenset({"company"}),
+        _wordings("join:- start:at offer:from offer:at move:to switch:to"),
+        words("company"),
+        brings=words("occupation"),
     ),
     Attribute(
         "occupation",
         stems("job title role occupation profession position"),
         _wordings("work:as promote:to job:as hire:as join:as start:as retrain:as be:- become:-"),
-        classes=frozenset({"occupation"}),
+        classes=words("occupation"),
         names=False,
         needs_cue=True,
     ),
@@ -62,21 +71,17 @@ ATTRIBUTES = (
         "school",
         stems("school university college"),
         _wordings("study:at enroll:at enrol:at student:at"),
-        _wordings("transfer:to"),
+        _wordings("transfer:to attend:- start:at start:- go:to switch:to move:to"),
+        words("school"),
     ),
     Attribute("manager", stems("manager boss supervisor"), _wordings("report:to")),
-    Attribute("name", stems("name"), _wordings("call:-"), needs_cue=True),
-    Attribute(
-        "age",
-        stems("age"),
-        _wordings("be:- turn:-"),
-        classes=frozenset({"number", "duration"}),
-        names=False,
-    ),
+    Attribute("name", stems("name nickname"), _wordings("call:-"), needs_cue=True),
+    Attribute("age", stems("age"), _wordings("be:- turn:-"), classes=words("age"), names=False),
     Attribute(
         "attachment",
-        wordings=_wordings("be:- get:-"),
-        classes=frozenset({"attachment"}),
+        stems("status"),
+        _wordings("be:- get:-"),
+        classes=words("attachment"),
         names=False,
         needs_cue=True,
     ),
@@ -84,10 +89,10 @@ ATTRIBUTES = (
         "diet",
         stems("diet"),
         _wordings("be:- go:- become:- turn:- eat:- follow:- switch:to"),
-        classes=frozenset({"diet"}),
+        classes=words("diet"),
         names=False,
     ),
-    Attribute("car", stems("car vehicle"), _wordings("drive:-"), classes=frozenset({"car"})),
+    Attribute("car", stems("car vehicle"), _wordings("drive:-"), classes=words("car")),
 )
 
 
@@ -99,9 +104,8 @@ class Holding:
     value: frozenset[str]
     classes: frozenset[str]
     certain: bool
-    thing: frozenset[str]
-    """What has it, if that is no person: the office, in "the office moved to Rome"."""
-    context: frozenset[str]
+    limits: frozenset[str]
+    """Words that confine it to some times or uses: "in summer", "for my notes"."""
 
 
 @lru_cache(maxsize=4096)
@@ -114,67 +118,78 @@ def holdings(clause: Clause) -> dict[str, Holding]:
 
 
 def _holding(attribute: Attribute, clause: Clause) -> Holding | None:
-    owner = {key.rpartition(">")[2] for key in clause.others}
-    owner |= {key for keys in clause.others for key in keys.replace(">", "+").split("+")}
-    thing = clause.subject - owner - GENERAL_NOUNS
-    by_noun = clause.verb == "be" and bool(clause.subject & attribute.nouns)
+    person = {key for path in clause.others for key in path.replace(">", " ").split()}
+    thing = clause.subject - person - GENERAL_NOUNS
+    by_noun = bool(clause.subject & attribute.nouns) and (clause.verb == "be" or clause.switches)
+    if thing - attribute.nouns or (thing and not by_noun) or clause.party == "project":
+        return None
+    if not (clause.subject or clause.party in ("user", "we") or _may_be_the_user(clause)):
+        return None
     leads = {clause.verb}
     value: list[Term] = []
-    vague = False
+    certain = False
     for term in clause.terms:
-        if term.role == "subject":
-            continue
         wordings = {(lead, term.link) for lead in leads}
         plainly = bool(wordings & attribute.wordings) or (by_noun and term.role == "value")
         if (plainly or wordings & attribute.vague) and _fits(term, attribute, clause):
             value.append(term)
-            vague = vague or not plainly
-        leads |= {term.key, *map(stem, term.classes)} if term.link in ("-", "as") else set()
+            certain = certain or plainly or bool(_classes(term) & attribute.classes)
+        if term.link in ("-", "as", "to") and term.role != "subject" and _is_held(term, clause):
+            leads |= {term.key, *map(stem, term.classes)}
     if not value:
         return None
-    classes = frozenset(name for term in value for name in term.classes) & attribute.classes
     phrases = {term.phrase for term in value}
     if not attribute.names:
         value = [term for term in clause.terms if term.phrase in phrases]
-    context = {t.key for t in clause.terms if t.phrase not in phrases and _limits(t)}
-    has_title = any(term.link == "as" and "occupation" in term.classes for term in clause.terms)
+    as_what = any(term.link == "as" and "occupation" in term.classes for term in clause.terms)
     return Holding(
         attribute,
-        frozenset(term.key.removesuffix(" year") for term in value) - GENERAL_NOUNS - {"diet"},
-        classes,
-        certain=not vague or bool(classes) or has_title,
-        thing=thing - attribute.nouns if by_noun else thing,
-        context=frozenset(context),
+        frozenset(t.key.removesuffix(" year") for t in value) - GENERAL_NOUNS - attribute.nouns,
+        classes_in(value) & attribute.classes,
+        certain or (as_what and attribute.name == "employer"),
+        frozenset(t.key for t in clause.terms if t.phrase not in phrases and _limits(t)),
     )
+
+
+def _may_be_the_user(clause: Clause) -> bool:
+    """ "Lives in Rome" is about the user; the order "Call `close`" isn't."""
+    return not any("literal" in term.classes for term in clause.terms)
+
+
+def _is_held(term: Term, clause: Clause) -> bool:
+    """Whether a noun is the person's own: one lives in a house one moves to, not one that one sees."""
+    if "dwelling" in term.classes or term.key == "home":
+        return clause.verb in ("move", "live")
+    return clause.verb in _HOLDING or "occupation" not in term.classes
+
+
+_HOLDING = stems("be work become start join promote hire get")
+
+
+def _classes(term: Term) -> frozenset[str]:
+    is_age = term.key.removesuffix(" year").isdigit() and len(term.key.split()[0]) <= 2
+    return term.classes | {"age"} if is_age else term.classes
 
 
 def _fits(term: Term, attribute: Attribute, clause: Clause) -> bool:
-    if attribute.name == "age":
-        alone = sum(other.phrase == term.phrase for other in clause.terms) == 1
-        return alone and term.key.removesuffix(" year").isdigit()
-    if term.classes & attribute.classes:
-        return True
-    # A name that belongs to some other class is no value: "I moved to Linux".
-    foreign = term.classes and attribute.name == "residence"
-    beside_noun = any(
-        other.phrase == term.phrase and not other.named and other.key != "new"
-        for other in clause.terms
+    if term.role == "subject":
+        return False
+    beside = [other for other in clause.terms if other.phrase == term.phrase and other != term]
+    if _classes(term) & attribute.classes:
+        return not beside or attribute.name != "age"
+    # Neither "moved to Linux" nor "joined the Payments team" names a place or an employer.
+    foreign = classes_in([term]) - {"company"} and attribute.name != "name"
+    modifies = attribute.name != "car" and any(
+        not (other.named or other.classes or other.key == "new") for other in beside
     )
-    return (
-        attribute.names
-        and term.named
-        and not foreign
-        and not (beside_noun and attribute.name in ("residence", "employer"))
-    )
+    return attribute.names and term.named and not foreign and not modifies
 
 
 def _limits(term: Term) -> bool:
-    """Whether a term confines a value to some times or uses: "in summer", "for my notes"."""
-    seasons = stems("summer winter spring autumn semester")
     return term.role != "subject" and (
         term.link in ("during", "when", "while", "if")
-        or (term.link == "for" and term.key not in stems("work job good") and not term.classes)
-        or term.key in seasons
+        or (term.link == "for" and term.key not in _MOTIVES and not term.classes)
+        or term.key in SEASONS
         or bool(term.classes & {"weekday", "time of day"})
     )
 
@@ -185,48 +200,42 @@ def compare_attributes(new: Clause, old: Clause, evidence: Evidence) -> Verdict 
     verdicts = {
         name: _compare(news[name], olds[name], new, evidence)
         for name in news.keys() & olds.keys()
-        if news[name].thing == olds[name].thing
+        if news[name].certain or olds[name].certain
     }
-    if not verdicts:
-        return None
-    if "supersedes" not in verdicts.values():
-        return "conflicts" if "conflicts" in verdicts.values() else "compatible"
-    # A job goes with its employer. Any other fact that the new clause doesn't cover would be lost.
-    covered = {*verdicts, "occupation"} if verdicts.get("employer") == "supersedes" else {*verdicts}
-    with_company = "residence" in verdicts and any(term.link == "with" for term in old.terms)
-    return "conflicts" if olds.keys() - covered or with_company else "supersedes"
+    verdict = strongest(*verdicts.values())
+    if verdict != "supersedes":
+        return verdict if verdicts else None
+    changed = [news[name].attribute for name in verdicts if verdicts[name] == "supersedes"]
+    covered = verdicts.keys() | {name for attribute in changed for name in attribute.brings}
+    lost = any(holding.certain and name not in covered for name, holding in olds.items())
+    housemates = "residence" in verdicts and any(term.link == "with" for term in old.terms)
+    return "conflicts" if lost or housemates else "supersedes"
 
 
 def _compare(new: Holding, old: Holding, clause: Clause, evidence: Evidence) -> Verdict:
-    signalled = bool(clause.cues & {"change", "onset"})
-    if new.value <= old.value and not (clause.changed and new.attribute.name == "occupation"):
+    name = new.attribute.name
+    promoted = name == "occupation" and clause.changed and new.value != old.value
+    if (new.value <= old.value or old.value <= new.value) and not promoted:
         return "compatible"
-    if new.value == old.value or (old.value < new.value and not _is_promotion(new, clause)):
-        return "compatible"
-    if new.context - old.context:
-        return "compatible" if old.context else "conflicts"
-    if not new.certain or not old.certain:
-        unrelated = evidence.similarity is not None and evidence.similarity < _SAME_TOPIC
-        if unrelated or new.attribute.name == "employer" or clause.party == "we":
-            return "conflicts"
-    if signalled:
+    if new.limits - old.limits:
+        return "compatible" if old.limits else "conflicts"
+    if not (new.certain and old.certain):
+        doubt = _doubt(new if old.certain else old, clause, evidence)
+        if doubt:
+            return doubt
+    if clause.cues & {"change", "onset"}:
         return "supersedes"
     # A country may hold the city, and a place that isn't listed may be one of its districts.
-    if (
-        new.attribute.name == "residence"
-        and not new.classes & old.classes
-        and (new.classes or old.classes)
-    ):
-        return "conflicts"
-    stated_as_job = new.attribute.name == "occupation" and (
-        clause.verb != "be" or clause.subject & new.attribute.nouns
-    )
-    return (
-        "conflicts"
-        if (new.attribute.needs_cue and not stated_as_job) or old.context - new.context
-        else "supersedes"
-    )
+    nested = name == "residence" and new.classes != old.classes and not new.classes & old.classes
+    # "I am a nurse" leaves room for "I am a writer"; "I work as" and "my job is" hardly do.
+    as_job = name == "occupation" and (clause.verb != "be" or clause.subject & new.attribute.nouns)
+    several = new.attribute.needs_cue and not as_job
+    return "conflicts" if nested or several or old.limits - new.limits else "supersedes"
 
 
-def _is_promotion(holding: Holding, clause: Clause) -> bool:
-    return holding.attribute.name == "occupation" and clause.changed
+def _doubt(vague: Holding, clause: Clause, evidence: Evidence) -> Verdict | None:
+    """A person who "moved to" an unknown name has nearly always moved house. The rest is unsure."""
+    related = evidence.similarity is None or evidence.similarity >= _SAME_TOPIC
+    if vague.attribute.name == "residence" and related and clause.party != "we":
+        return None
+    return "conflicts" if related or vague.attribute.name == "employer" else "compatible"

@@ -31,8 +31,11 @@ _EXCLUSIVE = {
     "switch": "enabled disabled",
     "need": "required optional mandatory",
     "visibility": "public private",
-    "progress": "open closed blocked unblocked done resolved pending in-progress paused on-hold",
-    "health": "passing failing broken fixed",
+    "progress": """open closed blocked unblocked done resolved pending in-progress paused on-hold
+        fixed broken passing failing merged completed finished""",
+    "automation": "manual manually automated automatic automatically",
+    "stage": "alpha beta GA",
+    "tenure": "renter renting homeowner",
     "support": "deprecated supported unsupported",
     "timing": "synchronous asynchronous sync async",
     "priority": "low medium high critical P0 P1 P2 P3",
@@ -71,6 +74,11 @@ _LOOSE = {
         turkish arabic hebrew hindi mandarin chinese japanese korean thai greek""",
     "faith": "christian catholic protestant muslim jewish hindu buddhist sikh atheist agnostic",
     "drink": "coffee tea espresso latte cappuccino americano matcha decaf flat-white",
+    "alcohol": "beer wine whisky whiskey vodka gin cocktails cider",
+    "meat": "chicken beef pork steak lamb bacon",
+    "seafood": "fish salmon shrimp tuna shellfish",
+    "dairy": "milk cheese yogurt butter",
+    "relative": "wife husband partner mother father mom mum dad sister brother son daughter",
     "transport": "car bike bicycle bus train subway metro tram scooter motorcycle",
     "occupation": """accountant actor administrator analyst architect artist assistant attorney
         baker banker barista bartender carpenter cashier ceo cfo chef clerk coach consultant
@@ -81,6 +89,8 @@ _LOOSE = {
         principal professor programmer psychologist receptionist recruiter researcher scientist
         specialist sre student surgeon teacher technician therapist translator vet vp waiter
         waitress writer""",
+    "school": "school elementary university college academy institute polytechnic",
+    "runtime": "kubernetes docker podman Nomad ecs Lambda",
     "company": """accenture adobe airbnb Amazon Apple atlassian cisco deloitte facebook google ibm
         intel mckinsey Meta microsoft netflix nvidia Oracle salesforce sap shopify siemens spotify
         Stripe tesla uber""",
@@ -129,7 +139,8 @@ _LOOSE = {
 # Members of one class that say the same thing.
 _SYNONYMS = """
     concise:brief:short:terse detailed:verbose:long:thorough:lengthy:in-depth informal:casual
-    required:mandatory closed:done:resolved paused:on-hold:blocked failing:broken passing:fixed
+    required:mandatory closed:done:resolved:fixed:merged:completed:finished
+    manual:manually automated:automatic:automatically paused:on-hold:blocked failing:broken 
     open:pending:in-progress:unblocked synchronous:sync asynchronous:async warn:warning grey:gray
     beginner:novice advanced:fluent:expert on-site:onsite:in-person:in-office bike:bicycle
     morning-person:early-bird:early-riser pescatarian:pescetarian gcp:google-cloud macos:mac
@@ -154,6 +165,33 @@ _UNITS = {
 EXCLUSIVE = frozenset(_EXCLUSIVE)
 PLACES = frozenset({"city", "state", "country", "continent"})
 CALENDAR = frozenset({"weekday", "month", "time of day", "time", "date"})
+QUANTITIES = frozenset({"number", "version", "period", *_UNITS})
+# These say how a value looks or where it applies, and not what question it answers.
+SHAPES = frozenset({"literal", "measure", "label", "environment"})
+# People often use several of these at once.
+SEVERAL = frozenset(
+    {
+        "programming language",
+        "language",
+        "format",
+        "drink",
+        "company",
+        "alcohol",
+        "meat",
+        "seafood",
+        "dairy",
+        "relative",
+    }
+)
+# Classes that name one choice, so that statements which share one are worth comparing.
+CHOICES = (
+    frozenset(_EXCLUSIVE | _LOOSE)
+    - PLACES
+    - CALENDAR
+    - SHAPES
+    - SEVERAL
+    - {"progress", "priority", "length", "colour", "occupation", "school"}
+)
 UNITS = {stem(unit): name for name, table in _UNITS.items() for unit in table.split()}
 SYNONYMS = {word: row.split(":")[0] for row in _SYNONYMS.split() for word in row.split(":")}
 

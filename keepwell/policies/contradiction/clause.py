@@ -1,14 +1,20 @@
 """A clause as the rules see it: who, what verb, which terms, and how it is meant."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from keepwell.policies.contradiction.vocabulary import Cue
+from keepwell.policies.contradiction import verbs
+from keepwell.policies.contradiction.classes import CALENDAR, PLACES, QUANTITIES, SHAPES
+from keepwell.policies.contradiction.stems import stem, stems
+from keepwell.policies.contradiction.vocabulary import COMMON_ACRONYMS, GENERAL_NOUNS, Cue
 
-# "unstated" is an order or a fragment; "unknown" is a pronoun with nothing to refer to.
+# "unstated" is an order, a fragment or a thing; "unknown" is a pronoun with nothing to refer to.
 Party = Literal["user", "we", "project", "unstated", "unknown"]
 Role = Literal["subject", "value", "context"]
+
+_DISTINCTIVE = SHAPES | QUANTITIES | CALENDAR | PLACES
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +31,23 @@ class Term:
     phrase: int
     """Equal for the terms of one phrase."""
 
+    @property
+    def singles_out(self) -> bool:
+        """Whether it picks one thing out of several like it, as "staging" and "PAY-12" do."""
+        return (self.named and self.key not in COMMON_ACRONYMS) or bool(self.classes & _DISTINCTIVE)
 
-@dataclass(frozen=True)
+
+def keys_of(terms: Iterable[Term]) -> frozenset[str]:
+    """The keys of some terms."""
+    return frozenset(term.key for term in terms)
+
+
+def classes_in(terms: Iterable[Term]) -> frozenset[str]:
+    """The classes of some terms that tell what question they answer."""
+    return frozenset(name for term in terms for name in term.classes) - SHAPES
+
+
+@dataclass(frozen=True, eq=False)
 class Clause:
     """One assertion."""
 
@@ -36,26 +57,33 @@ class Clause:
     verb: str
     terms: tuple[Term, ...]
     cues: frozenset[Cue]
-    former: tuple[Term, ...] = ()
+    former: tuple[Term, ...]
     """What it says has been replaced: the X of "from X to Y" and of "Y instead of X"."""
-    ending: str = ""
-    """The verb by which it ends something, such as "quit"."""
-    indefinite: bool = False
+    ending: str
+    """The verb by which it ends something, such as "quit"; else empty."""
+    switches: bool
+    """Whether its verb gives something another value: "moved", "raised", "replaced"."""
+    indefinite: bool
     """Whether its object is one of many: "a dog"."""
-    listing: bool = False
+    listing: bool
     """Whether it holds a list, and so several facts."""
-    fragment: bool = False
+    fragment: bool
     """Whether it was written without a verb."""
 
     @cached_property
     def keys(self) -> frozenset[str]:
         """The keys of its terms."""
-        return frozenset(term.key for term in self.terms)
+        return keys_of(self.terms)
 
     @cached_property
     def subject(self) -> frozenset[str]:
         """The keys of its subject, which is empty for "I" and "we"."""
-        return frozenset(term.key for term in self.terms if term.role == "subject")
+        return keys_of(term for term in self.terms if term.role == "subject")
+
+    @cached_property
+    def head(self) -> str:
+        """The main noun of its subject."""
+        return next((term.key for term in reversed(self.terms) if term.role == "subject"), "")
 
     @property
     def negated(self) -> bool:
@@ -70,3 +98,23 @@ class Clause:
     def without(self, other: "Clause") -> list[Term]:
         """Its terms that the other clause doesn't mention."""
         return [t for t in self.terms if t.key not in other.keys and t.key != other.verb]
+
+    def shares(self, other: "Clause") -> frozenset[str]:
+        """The specific words of both clauses. One's verb may be the other's noun."""
+        crossed = (self.keys & {other.verb} | other.keys & {self.verb}) - verbs.LIGHT
+        return (self.keys & other.keys | crossed) - GENERAL_NOUNS
+
+    def same_verb(self, other: "Clause") -> bool:
+        """Whether the verbs are one word, even if one clause makes a noun of it."""
+        return self.verb == other.verb or self.verb in other.keys or other.verb in self.keys
+
+    def restates(self, other: "Clause") -> bool:
+        """Whether it says what the other clause says, in the same words."""
+        same_words = (self.verb, self.keys, self.others) == (other.verb, other.keys, other.others)
+        same_force = not (self.cues ^ other.cues) & {"negation", "history", "unreal"}
+        return same_words and same_force and not keys_of(self.former) & other.keys
+
+    def says(self, wording: str) -> bool:
+        """Whether it has every word of a wording such as "is assigned to"."""
+        said = self.keys | {self.verb, "be"} | {stem(term.link) for term in self.terms}
+        return bool(wording.split()) and stems(wording.lower()) <= said

@@ -2,8 +2,9 @@
 
 from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.attributes import compare_attributes, holdings
-from keepwell.policies.contradiction.classes import CALENDAR
-from keepwell.policies.contradiction.clause import Clause
+from keepwell.policies.contradiction.classes import CHOICES
+from keepwell.policies.contradiction.clause import Clause, classes_in, keys_of
+from keepwell.policies.contradiction.exclusions import compare_exclusions
 from keepwell.policies.contradiction.parser import parse
 from keepwell.policies.contradiction.retraction import (
     compare_death,
@@ -12,22 +13,36 @@ from keepwell.policies.contradiction.retraction import (
 )
 from keepwell.policies.contradiction.subjects import agreement
 from keepwell.policies.contradiction.substitution import compare_values
-from keepwell.policies.contradiction.values import ContradictionPolicy, Evidence, Statement, Verdict
-from keepwell.policies.contradiction.vocabulary import GENERAL_NOUNS
+from keepwell.policies.contradiction.values import (
+    ContradictionPolicy,
+    Evidence,
+    Statement,
+    Verdict,
+    strongest,
+    weakest,
+)
 
-_STRENGTH: dict[Verdict, int] = {"compatible": 0, "conflicts": 1, "supersedes": 2}
-# From this cosine up, a statement that tells of a change is worth a look beside the old one.
-_RELATED = 0.4
+# Where no rule has an opinion, a pair is reported from these cosines up. The plainer it is that
+# the new statement tells of a change, the less alike the two need be.
+_RELATED_IF_CHANGED = 0.35
+_RELATED_IF_BEGUN = 0.45
+_RELATED_IF_HAPPENED = 0.6
+# With more clauses than this, the texts' cosine says little about any one of them.
+_FEW_CLAUSES = 3
 
 
 def slots(text: str, policy: ContradictionPolicy) -> frozenset[str]:
-    """Lookup keys that statements share when one may update the other in different words."""
+    """Lookup keys that two statements share if one may update the other in different words."""
     found: set[str] = set()
     for clause in parse(text):
         if clause.cues & {"unreal", "history", "quoted"}:
             continue
-        for who in clause.others or {"user"}:
-            found |= {f"{who}|{name}" for name in holdings(clause)}
+        names = set(holdings(clause))
+        if clause.verb not in verbs.COLLECTING:
+            values = [term for term in clause.terms if term.role == "value"]
+            names |= classes_in(values) & CHOICES
+        names |= {wording for wording in policy.single_valued if clause.says(wording)}
+        found |= {f"{who}|{name}" for who in clause.others or {"user"} for name in names}
     return frozenset(found)
 
 
@@ -35,77 +50,96 @@ def judge(
     new: Statement, old: Statement, evidence: Evidence, policy: ContradictionPolicy
 ) -> Verdict:
     """What `new`, the later statement, means for `old`."""
-    news, olds = parse(new.text), parse(old.text)
-    facts = [clause for clause in olds if not clause.cues & {"history"}]
-    verdicts = [_strongest(*(_compare(n, fact, evidence, policy) for n in news)) for fact in facts]
-    verdict = _strongest(*verdicts)
+    news, facts = parse(new.text), parse(old.text)
+    if new.text == old.text:
+        return "compatible"
+    if max(len(news), len(facts)) > _FEW_CLAUSES:
+        evidence = Evidence()
+    verdicts = [
+        "compatible"
+        if any(clause.restates(fact) for clause in news)
+        else strongest(*(_compare(clause, fact, evidence, policy) for clause in news))
+        for fact in facts
+    ]
+    verdict = strongest(*verdicts)
     if verdict != "supersedes":
         return verdict
+    # A fact is lost with its memory unless the new statement replaces or repeats it.
+    loses_nothing = all(
+        each == "supersedes" or any(clause.restates(fact) for clause in news)
+        for each, fact in zip(verdicts, facts, strict=True)
+    )
     may_retire = (
         policy.automatic
-        and all(each == "supersedes" for each in verdicts)
+        and loses_nothing
         and not new.kind == old.kind == "episode"
         and (new.source != "external" or old.source == "external")
     )
     return "supersedes" if may_retire else "conflicts"
 
 
-def _strongest(*verdicts: Verdict) -> Verdict:
-    return max(verdicts, key=_STRENGTH.__getitem__, default="compatible")
-
-
-def _weakest(*verdicts: Verdict) -> Verdict:
-    return min(verdicts, key=_STRENGTH.__getitem__)
-
-
 def _compare(new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy) -> Verdict:
-    ceiling = _force(new, old)
-    if ceiling == "compatible":
-        return ceiling
-    if new.verb in verbs.DYING:
-        return _weakest(ceiling, compare_death(new, old))
-    if "manager" not in holdings(new).keys() & holdings(old).keys() or new.others and old.others:
-        ceiling = _weakest(ceiling, agreement(new, old))
-    if ceiling == "compatible":
-        return ceiling
-    verdict = _by_rule(new, old, evidence, policy)
-    if verdict == "compatible" and _seems_to_change(new, old, evidence):
-        return "conflicts"
-    return _weakest(ceiling, verdict)
-
-
-def _force(new: Clause, old: Clause) -> Verdict:
-    """The most that `new` can do to `old`, going only by how the two are meant."""
-    if (
-        new.cues & {"unreal", "history", "addition"}
-        or "passing" in new.cues - old.cues
-        and not new.changed
-    ):
+    if new.cues & {"unreal", "addition"} or "history" in old.cues:
         return "compatible"
+    if "passing" in new.cues - old.cues and not new.changed:
+        return "compatible"
+    if new.verb in verbs.DYING:
+        verdict = compare_death(new, old)
+    else:
+        ceiling = agreement(new, old)
+        if ceiling == "compatible":
+            return ceiling
+        ruled = _by_rule(new, old, evidence, policy)
+        if "history" in new.cues:
+            # "I used to live in Paris" is no rival to Berlin, but casts doubt on "I live in Paris".
+            ruled = None if ruled is None or new.shares(old) - old.subject else "compatible"
+        verdict = weakest(ceiling, ruled or _by_likeness(new, old, evidence))
     cues = new.cues | old.cues
-    if cues & {"quoted", "passing"} or "dated" in new.cues or "unreal" in old.cues or old.listing:
-        return "conflicts"
-    return "supersedes"
+    if "quoted" in cues:
+        return "conflicts" if verdict == "supersedes" else "compatible"
+    doubtful = "passing" in cues or "dated" in new.cues or "unreal" in old.cues
+    doubtful = doubtful or "history" in new.cues or (old.listing and not _covers_list(new, old))
+    return weakest(verdict, "conflicts") if doubtful else verdict
 
 
-def _by_rule(new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy) -> Verdict:
+def _covers_list(new: Clause, old: Clause) -> bool:
+    """Whether the new clause denies, or gives another value to, all that the old one lists."""
+    return new.listing and (old.keys <= new.keys or len(old.without(new)) == 1) and new.changed
+
+
+def _by_rule(
+    new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy
+) -> Verdict | None:
     if new.negated != old.negated:
         return compare_polarity(new, old)
     if new.negated:
         return "compatible"
-    replaced = compare_former(new, old)
-    by_attribute = compare_attributes(new, old, evidence)
-    if by_attribute is not None:
-        return by_attribute
-    by_value = compare_values(new, old, policy)
+    if by_meaning := compare_attributes(new, old, evidence) or compare_exclusions(new, old):
+        return by_meaning
+    by_former, by_value = compare_former(new, old), compare_values(new, old, policy)
+    if by_former and by_value:
+        return strongest(by_former, by_value)
     # "From X to Y" says what it replaces, so it leaves a third value alone.
-    if new.former and replaced == "compatible" and not {t.key for t in new.former} & old.keys:
-        return _weakest(by_value, "conflicts")
-    return _strongest(replaced, by_value)
+    if by_value and new.former and not keys_of(new.former) & old.keys:
+        return weakest(by_value, "conflicts")
+    return by_former or by_value
 
 
-def _seems_to_change(new: Clause, old: Clause, evidence: Evidence) -> bool:
-    """Whether the new clause tells of a change on the old one's topic that no rule could place."""
-    if not new.cues & {"change", "onset"} or evidence.similarity is None:
-        return False
-    return evidence.similarity >= _RELATED
+def _by_likeness(new: Clause, old: Clause, evidence: Evidence) -> Verdict:
+    """Reports news on the old clause's topic that no rule could place."""
+    if all(
+        any(t.role == "subject" and t.singles_out for t in a.without(b))
+        for a, b in ((new, old), (old, new))
+    ):
+        return "compatible"
+    if evidence.similarity is None:
+        related = new.changed and bool(new.shares(old))
+    elif new.changed:
+        floor = _RELATED_IF_CHANGED if new.shares(old) or new.switches else _RELATED_IF_BEGUN
+        related = evidence.similarity >= floor
+    elif "onset" in new.cues:
+        related = evidence.similarity >= _RELATED_IF_BEGUN
+    else:
+        happened = "history" in new.cues and bool(new.shares(old))
+        related = happened and evidence.similarity >= _RELATED_IF_HAPPENED
+    return "conflicts" if related else "compatible"

@@ -78,7 +78,7 @@ def role_of(phrase: Phrase, verb: str, *, first: bool) -> Role:
         return "value" if is_value else "context"
     if first or phrase.link in ("-", "every") or phrase.has(_QUANTITIES | {"number"}):
         return "value"
-    return "value" if verb in verbs.PLACING and phrase.link != "as" else "context"
+    return "value" if verb in verbs.PLACING | verbs.SWITCHING else "context"
 
 
 def terms(phrase: Phrase, role: Role, number: int) -> list[Term]:

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from keepwell.policies.contradiction import verbs
-from keepwell.policies.contradiction.sentences import Form, form, is_verb
+from keepwell.policies.contradiction.classes import EXCLUSIVE
+from keepwell.policies.contradiction.sentences import form, is_verb
 from keepwell.policies.contradiction.stems import stem, stems, words
 from keepwell.policies.contradiction.tokens import Token
 from keepwell.policies.contradiction.vocabulary import Cue
 
 # These lead to the verb that matters: "decided to use", "keeps running".
-_LEADING = stems("start begin resume decide choose agree keep continue go switch have need like")
-_LEADING |= stems("prefer love hate enjoy avoid remember ask want")
-# Their past forms after "be" describe a state, and are values: "is married".
-_STATES = frozenset({"attachment", "progress", "health", "support", "workload", "level", "length"})
-_ORDERS_A_CHANGE = stems("switch replace rename")
-_ALWAYS_ENDING = stems("stop quit")
+_LEADING = stems("""
+    start begin resume decide choose agree keep continue go switch have need like prefer love hate
+    enjoy avoid refuse remember ask
+""")
+# After "be", words of these classes are values and not verbs: "is married", "was fixed".
+_STATES = words("attachment progress support workload level length automation need")
 _PAST_AUXILIARIES = words("was were had did")
+_BARE_PARTICIPLES = words("set run put forbidden become read")
+# "Based in Rome" and "hosted on AWS" look like the past tense, but aren't.
+_TIMELESS = words("based hosted located written built employed licensed assigned named called")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +30,40 @@ class Predicate:
     verb: str
     ending: str = ""
     """The verb that ends it, as "quit" in "quit smoking"."""
-    changes: bool = False
+    switches: bool = False
     """Whether the verb gives something another value."""
     event: bool = False
     """Whether it tells of something beginning, changing or ending."""
     passive: bool = False
-    order: bool = False
-    """Whether it has the bare form of an order, or of a plural subject."""
+    plural: bool = False
+    """Whether its subject must be plural, and so is nobody's name."""
     fragment: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Chain:
+    """A verb, the auxiliaries before it, and all that follows it."""
+
+    helpers: frozenset[str]
+    head: Token
+    verb: str
+    rest: list[Token]
+
+    @property
+    def passive(self) -> bool:
+        return form(self.head) == "past" and any(stem(word) == "be" for word in self.helpers)
+
+    @property
+    def happened(self) -> bool:
+        """Whether it has happened or is about to. "Logs are moved" only tells how things are done."""
+        habitual = self.passive and self.helpers & {"are", "be"} and "will" not in self.helpers
+        return (form(self.head) in ("past", "ing") or "will" in self.helpers) and not habitual
+
+    @property
+    def past(self) -> bool:
+        if _PAST_AUXILIARIES & {*self.helpers, self.head.word}:
+            return True
+        return form(self.head) == "past" and not self.helpers and self.head.word not in _TIMELESS
 
 
 def read_predicate(
@@ -42,82 +72,70 @@ def read_predicate(
     """The predicate that starts `tokens`, and what follows it. Adds to `cues`."""
     if fragment:
         return Predicate("be", fragment=True), list(tokens)
-    helpers, head, rest = _main_verb(list(tokens))
-    verb, rest = _with_particle(head, rest)
-    shape = form(head)
-    passive = shape == "past" and any(stem(word) == "be" for word in helpers)
-    happened = shape in ("past", "ing") or "will" in helpers
-    past = bool(_PAST_AUXILIARIES & {*helpers, head.word}) or (shape == "past" and not helpers)
-    ending, event = "", False
-    if (verb in verbs.UNREAL and (shape != "base" or rest)) or _wishes(verb, rest):
+    first = chain = _chain(list(tokens))
+    if _is_unreal(first):
         cues.add("unreal")
-    while (inner := _led_verb(verb, rest)) is not None:
-        ending = ending or (verb if verb in verbs.ENDING else "")
-        event |= _note_lead(verb, cues, happened=happened)
-        head, rest = rest[inner], rest[inner + 1 :]
-        verb, rest = _with_particle(head, rest)
-    if not ending and verb in verbs.ENDING and (happened or verb in _ALWAYS_ENDING):
-        ending = verb
-    changes = verb in verbs.CHANGING | verbs.REPLACING and _is_change(verb, shape, helpers, rest)
-    begins = _begins(verb, shape, helpers, rest)
-    event = event or changes or begins or bool(ending) or verb in verbs.DYING
-    if event and "negation" in cues:
+    ending = first.verb if _ends(first) else ""
+    switches, begins = _switches(first), _begins(first)
+    while (inner := _led_by(chain)) is not None:
+        cues ^= {"negation"} if chain.verb in verbs.OPPOSITES else set()
+        chain = inner
+        switches |= first.verb in verbs.DECIDING and chain.verb in verbs.SWITCHING | verbs.REPLACING
+        if first.verb in verbs.DECIDING and chain.verb in verbs.ENDING:
+            ending = chain.verb
+
+    event = switches or begins or bool(ending) or first.verb in verbs.DYING
+    if event and "negation" in cues and chain is first:
         # "I didn't quit" and "we're not moving" leave things as they were.
         cues.add("unreal")
-    cues |= {"change"} if changes else {"onset"} if begins else set()
-    cues |= {"change", "negation"} if ending else set()
-    cues |= {"history"} if past and not event and not _is_participle(head, rest) else set()
-    if verb in verbs.OPPOSITES and not ending:
+    if switches or ending or _reaches_a_state(first):
+        cues.add("change")
+    elif begins:
+        cues.add("onset")
+    elif first.past and not event:
+        cues.add("history")
+    if ending or chain.verb in verbs.OPPOSITES:
         cues ^= {"negation"}
-    verb = verbs.OPPOSITES.get(verb) or verbs.SYNONYMS.get(verb, verb)
-    order = shape == "base" and not helpers
-    return Predicate(verb, ending, changes, event, passive, order), rest
+    verb = verbs.OPPOSITES.get(chain.verb) or verbs.SYNONYMS.get(chain.verb, chain.verb)
+    if first.passive and verb in verbs.SCHEDULING:
+        verb = "be"
+    plural = bool({"are", "were", "have"} & {*first.helpers, first.head.word}) or (
+        form(first.head) == "base"
+        and not first.helpers
+        and first.head.word not in verbs.AUXILIARIES
+    )
+    return Predicate(verb, ending, switches, event, first.passive, plural), chain.rest
 
 
-def _main_verb(tokens: list[Token]) -> tuple[list[str], Token, list[Token]]:
-    """The auxiliaries, the verb that they lead to, and the rest."""
+def _chain(tokens: list[Token]) -> _Chain:
     at = 0
-    while at + 1 < len(tokens) and _helps(tokens[at], tokens[at + 1]):
+    while at + 1 < len(tokens) and _helps(tokens[at], tokens[at + 1], last=at + 2 == len(tokens)):
         at += 1
-    helpers = [token.word for token in tokens[:at]]
+    helpers = frozenset(token.word for token in tokens[:at])
     head, rest = tokens[at], tokens[at + 1 :]
     if head.word == "been":
         head = Token("is", "be")
-    return helpers, head, rest
-
-
-def _helps(helper: Token, after: Token) -> bool:
-    if helper.word not in verbs.AUXILIARIES and helper.word not in ("got", "being"):
-        return False
-    if helper.key in ("be", "get", "have"):
-        inflected = form(after) == "past" or (form(after) == "ing" and helper.key == "be")
-        inflected |= after.word in ("set", "run", "cut", "put", "forbidden", "become", "shut")
-        is_state = bool(after.classes & _STATES) and not (
-            after.key in verbs.ENDING and helper.key == "have"
-        )
-        return (
-            inflected
-            and not after.capital
-            and not is_state
-            and (is_verb(after) or form(after) == "ing" or helper.key != "have")
-        )
-    return not after.capital and (helper.key != "do" or is_verb(after))
-
-
-def _with_particle(head: Token, rest: list[Token]) -> tuple[str, list[Token]]:
     if rest and (meaning := verbs.PHRASAL.get((head.key, rest[0].word))):
-        return meaning, rest[1:]
-    return head.key, rest
+        return _Chain(helpers, head, meaning, rest[1:])
+    return _Chain(helpers, head, head.key, rest)
 
 
-def _wishes(verb: str, rest: Sequence[Token]) -> bool:
-    """ "I want to move" is a wish, while "I want short answers" is a preference."""
-    return (
-        verb in ("want", "need", "look") and len(rest) > 1 and rest[0].word in ("to", "into", "for")
+def _helps(helper: Token, after: Token, *, last: bool) -> bool:
+    if after.capital or helper.word not in verbs.AUXILIARIES | {"got", "being"}:
+        return False
+    if helper.key not in ("be", "get", "have"):
+        return helper.key != "do" or is_verb(after)
+    if after.classes & _STATES and helper.key != "have":
+        return False
+    is_participle = form(after) == "past" or after.word in _BARE_PARTICIPLES
+    return is_participle or (
+        form(after) == "ing" and helper.key == "be" and (is_verb(after) or not last)
     )
 
 
-def _led_verb(verb: str, rest: Sequence[Token]) -> int | None:
+def _led_by(chain: _Chain) -> _Chain | None:
+    """The verb that this one leads to, as "stopped" leads to "using"."""
+    verb, rest = chain.verb, chain.rest
     if verb not in _LEADING and verb not in verbs.ENDING:
         return None
     at = int(bool(rest) and rest[0].word == "to")
@@ -126,46 +144,49 @@ def _led_verb(verb: str, rest: Sequence[Token]) -> int | None:
     if form(rest[at]) == "ing":
         # In "I like running" the liking is the point.
         feeling = verbs.SYNONYMS.get(verb, verbs.OPPOSITES.get(verb, verb)) in ("like", "prefer")
-        return at if not feeling and (is_verb(rest[at]) or verb in _ALWAYS_ENDING) else None
-    leads = at == 1 and is_verb(rest[at]) and form(rest[at]) == "base" and len(rest) > 2
-    return at if leads and verb not in verbs.OPPOSITES and verb != "switch" else None
-
-
-def _note_lead(verb: str, cues: set[Cue], *, happened: bool) -> bool:
-    """Adds the cue of a leading verb, and says whether it tells of an event."""
-    if verb in verbs.OPPOSITES and verb not in verbs.ENDING:
-        cues ^= {"negation"}
-    if verb in verbs.CHANGING:
-        cues.add("change")
-    elif verb in verbs.STARTING and happened and "negation" not in cues:
-        cues.add("onset")
-    elif verb in verbs.STARTING:
-        cues.add("change" if happened else "onset")
-        return False
+        leads = not feeling and (is_verb(rest[at]) or verb in ("stop", "quit"))
     else:
+        is_infinitive = at == 1 and form(rest[at]) == "base" and is_verb(rest[at])
+        leads = is_infinitive and len(rest) > 2 and verb not in ("switch", "hate")
+    return _chain(rest[at:]) if leads else None
+
+
+def _is_unreal(chain: _Chain) -> bool:
+    """ "I want to move" is a wish, while "I want short answers" is a preference."""
+    if chain.verb in verbs.WISHING:
+        is_wish = len(chain.rest) > 1 and chain.rest[0].word in ("to", "into", "for")
+        return is_wish and not any(form(token) == "past" for token in chain.rest[2:3])
+    return chain.verb in verbs.UNREAL and not (chain.passive and chain.verb in verbs.SCHEDULING)
+
+
+def _ends(chain: _Chain) -> bool:
+    """The order "remove unused imports" ends nothing; "stop using X" does."""
+    return chain.verb in verbs.ENDING and (chain.happened or chain.verb in ("stop", "quit"))
+
+
+def _switches(chain: _Chain) -> bool:
+    if chain.verb in verbs.ORDERING_A_CHANGE:
+        return form(chain.head) != "s"
+    if chain.verb in verbs.REPLACING or chain.verb in verbs.SWITCHING:
+        return chain.happened
+    if chain.verb == "make":
+        return chain.happened and len(chain.rest) > 1 and bool(chain.rest[-1].classes & EXCLUSIVE)
+    # "Pushed the launch to May" gives a value; "pushed a fix" doesn't.
+    has_target = any(token.word in ("to", "from", "in") for token in chain.rest)
+    return chain.verb in verbs.CHANGING and chain.happened and has_target
+
+
+def _begins(chain: _Chain) -> bool:
+    turns = chain.verb == "go" and bool(chain.rest) and bool(chain.rest[0].classes)
+    return (turns or chain.verb in verbs.STARTING) and chain.happened
+
+
+def _reaches_a_state(chain: _Chain) -> bool:
+    """ "Was fixed", "got married" and "is back on" tell of a change, with a verb that doesn't."""
+    if not chain.rest or chain.verb not in ("be", "get"):
         return False
-    return True
-
-
-def _is_change(verb: str, shape: Form, helpers: Sequence[str], rest: Sequence[Token]) -> bool:
-    """ "Push to main" and "logs are moved to S3" tell how things are done, not of a change."""
-    if verb in _ORDERS_A_CHANGE:
-        return shape != "s"
-    if shape == "past":
-        return not {"are", "be"} & set(helpers) and any(t.word != "up" for t in rest)
-    return shape == "ing" or "will" in helpers
-
-
-def _begins(verb: str, shape: Form, helpers: Sequence[str], rest: Sequence[Token]) -> bool:
-    turns = verb == "go" and bool(rest) and bool(rest[0].classes)
-    begins = (
-        turns or verb in verbs.STARTING or verb in stems("divorce marry enroll enrol land settle")
-    )
-    return begins and (shape in ("past", "ing") or "will" in helpers)
-
-
-def _is_participle(head: Token, rest: Sequence[Token]) -> bool:
-    """ "Based in Rome" and "hosted on AWS" look like the past tense, but aren't."""
-    return head.word in words(
-        "based hosted located written built employed licensed assigned"
-    ) and bool(rest)
+    first = chain.rest[0]
+    reached = first.classes & _STATES and form(first) == "past" and first.word != "blocked"
+    if reached and (chain.verb == "get" or "attachment" not in first.classes):
+        return chain.past or bool(chain.helpers & {"has", "have"})
+    return len(chain.rest) > 2 and first.word in ("back", "down", "up") and not chain.past

@@ -3,139 +3,132 @@
 from collections.abc import Sequence
 
 from keepwell.policies.contradiction import verbs
-from keepwell.policies.contradiction.clause import Clause, Term
+from keepwell.policies.contradiction.clause import Clause, Term, classes_in, keys_of
+from keepwell.policies.contradiction.stems import stem
 from keepwell.policies.contradiction.values import Verdict
-from keepwell.policies.contradiction.vocabulary import GENERAL_NOUNS
+from keepwell.policies.contradiction.vocabulary import DIMENSIONS, GENERAL_NOUNS
 
 
-def compare_polarity(new: Clause, old: Clause) -> Verdict:
-    """The verdict when exactly one of the clauses is negated."""
+def compare_polarity(new: Clause, old: Clause) -> Verdict | None:
+    """The verdict when exactly one of the clauses is negated; None if they share too little."""
     denial, claim = (new, old) if new.negated else (old, new)
     unmatched, unmentioned = _specific(denial.without(claim)), _specific(claim.without(denial))
-    shared = (denial.keys | {denial.verb} - verbs.LIGHT) & (claim.keys | {claim.verb})
-    if not shared - GENERAL_NOUNS - (denial.subject if unmatched else set()):
-        return "compatible"
-    same_verb = _same_verb(denial, claim)
-    if not unmatched and not unmentioned and same_verb:
-        return "supersedes"
+    # To deny a class is to deny its members: "no longer owns a car" and "owns a Honda".
+    members = {stem(name) for name in classes_in(claim.terms)}
+    by_class = [term for term in unmatched if term.key in members]
+    unmatched = [term for term in unmatched if term not in by_class]
+    same_verb = _stand_for_each_other(new, old)
+    shared = denial.shares(claim) or by_class
+    if not shared and (unmatched or new.verb != old.verb or new.verb in verbs.LIGHT):
+        return "compatible" if new.verb == old.verb else None
     if unmatched:
-        return _partial(new, old, unmatched, unmentioned, same_verb=same_verb)
+        return _of_a_wider_denial(new, old, unmatched, unmentioned)
+    if same_verb and not unmentioned:
+        return "supersedes"
+    if not same_verb and not _ends(new, old):
+        return None
     if denial is old:
         # "I don't eat meat" stays true, for the most part, beside "I eat meat at Christmas".
-        if not same_verb:
-            return "conflicts" if new.cues & {"change", "onset"} else "compatible"
-        return "supersedes" if new.cues & {"change", "onset"} else "conflicts"
-    if not same_verb and not _ends(new, old):
-        return "conflicts" if new.changed else "compatible"
-    if new.ending and not _names_the_thing(new.terms, old):
+        limited = any(term.role != "value" for term in unmentioned)
+        return "supersedes" if new.cues & {"change", "onset"} and not limited else "conflicts"
+    elsewhere = [term for term in unmentioned if term.role == "subject"]
+    elsewhere = [term for term in elsewhere if term.key not in old.others or not new.ending]
+    if elsewhere and (new.party == "user" or any(term.singles_out for term in elsewhere)):
         return "conflicts"
-    if any(term.role == "subject" and _singles_out(term) for term in unmentioned):
-        return "conflicts"
-    if any(term.role == "subject" for term in unmentioned) and new.party == "user":
-        return "conflicts"
-    return "supersedes" if new.changed or not _narrows(unmentioned) else "conflicts"
-
-
-def compare_former(new: Clause, old: Clause) -> Verdict:
-    """The verdict when the new clause names what it replaces."""
-    former = _specific(new.former)
-    values = {term.key for term in old.terms if term.role != "subject"}
-    named = [term for term in former if term.named or term.classes] or former
-    if not named or not {term.key for term in named} <= values - (new.keys - _keys(former)):
-        return "compatible"
-    successor = {term.key for term in new.terms if term.role == "value"} - _keys(former)
-    if successor and successor <= old.keys or not _names_the_thing(former, old):
-        return "compatible"
-    new_scope = [t for t in _specific(new.without(old)) if t.role != "value"]
-    old_scope = [t for t in _specific(old.without(new)) if t.role != "value"]
-    old_scope = [term for term in old_scope if term.key not in _keys(former)]
-    if new_scope and old_scope:
-        same_place = {term.role for term in new_scope} & {term.role for term in old_scope}
-        return "compatible" if same_place else "conflicts"
-    if old.verb in verbs.FEELINGS and old.verb != new.verb:
-        return "conflicts" if new.changed else "compatible"
-    if not new.changed and (new_scope or not (_same_verb(new, old) or new.verb in verbs.LIGHT)):
-        return "conflicts"
-    return "conflicts" if any(map(_singles_out, new_scope + old_scope)) else "supersedes"
-
-
-def compare_death(new: Clause, old: Clause) -> Verdict:
-    """ "My dog Rex died" ends "I have a dog named Rex", and unsettles whatever else is said of him."""
-    who = new.subject - GENERAL_NOUNS
-    if not who & old.keys:
-        return "compatible"
+    # With no word of a change, "I don't like coffee" may spare "I like iced coffee".
     return (
-        "supersedes" if who <= old.keys and old.verb == "have" and old.indefinite else "conflicts"
+        "supersedes"
+        if new.changed and (by_class or _names_the_thing(new.terms, old))
+        else "conflicts"
     )
 
 
-def _partial(
-    new: Clause, old: Clause, unmatched: list[Term], unmentioned: list[Term], *, same_verb: bool
-) -> Verdict:
+def _of_a_wider_denial(
+    new: Clause, old: Clause, unmatched: list[Term], unmentioned: list[Term]
+) -> Verdict | None:
     """The denial has words that the claim lacks, so it is about something else or only a part."""
-    if any(term.role == "subject" and _singles_out(term) for term in unmatched):
+    contrast = {term.role for term in unmatched} & {term.role for term in unmentioned}
+    singled_out = any(term.singles_out for term in unmatched)
+    if contrast - {"value"} or (contrast and new.verb == old.verb):
         return "compatible"
-    roles = {term.role for term in unmatched} & {term.role for term in unmentioned}
     if not new.changed:
+        return None
+    # "I quit my job at Acme" has more words than "I work at Acme", but names the same thing.
+    names = [term for term in new.terms if term.named and term.key in old.keys]
+    whole = all(term.role == "value" and term.key in verbs.TIES for term in unmatched)
+    ends = new.ending and _ends(new, old) and _names_the_thing(names, old)
+    return "supersedes" if names and whole and ends and not singled_out else "conflicts"
+
+
+def compare_former(new: Clause, old: Clause) -> Verdict | None:
+    """The verdict when the new clause names what it replaces; None if that isn't the old value."""
+    former = _specific(new.former)
+    gone = keys_of(term for term in former if term.named or term.classes) or keys_of(former)
+    gone -= new.keys - new.subject
+    if not gone & keys_of(term for term in old.terms if term.role != "subject"):
+        return None
+    successor = keys_of(term for term in new.terms if term.role == "value") - keys_of(former)
+    if (successor and successor <= old.keys) or not _names_the_thing(former, old):
         return "compatible"
-    if new.ending and not roles and not any(map(_singles_out, unmatched)):
-        # "I quit my job at Acme" has more words than "I work at Acme", but names the same thing.
-        names = [term for term in new.terms if term.named and term.key in old.keys]
-        limited = any(term.role != "value" for term in unmatched)
-        if names and not limited and _ends(new, old) and _names_the_thing(names, old):
-            return "supersedes"
-    different = roles and any(map(_singles_out, unmatched)) and any(map(_singles_out, unmentioned))
-    return "compatible" if different or (roles and same_verb) else "conflicts"
+    new_frame, old_frame = _frame(new, old), _frame(old, new)
+    if {term.role for term in new_frame} & {term.role for term in old_frame}:
+        return "compatible"
+    if old.verb in verbs.FEELINGS and old.verb != new.verb:
+        return "conflicts" if new.changed else "compatible"
+    partly = not gone <= old.keys and not any(term.named for term in former)
+    narrower = new_frame and (old_frame or not new.changed)
+    elsewhere = any(term.singles_out for term in new_frame + old_frame)
+    unrelated = not new.changed and not _stand_for_each_other(new, old)
+    return "conflicts" if partly or narrower or elsewhere or unrelated else "supersedes"
 
 
-def _keys(terms: Sequence[Term]) -> set[str]:
-    return {term.key for term in terms}
+def compare_death(new: Clause, old: Clause) -> Verdict:
+    """A death ends "I have a dog named Rex", and unsettles whatever else is said of Rex."""
+    who = new.subject - GENERAL_NOUNS
+    if not who & old.keys:
+        return "compatible"
+    is_had = who <= old.keys and old.verb == "have" and old.indefinite and not old.subject
+    return "supersedes" if is_had else "conflicts"
 
 
 def _specific(terms: Sequence[Term]) -> list[Term]:
     return [term for term in terms if term.key not in GENERAL_NOUNS]
 
 
-def _singles_out(term: Term) -> bool:
-    return term.named or bool(term.classes)
+def _frame(clause: Clause, other: Clause) -> list[Term]:
+    ignored = DIMENSIONS | keys_of(other.former + clause.former)
+    own = _specific(clause.without(other))
+    return [term for term in own if term.role != "value" and term.key not in ignored]
 
 
-def _narrows(unmentioned: Sequence[Term]) -> bool:
-    """ "I don't like coffee" may spare "I like iced coffee"."""
-    return bool(unmentioned)
-
-
-def _same_verb(one: Clause, other: Clause) -> bool:
-    if one.verb == other.verb or one.verb in other.keys or other.verb in one.keys:
-        return True
+def _stand_for_each_other(one: Clause, other: Clause) -> bool:
     pair = {one.verb, other.verb}
-    return pair <= verbs.LIGHT or (
-        "use" in pair and not pair & (verbs.FEELINGS | set(verbs.ENDING))
-    )
+    if one.same_verb(other) or pair <= verbs.LIGHT or pair <= verbs.FAVOURING:
+        return True
+    return "use" in pair and not pair & verbs.FEELINGS and not pair & verbs.ENDING.keys()
 
 
 def _ends(new: Clause, old: Clause) -> bool:
     """Whether the new clause's verb, such as "sold", can end what the old one's verb says."""
-    if old.verb in verbs.FEELINGS:
+    if old.verb in verbs.FEELINGS or not new.negated:
         return False
-    if new.verb not in verbs.ENDING and not new.ending == stem_of_disable():
-        return new.changed and new.verb in verbs.LIGHT
-    reach = verbs.ENDING[new.ending] if new.ending else None
-    return reach is None or old.verb in reach
-
-
-def stem_of_disable() -> str:
-    return "disabl"
+    if new.ending and new.verb in (new.ending, verbs.OPPOSITES.get(new.ending)):
+        reach = verbs.ENDING[new.ending]
+        return reach is None or old.verb in reach
+    return new.changed and new.verb in verbs.LIGHT
 
 
 def _names_the_thing(mentioned: Sequence[Term], old: Clause) -> bool:
-    """Whether the terms name a phrase of the old clause: "Google" doesn't name "Google Docs"."""
-    keys = _keys(mentioned)
+    """Whether the terms name a thing in the old clause: "Google" doesn't name "Google Docs"."""
+    keys = keys_of(mentioned)
     if old.verb in keys or not keys:
         return True
-    for at, term in enumerate(old.terms):
-        if term.key in keys:
-            after = old.terms[at + 1 : at + 2]
-            if not any(t.phrase == term.phrase and t.named and t.key not in keys for t in after):
-                return True
-    return False
+    followers = zip(old.terms, (*old.terms[1:], None), strict=False)
+    return any(
+        term.key in keys and not (after and after.phrase == term.phrase and _extends(after, term))
+        for term, after in followers
+    )
+
+
+def _extends(after: Term, term: Term) -> bool:
+    return after.named and not after.classes & term.classes and "car" not in term.classes

@@ -19,6 +19,9 @@ from keepwell.policies.contradiction.vocabulary import (
 Form = Literal["base", "s", "past", "ing"]
 
 PRONOUNS = words("i we you he she it they user")
+_UNCHANGED_PAST = words("quit shut cut split")
+# The stemmer also strips the endings that make nouns and adjectives of verbs.
+_DERIVED = ("ment", "ion", "ance", "ly", "ive", "al", "ity", "er", "or", "able", "ful")
 _STOPS = words(". ! ? ;") | {"\n"}
 _ALWAYS_JOINING = words("but although though however whereas who which")
 _MAYBE_JOINING = words(", and so - – — ( )")
@@ -28,7 +31,11 @@ _BEFORE_NOUNS = ARTICLES | DEFINITES | PREPOSITIONS | {"'s"}
 def form(token: Token) -> Form:
     """How a verb is inflected."""
     word = token.word
-    if word in PAST_FORMS or word == "quit" or (word.endswith("ed") and not word.endswith("eed")):
+    if (
+        word in PAST_FORMS
+        or word in _UNCHANGED_PAST
+        or (word.endswith("ed") and not word.endswith("eed"))
+    ):
         return "past"
     if word.endswith("ing") and word not in ("sing", "bring"):
         return "ing"
@@ -39,16 +46,9 @@ def is_verb(token: Token) -> bool:
     """Whether the token could be a verb."""
     if token.word in verbs.AUXILIARIES or token.word == "upped":
         return True
-    # The stemmer also strips the endings that make nouns: "deployment", "manager", "location".
-    derived = token.word.endswith(
-        ("ment", "ments", "ion", "ions", "ance", "ly", "ive", "al", "ity")
-    )
-    agent = token.word.endswith(("er", "ers", "or", "ors")) and not token.key.endswith("r")
-    return (
-        token.key in verbs.KNOWN
-        and not agent
-        and (not derived or token.key in token.word[-10:] and len(token.word) - len(token.key) < 2)
-    )
+    singular = token.word.removesuffix("s")
+    is_derived = singular.endswith(_DERIVED) and len(singular) - len(token.key) > 1
+    return token.key in verbs.KNOWN and not is_derived
 
 
 def sentences(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], bool]]:
@@ -115,7 +115,7 @@ def find_verb(tokens: Sequence[Token]) -> int | None:
         leads_object = len(tokens) == 1 or tokens[1].word in _BEFORE_NOUNS - {"'s", "of", "for"}
         if leads_object or (first.key in verbs.PLAIN and form(first) in ("base", "s")):
             return 0
-    later = _later_verb(tokens, cautious=is_verb(first))
+    later = _later_verb(tokens, cautious=is_verb(first) and first.key not in verbs.MOSTLY_NOUNS)
     return 0 if later is None and is_verb(first) else later
 
 
@@ -137,9 +137,12 @@ def _later_verb(tokens: Sequence[Token], *, cautious: bool) -> int | None:
         agrees = form(token) in ("s", "past") or (
             form(token) == "base" and (form(before) == "s" or before.word == "i")
         )
-        if token.capital or not agrees:
+        if token.capital or not agrees or (cautious and token.key in verbs.MOSTLY_NOUNS):
             continue
         if token.key in verbs.PLAIN and form(token) != "past":
+            return at
+        targets = at + 1 < len(tokens) and tokens[at + 1].word in ("to", "from")
+        if token.key in verbs.CHANGING and form(token) == "past" and targets:
             return at
         has_object = at + 1 < len(tokens)
         if doubtful == at - 1 and form(before) == "s" and has_object:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from keepwell.policies.contradiction.clause import Clause, Party, Term
+from keepwell.policies.contradiction.classes import CHOICES
+from keepwell.policies.contradiction.clause import Clause, Party, Term, keys_of
+from keepwell.policies.contradiction.attributes import holdings
 from keepwell.policies.contradiction.phrases import Phrase, content, terms
 from keepwell.policies.contradiction.predicates import Predicate
 from keepwell.policies.contradiction.sentences import is_verb
-from keepwell.policies.contradiction.stems import words
+from keepwell.policies.contradiction.stems import stems, words
 from keepwell.policies.contradiction.tokens import Token
 from keepwell.policies.contradiction.values import Verdict
 from keepwell.policies.contradiction.vocabulary import (
@@ -15,6 +17,7 @@ from keepwell.policies.contradiction.vocabulary import (
     ATTRIBUTE_NOUNS,
     DEFINITES,
     GENERAL_NOUNS,
+    GROUP_NOUNS,
     PEOPLE,
     PLURAL_NOUNS,
     PROJECT_NOUNS,
@@ -23,6 +26,7 @@ from keepwell.policies.contradiction.vocabulary import (
 
 _PARTIES: dict[str, Party] = {"i": "user", "user": "user", "my": "user", "we": "we", "our": "we"}
 _REFERRING = words("he she it they this that his her their its these those")
+_MANAGERS = stems("manager boss supervisor")
 _DETERMINERS = ARTICLES | DEFINITES
 
 
@@ -33,6 +37,8 @@ class Subject:
     party: Party
     tokens: tuple[Token, ...] = ()
     others: frozenset[str] = frozenset()
+    partner: tuple[Token, ...] = ()
+    """The "Sam" of "Sam and I"."""
 
     def terms(self) -> list[Term]:
         """Its terms. The capital that starts a sentence doesn't make a name."""
@@ -64,17 +70,20 @@ def read_subject(
             return Subject("unknown", tuple(tokens[1:]))
         return replace(previous, tokens=(*previous.tokens, *tokens[1:]))
     if tokens[-1].word in ("i", "user") and any(token.word == "and" for token in tokens):
-        return Subject("we")
+        return Subject("we", partner=tuple(tokens[:-2]))
+    if first == "user" and len(tokens) > 2 and tokens[1].word == "and":
+        return Subject("we", partner=tuple(tokens[2:]))
     party = _PARTIES.get(first, "unknown" if first in ARTICLES else "unstated")
     if party == "user" and first != "my":
         tokens = tokens[1:]
     segments = _segments(tokens)
-    if segments and {token.key for token in content(segments[0])} <= PROJECT_NOUNS:
-        if content(segments[0]):
-            party = "project"
+    owner = {token.key for token in content(segments[0])}
+    if owner and owner <= PROJECT_NOUNS | GROUP_NOUNS:
+        party = "project"
+    if owner <= PROJECT_NOUNS:
         segments = segments[1:]
         tokens = [token for segment in segments for token in segment]
-    plural = predicate is not None and predicate.order
+    plural = predicate is not None and predicate.plural
     return Subject(party, tuple(tokens), frozenset() if plural else _others(segments))
 
 
@@ -96,14 +105,19 @@ def _others(segments: list[list[Token]]) -> frozenset[str]:
         named = is_name(segment) and not any(_is_common(token) for token in segment)
         nouns = [token for token in content(segment) if not token.capital] or content(segment)
         if named or (nouns and nouns[-1].key in PEOPLE):
-            owner = "+".join(sorted(found))
-            keys = {token.key for token in content(segment)} - GENERAL_NOUNS
+            owner = ">".join(sorted(found))
+            keys = {token.key for token in content(segment) if named or token not in nouns}
+            # A product manager and an engineering manager are two people.
+            role = [token.key for token in nouns if token.word not in ("new", "current")]
+            keys |= set() if named else {" ".join(role)}
             found = frozenset(f"{owner}>{key}" if owner else key for key in keys)
     return found
 
 
 def _is_common(token: Token) -> bool:
     """Whether a capitalised word is too unlike a personal name to be one."""
+    if token.classes & (CHOICES | {"environment"}):
+        return True
     return (
         len(token.word) < 3
         or token.word.endswith(("ing", "tion", "ment"))
@@ -113,25 +127,39 @@ def _is_common(token: Token) -> bool:
 
 def agreement(new: Clause, old: Clause) -> Verdict:
     """The most that `new` can do to `old`, going only by whom they are about."""
-    if new.others and old.others:
-        if not (new.others <= old.others or old.others <= new.others):
-            return "compatible"
-    elif new.others or old.others:
-        about, other = (new, old) if new.others else (old, new)
-        # "The standup" and "Standup" are one thing; "I work with Ana" isn't about Ana.
-        is_person = about.verb != "be" or about.others & PEOPLE
-        speaks_of_self = other.party == "user" and not other.subject
-        if not about.others <= other.keys or (
-            is_person and speaks_of_self and not _is_event(about)
-        ):
-            return "compatible"
+    if not _same_people(new, old):
+        return "compatible"
     parties = {new.party, old.party}
-    named = new.others | old.others
-    one_of_several = named and named <= PLURAL_NOUNS and not named & UNIQUE_MODIFIERS
+    people = new.others | old.others
+    one_of_several = people and people <= PLURAL_NOUNS
     if "unknown" in parties or parties == {"user", "project"} or one_of_several:
         return "conflicts"
     return "supersedes"
 
 
-def _is_event(clause: Clause) -> bool:
-    return clause.changed and not any(term.named for term in clause.terms if term.role != "subject")
+def _same_people(new: Clause, old: Clause) -> bool:
+    if new.others == old.others or _introduces(old, new) or _reports_to(new, old):
+        return True
+    if new.others and old.others:
+        return new.others <= old.others or old.others <= new.others
+    about, other = (new, old) if new.others else (old, new)
+    if not {key for path in about.others for key in path.split()} <= other.keys | {other.verb}:
+        return False
+    # "Therapy moved to Monday" is about "I have therapy"; "Ana left" isn't about "I work with Ana".
+    mentions = [term for term in other.terms if term.key in about.others]
+    is_person = about.others & PEOPLE or any(term.named for term in mentions)
+    return not is_person or any(term.role == "subject" for term in mentions) or about.verb == "be"
+
+
+def _introduces(old: Clause, new: Clause) -> bool:
+    """Whether the old clause says who it is that the new one ends things with: "my partner is Sam"."""
+    names = keys_of(term for term in old.terms if term.role == "value" and term.named)
+    return old.verb in ("be", "call") and bool(
+        old.others & PEOPLE and names & new.keys and new.ending
+    )
+
+
+def _reports_to(one: Clause, other: Clause) -> bool:
+    """ "My manager is Ana" is about the user, as "I report to Ana" is."""
+    both = "manager" in holdings(one) and "manager" in holdings(other)
+    return both and one.others | other.others <= _MANAGERS

@@ -40,7 +40,7 @@ _REWRITES = tuple(
         (r"(?<=\w)'re\b", " are"),
         (r"(?<=\w)'ve\b", " have"),
         (r"(?<=\w)'ll\b", " will"),
-        (r"(?<=\w)'d (?:like|prefer|rather)(?= you| that| the| \w+s\b)", " prefer"),
+        (r"(?:(?<=\w)'d| would) (?:like|prefer)\b(?! to (?!be \w+ed))", " do prefer"),
         (r"(?<=\w)'d\b", " would"),
         (r"\b(?:the )?user's\b", "my"),
         (r"\bthe user\b", "user"),
@@ -56,8 +56,11 @@ _REWRITES = tuple(
         (rf"\b(?:back )?when {_PERSON} (?:was|were|lived|worked)\b", "formerly when"),
         (r"\b(?:\w+ )?(?:years|decades?) ago\b", "long-ago"),
         (r"\b(?:a few |a couple of |\w+ )(?:hour|day|week|month|year)s? ago\b", "recently"),
-        (rf"\b(?:yesterday|last (?:{_UNIT}|{_DAY}))\b", "recently"),
+        (rf"\b(?:yesterday|last (?:{_UNIT}|{_DAY}))\b(?! of)", "recently"),
         (rf"\b(?:starting|effective|as of|from) (?:today|tomorrow|next \w+|this \w+)", "now"),
+        (r"\b(?:accepted|took) (?:an?|the) (?:job )?offer (?:from|at|with)\b", "got a job at"),
+        (r"\b(am|is|are) (?:off|done with|through with)(?= \w)", r"have stopped"),
+        (r"\b(?:is|are) (?:over|gone|no more|dead)(?=\W*$)", "has ended"),
         (r"\bchanged (?:my|our|his|her|their) minds?\b", "actually"),
         (r"\b(?:an? )?(?:big |huge )?fan of\b", "liking"),
         (r"\b(\d+|two|three|four|six)-(?=(?:space|minute|hour|day|week|month|year)\b)", r"\1 "),
@@ -77,6 +80,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _CODE = re.compile(r"[\d_/@:.#=]")
+_BACKTICKED = re.compile(r"`[^`]*`")
+_SYNTAX = re.compile(r"[{}]|\w\([^s]|=>")
 _RATE = re.compile(r"/?([a-z]*)/(s|sec|second|min|minute|hr|hour|day|week|month|year)")
 _LONGEST_IDIOM = 3
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -85,6 +90,11 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 def plain(word: str) -> Token:
     """The token of a lower-case word that has no class."""
     return Token(word, stem(word))
+
+
+def is_code(text: str) -> bool:
+    """Whether the text has program syntax outside of quotes."""
+    return bool(_SYNTAX.search(_BACKTICKED.sub("", text)))
 
 
 def tokenize(text: str) -> list[Token]:

@@ -33,3 +33,16 @@ class Evidence:
 
     similarity: float | None = None
     """The cosine of the two texts' vectors; None while the encoder isn't ready."""
+
+
+_STRENGTH: dict[Verdict, int] = {"compatible": 0, "conflicts": 1, "supersedes": 2}
+
+
+def strongest(*verdicts: Verdict) -> Verdict:
+    """The verdict that does most to the old statement."""
+    return max(verdicts, key=_STRENGTH.__getitem__, default="compatible")
+
+
+def weakest(*verdicts: Verdict) -> Verdict:
+    """The verdict that does least to the old statement."""
+    return min(verdicts, key=_STRENGTH.__getitem__)

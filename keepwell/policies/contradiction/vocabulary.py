@@ -18,10 +18,10 @@ Cue = Literal[
 ]
 
 _CUES: dict[Cue, str] = {
-    "change": """now nowadays anymore instead actually correction henceforth again no-longer
+    "change": """now nowadays anymore instead actually correction henceforth no-longer
         these-days from-now-on going-forward any-more any-longer after-all turns-out from-here-on
         scratch-that change-of-plans moving-forward""",
-    "onset": "just recently currently finally lately officially newly at-the-moment right-now",
+    "onset": "again just recently currently finally lately officially newly at-the-moment right-now",
     "addition": """also too another additionally other as-well in-addition on-the-side alongside
         secondary additional extra side-job second-job second-home""",
     "negation": "not never no no-longer neither nor",
@@ -64,6 +64,16 @@ IDIOMS = {
     "in-charge-of": "leading",
     "responsible-for": "owning",
     "years-old": "years",
+    "year-old": "years",
+    "and-above": "minimum",
+    "or-later": "minimum",
+    "or-newer": "minimum",
+    "or-higher": "minimum",
+    "from-home": "remote",
+    "in-the-office": "on-site",
+    "from-the-office": "on-site",
+    "by-hand": "manually",
+    "on-call": "on-call",
 }
 
 FILLERS = words("""
@@ -90,12 +100,30 @@ PLAIN_LABELS = stems("note fyi reminder decision preference fact rule important 
 CHANGE_LABELS = stems("update correction change edit news")
 
 # Subjects that stand for the work as a whole.
-PROJECT_NOUNS = stems("project repo codebase team app company code product system stack")
+PROJECT_NOUNS = stems("project repo codebase app code system stack")
+GROUP_NOUNS = stems("team company product")
 # Words too general to tell one subject from another.
-GENERAL_NOUNS = PROJECT_NOUNS | stems("""
+GENERAL_NOUNS = (
+    PROJECT_NOUNS
+    | GROUP_NOUNS
+    | stems("""
     current new default main primary preferred usual regular thing one tool provider framework
-    library platform service setting value user total whole entire own personally choice
+    library platform service setting value user total whole entire own personally choice pattern
+    someone old
 """)
+)
+# Nouns for the aspect of a thing that has a value. A change may name one that the fact didn't:
+# "I pay 40 for internet", then "my internet bill went up to 50".
+DIMENSIONS = stems("""
+    limit threshold size count number version price cost fee bill rate amount length duration time
+    date day expiry expiration lifetime window period interval frequency schedule target level
+    dose minimum maximum cap delivery hosting storage management policy requirement cadence order
+    retention deadline subscription
+""")
+# Capitals that make no proper name.
+COMMON_ACRONYMS = stems("api http https url ui cli ci pr db sql css html sdk")
+
+SEASONS = stems("spring summer fall autumn winter semester term holidays")
 
 KIN = stems("""
     wife husband spouse partner fiance fiancee fiancé fiancée girlfriend boyfriend mother father
@@ -104,7 +132,8 @@ KIN = stems("""
 """)
 PEOPLE = KIN | stems("""
     friend colleague coworker co-worker teammate neighbor neighbour roommate flatmate client
-    customer boss manager landlord mentor doctor dentist therapist teacher family dog cat pet puppy
+    customer boss supervisor manager landlord mentor doctor dentist therapist teacher family dog cat pet puppy toddler
+    kitten advisor coach trainer
 """)
 # One has several of these, so "my friend" twice may be two people.
 PLURAL_NOUNS = stems("""
@@ -123,6 +152,7 @@ ATTRIBUTE_NOUNS = stems("""
     os path phone plan port priority pronouns provider region role salary schedule shell size
     status style target theme time timeout timezone title tone url username venue version weight
     zone owner lead focus strategy method policy prefix suffix runner engine backend major
+    command bucket model goal rent hours seat
 """)
 # A bare number after one of these is its value; after any other noun it is only a label.
 NUMBERED_NOUNS = stems("port version v size level age floor grade maximum minimum limit room gate")

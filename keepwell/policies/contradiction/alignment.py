@@ -1,0 +1,197 @@
+"""Lines up two clauses: the values on which they differ, and whether they describe one thing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from keepwell.policies.contradiction.classes import CALENDAR, PLACES, QUANTITIES
+from keepwell.policies.contradiction.clause import Clause, Term, classes_in
+from keepwell.policies.contradiction.values import Verdict
+from keepwell.policies.contradiction.vocabulary import (
+    DIMENSIONS,
+    GENERAL_NOUNS,
+    GROUP_NOUNS,
+    PROJECT_NOUNS,
+)
+
+_AMOUNTS = QUANTITIES | CALENDAR
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """The terms that only one of the two clauses has."""
+
+    value: list[Term]
+    frame: list[Term]
+    """Those that say what has the value, or when: "staging", "on Fridays"."""
+    detail: list[Term]
+    """The others."""
+
+    @property
+    def link(self) -> str:
+        """The preposition that leads to the value."""
+        return self.value[0].link
+
+    @property
+    def named(self) -> bool:
+        """Whether the value is a name."""
+        return any(term.named for term in self.value)
+
+    @property
+    def classes(self) -> frozenset[str]:
+        """The word classes of the value."""
+        return classes_in(self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """Two clauses that each have a value which the other lacks."""
+
+    new: Side
+    old: Side
+    classes: frozenset[str]
+    """The word classes that the two values share."""
+    topic: frozenset[str]
+    """The specific words that the clauses share."""
+
+    @property
+    def named(self) -> bool:
+        """Whether both values are names."""
+        return self.new.named and self.old.named
+
+    @property
+    def unlike(self) -> bool:
+        """Whether the values are known to answer different questions, as a colour and a city do."""
+        return bool(self.new.classes and self.old.classes and not self.classes)
+
+    @property
+    def alike(self) -> bool:
+        """Whether the values look like answers to one question."""
+        return bool(self.classes) or (self.named and not self.unlike)
+
+
+def align(new: Clause, old: Clause) -> Alignment | None:
+    """The alignment of two clauses, or None if one has no value that the other lacks."""
+    news, olds = new.without(old), old.without(new)
+    new_values, old_values = _candidates(news), _candidates(olds)
+    if not new_values or not old_values:
+        return None
+    new_classes, old_classes = classes_in(new_values), classes_in(old_values)
+    classes = new_classes & old_classes
+    if new.changed and not classes:
+        classes = _loosely_shared(new_classes, old_classes)
+    return Alignment(
+        _side(news, _value(new_values, classes), lenient=new.changed),
+        _side(olds, _value(old_values, classes), lenient=new.changed),
+        classes,
+        new.shares(old),
+    )
+
+
+def _candidates(terms: list[Term]) -> list[Term]:
+    values = [term for term in terms if term.role == "value"]
+    return [term for term in values if term.key not in GENERAL_NOUNS] or values
+
+
+def _loosely_shared(new: frozenset[str], old: frozenset[str]) -> frozenset[str]:
+    """A change may turn a weekday into a date, and "raised to 50" needn't repeat the unit."""
+    for group in (CALENDAR, PLACES):
+        if new & group and old & group:
+            return (new | old) & group
+    if new & _AMOUNTS and old & _AMOUNTS and "number" in new | old:
+        return (new | old) & _AMOUNTS
+    return frozenset()
+
+
+def _value(candidates: list[Term], classes: frozenset[str]) -> list[Term]:
+    """The terms in the shared classes, or else the first phrase with a name, or else the first."""
+    if not classes:
+        phrase = next((term for term in candidates if term.named), candidates[0]).phrase
+        return [term for term in candidates if term.phrase == phrase]
+    members = [term for term in candidates if term.classes & classes]
+    if classes <= _AMOUNTS and "version" not in classes:
+        return members
+    # The model goes with the make: "Honda Civic 2019". The product doesn't go with its version.
+    first = candidates.index(members[0])
+    return [
+        term
+        for at, term in enumerate(candidates)
+        if term in members
+        or (
+            term.phrase == members[0].phrase
+            and (term.named or term.classes & QUANTITIES)
+            and (at > first or "version" not in classes)
+        )
+    ]
+
+
+def _side(own: list[Term], value: list[Term], *, lenient: bool) -> Side:
+    ignored = GENERAL_NOUNS | DIMENSIONS if lenient else GENERAL_NOUNS
+    rest = [term for term in own if term not in value and term.key not in ignored]
+    # In "store logs in S3", the object is what has the value.
+    if value[0].link != "-":
+        rest = [replace(t, role="subject") if _is_object(t) else t for t in rest]
+    frame = [term for term in rest if term.role != "value"]
+    return Side(value, frame, [term for term in rest if term.role == "value"])
+
+
+def _is_object(term: Term) -> bool:
+    return term.link == "-" and term.role == "value" and not term.classes & _AMOUNTS
+
+
+def reach(new: Clause, old: Clause, aligned: Alignment) -> Verdict:
+    """The most that the new clause can do, going by the words outside the two values."""
+    ours, theirs = aligned.new, aligned.old
+    marked = _marks(ours.frame + ours.detail), _marks(theirs.frame + theirs.detail)
+    if all(marked) or {t.role for t in ours.frame} & {t.role for t in theirs.frame}:
+        return "compatible"
+    subjects = new.subject - GROUP_NOUNS, old.subject - GROUP_NOUNS
+    if all(subjects) and not (subjects[0] & old.keys or subjects[1] & new.keys):
+        return "compatible"
+    if _own(new, old) and _own(old, new) and (_own(new, old) | _own(old, new)) & GROUP_NOUNS:
+        return "compatible"
+    if _splits_a_name(ours.frame, new, old) or _splits_a_name(theirs.frame, old, new):
+        return "compatible"
+    if (ours.frame and theirs.frame) or _count_different_things(aligned, new, old):
+        return "conflicts" if new.changed and aligned.topic else "compatible"
+    if not new.changed:
+        if ours.frame or theirs.frame:
+            return "conflicts" if aligned.topic and not any(marked) else "compatible"
+        return "conflicts" if ours.detail or theirs.detail else "supersedes"
+    # A change is often told in fewer words than the fact was. More words make it narrower.
+    if ours.frame or classes_in(ours.detail) & CALENDAR or marked[1]:
+        return "conflicts" if aligned.topic or not ours.frame else "compatible"
+    loses_head = new.subject and any(term.key == old.head for term in theirs.frame)
+    return "conflicts" if loses_head and not aligned.classes else "supersedes"
+
+
+def _own(clause: Clause, other: Clause) -> frozenset[str]:
+    """Even general nouns tell subjects apart if they differ: "team lead" and "project lead"."""
+    return (clause.subject - other.keys) & (PROJECT_NOUNS | GROUP_NOUNS)
+
+
+def _marks(terms: Iterable[Term]) -> bool:
+    return any(t.singles_out and not (t.role == "value" and t.classes & _AMOUNTS) for t in terms)
+
+
+def _count_different_things(aligned: Alignment, new: Clause, old: Clause) -> bool:
+    """As "3 replicas" and "2 queues" do."""
+    if not aligned.new.detail or not aligned.old.detail:
+        return False
+    beside = [
+        any(term.phrase == side.value[0].phrase for term in side.detail)
+        for side in (aligned.new, aligned.old)
+    ]
+    return not new.subject & old.subject or (all(beside) and bool(aligned.classes & _AMOUNTS))
+
+
+def _splits_a_name(frame: list[Term], clause: Clause, other: Clause) -> bool:
+    """ "API rate limit" may be "rate limit", but "user session timeout" isn't "user timeout"."""
+    extra = {term.key for term in frame if term.role == "subject"}
+    return any(
+        middle.key in extra
+        and before.phrase == after.phrase
+        and {before.key, after.key} <= other.keys
+        for before, middle, after in zip(
+            clause.terms, clause.terms[1:], clause.terms[2:], strict=False
+        )
+    )
