@@ -1,0 +1,1 @@
+"""One format to a file. `keepwell.importers.detection` chooses among them."""

@@ -1,0 +1,48 @@
+"""The export of mcp-memory-service."""
+
+from collections.abc import Iterator, Set
+from typing import Any
+
+from keepwell.importers import fields
+from keepwell.importers.context import Context
+from keepwell.importers.json_stream import Entry
+from keepwell.importers.records import Record, Remark
+
+
+def is_wrapper(keys: Set[str]) -> bool:
+    return {"export_metadata", "memories"} <= keys
+
+
+def is_entry(data: dict[str, Any]) -> bool:
+    return {"content", "content_hash"} <= data.keys()
+
+
+def read(context: Context) -> Iterator[Record]:
+    count = 0
+    for entry in context.entries("memories"):
+        count += 1
+        if not isinstance(entry, Entry):
+            yield entry
+            continue
+        data = entry.data
+        kind = fields.kind(data.get("memory_type"))
+        store = fields.name(data.get("store"))
+        yield from context.memory(
+            entry.origin,
+            data.get("content"),
+            at=data.get("created_at") or data.get("created_at_iso"),
+            kind=kind,
+            tags=fields.tags(data.get("tags"), None if kind else data.get("memory_type")),
+            # The service writes "default" for memories that were put in no store.
+            project=None if store == "default" else store,
+        )
+    stated = _stated_total(context)
+    if stated is not None and stated != count:
+        message = f"its header counts {stated} memories but it holds {count}"
+        yield Remark(context.origin(), message)
+
+
+def _stated_total(context: Context) -> int | None:
+    header = next(context.entries("export_metadata"), None) if context.keys else None
+    total = header.data.get("total_memories") if isinstance(header, Entry) else None
+    return total if isinstance(total, int) else None

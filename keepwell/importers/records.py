@@ -1,0 +1,119 @@
+"""What the readers are given and what they yield."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from keepwell.domain import InvalidInput, Kind, Role, Source
+
+DateOrder = Literal["dmy", "mdy"]
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    zone: ZoneInfo
+    """For dates and times that carry no offset."""
+    document: bool = False
+    date_order: DateOrder | None = None
+    format: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a record came from. As a string, it is fit for a report."""
+
+    file: str
+    line: int | None = None
+    entry: str | None = None
+    """Its place in a JSON list, such as "entry 3", since one line may hold the whole list."""
+
+    def __str__(self) -> str:
+        parts = (self.file, f"line {self.line}" if self.line else None, self.entry)
+        return ", ".join(part for part in parts if part)
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedMemory:
+    """Its content, tags and project are within the limits in `keepwell.domain`."""
+
+    origin: Origin
+    content: str
+    at: datetime | None = None
+    kind: Kind | None = None
+    tags: tuple[str, ...] = ()
+    project: str | None = None
+    expires_at: datetime | None = None
+    source: Source = "user"
+    relations: tuple[str, ...] = ()
+    """Each is "subject | predicate | object"."""
+    document: bool = False
+    """A section of a document, which isn't one claim that could supersede another."""
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedTurn:
+    """`thread` and `ref` are the same in every export, so that importing again adds nothing."""
+
+    origin: Origin
+    thread: str
+    role: Role
+    content: str
+    at: datetime | None
+    ref: str
+    speaker: str | None = None
+    folder: str | None = None
+    """The working directory of a coding session."""
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedBlock:
+    origin: Origin
+    label: str
+    text: str
+    limit: int | None = None
+    """Never less than the length of `text`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    origin: Origin
+    reason: str
+    """Quotes none of the text, which may hold secrets."""
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    origin: Origin
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Detected:
+    """Opens each file's records."""
+
+    origin: Origin
+    format: str
+    size: int
+    encoding: str = "utf-8"
+
+
+@dataclass(frozen=True, slots=True)
+class ExportLine:
+    """A line of Keepwell's own export, exactly as written. The first is its header."""
+
+    origin: Origin
+    data: dict[str, Any]
+
+
+Record = ImportedMemory | ImportedTurn | ImportedBlock | Skipped | Remark | Detected | ExportLine
+
+
+class Unreadable(InvalidInput):
+    """A file can't be read any further. The reason quotes none of its text."""
+
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.line = line
