@@ -13,7 +13,7 @@ from keepwell.policies import profile_cues as cues
 from keepwell.policies.contradiction.classes import PLACES, classes_of
 from keepwell.policies.extraction.clauses import clauses
 from keepwell.policies.extraction.prose import sentences
-from keepwell.policies.extraction.wording import either, opens, pattern, plain, says
+from keepwell.policies.extraction.wording import any_of, either, opens, pattern, plain, says
 from keepwell.policies.kind_cues import CONSTRAINT, JOB_TITLE, VOICE, WORK_WORDS
 from keepwell.policies.kinds import infer_kind
 
@@ -23,10 +23,9 @@ _LONGEST_VALUE = 80
 _WORTH_ASKING = 2
 _BUILT_IN = {field.name: field for field in cues.BUILT_IN}
 _SCENE = r"^(?:now|lately|these days|nowadays|currently|from now on|going forward|recently),? "
+_OWN_VERB = any_of("am is has have lives? works? loves? likes? enjoys? prefers? plays? takes?")
 # "... and works as a nurse" has the subject of the clause that it follows.
-_SECOND_VERB = (
-    r",? and (?=(?:am|is|has|have|lives?|works?|loves?|likes?|enjoys?|prefers?|plays?|takes?) )"
-)
+_SECOND_VERB = rf"(?:,? and|,) (?={_OWN_VERB} )"
 _OF_SELF = r"(?:I|my name|lives|works|is|has|likes|loves|enjoys|prefers|vegan|vegetarian)\b"
 _OF_OTHERS = r"(?:s?he|they|his|her|their|(?:my|our) (?!name)\w+(?:'s| \w+s\b))"
 _LABELLED = r"[^:=]{1,60}?(?: is| are|:| =) (.+)"

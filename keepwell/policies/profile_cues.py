@@ -75,8 +75,8 @@ BUILT_IN = (
         False,
         "occupation job job_title title profession role",
         (
-            rf"{_I}(?:works?|am working|am employed|have been working)(?: (?:at|for) {FEW_WORDS}?\S+)?"
-            r" as (?:an? |the )?(.+)",
+            rf"{_I}(?:works?|am working|am employed|have been working)(?: (?:at|for) "
+            rf"{FEW_WORDS}\S+)? as (?:an? |the )?(.+)",
             rf"I (?:started|got|have|took) an? (?:new )?job (?:at {FEW_WORDS})?as (?:an? )?(.+)",
             r"I (?:was|got|have been) promoted to (.+)",
             r"(?:my (?:job|job title|occupation|profession)|occupation)(?: is|:) (?:an? )?(.+)",
@@ -90,7 +90,8 @@ BUILT_IN = (
         (
             rf"{_I_AM}(?:an? )?(?:strict(?:ly)? |fully )?{_DIETS}",
             rf"{_I}(?:only |strictly )?(?:eats?|keeps?|follows?|went|became|am on|adheres? to"
-            rf"|have (?:been|gone|become)|switched to) (?:an? |the )?(?:strict(?:ly)? |only )?{_DIETS}",
+            rf"|have (?:been|gone|become)|switched to) (?:an? |the )?"
+            rf"(?:strict(?:ly)? |only )?{_DIETS}",
             rf"(?:my )?diet(?: is|:) {_DIETS}",
         ),
         "any diet or allergies",
@@ -114,7 +115,8 @@ BUILT_IN = (
         True,
         "interests interest hobbies hobby",
         (
-            rf"{_I}(?:have always loved|have (?:grown|come) to \w+|{_LIKES}) (?!to be )(?:to )?(.+)",
+            rf"{_I}(?:have always loved|have (?:grown|come) to \w+|{_LIKES}) "
+            r"(?!to be )(?:to )?(.+)",
             r"(?:I am |I have been |is )?(?:more )?(?:into|interested in|passionate about"
             r"|an? (?:\w+ )?fan of) (.+)",
             r"(?:my )?(?:hobby|hobbies|interests)(?: is| are| include|:) (.+)",
@@ -129,16 +131,22 @@ BUILT_IN = (
         "current_projects current_project projects project",
         (
             r"(?:I am |we are |I have been |is |currently )(?:working on|building|developing) (.+)",
-            r"working on (.+)|I am writing (an? (?:\w+ )?(?:book|novel|thesis|dissertation).*)",
+            r"working on (.+)|I am writing (an? (?:\w+ )?(?:book|novel|thesis).*)",
             r"my (?:current|side|main) project(?: is|:) (?:called )?(.+)",
         ),
         "what they are working on",
     ),
 )
 # In the order in which they most change an answer.
-LEARNING_ORDER = (
-    ["name", "occupation", "communication_style", "current_projects", "location", "interests", "diet"]
-)
+LEARNING_ORDER = [
+    "name",
+    "occupation",
+    "communication_style",
+    "current_projects",
+    "location",
+    "interests",
+    "diet",
+]
 
 JOB = rf"(?:I am |is )(?:{_PROPER}, )?(?:an?|the) (.+)"
 VALUE_END = either(
@@ -155,14 +163,17 @@ NOT_AN_INTEREST = either(
     ),
     r"\b(?:over|better than|more than|to be|mode|theme|tabs|spaces|indentation|commits?)\b",
 )
-NOT_A_JOB = r"\b" + any_of("aspiring future amateur bad terrible good slow nervous new(?=_driver)")
+NOT_A_JOB = r"\b" + any_of(
+    "of_(?:the|an?|my) aspiring future amateur bad terrible good slow nervous new(?=_driver)"
+)
 NOT_A_NAME = either(
     r"(?:ish|ese|[^ar]ican|[a-z]{4}ian)$",
     any_of("sorry fine back done ready here good new irish swiss black white asian latin[oax]"),
 )
 SOMEONE_ELSE = either(
     rf"(?:my|our) (?:[\w-]+ )?{KIN}(?! and I\b)",
-    rf"(?!I\b|my\b|name\b|diet\b){_PROPER}(?:'s| (?:is|are|has|lives|works|takes|uses|likes)\b)",
+    rf"(?!I\b|my\b|name\b|diet\b){_PROPER}"
+    r"(?:'s| (?:is|are|has|lives|works|takes|uses|likes)\b)",
 )
 NOT_NOW = r"\b" + any_of(
     """not never no_longer used_to formerly previously former ex might maybe would will wish if
@@ -183,9 +194,9 @@ CONSTRAINT = either(
     rf"I .{{0,80}}\band (?:have|has) {FEW_WORDS}{_CAUSE}",
     rf"(?:I .*|)\b(?:due to|because of) (?!.*\b(?:his|her|their|\w+'s)\b){FEW_WORDS}{_CAUSE}",
     rf"my {FEW_WORDS}(?<!'s )(?:allerg(?:y|ies)|intolerance) (?:is|are|to|means?)\b",
-    rf"{_I}(?:\w+ly |only )?(?:follows?|adheres? to|sticks? to|maintains?) an? strict.{{0,40}} diet",
+    rf"{_I}(?:\w+ly |only )?(?:follows?|adheres? to|maintains?) an? strict.{{0,40}} diet",
     rf"{_I}(?:\w+ly |only )?(?:follows?|adheres? to|sticks? to|observes?) .{{0,30}}{DIET}",
-    rf"{_I}(?:can|must) not (?:eat|consume|digest|tolerate|climb stairs|use stairs)\b",
+    rf"{_I}(?:can|must) (?:not|no longer) (?:eat|consume|digest|tolerate|(?:climb|use) stairs)\b",
     rf"{_I}(?:can )?only eats? {FEW_WORDS}{DIET}",
     rf"{_I}(?:strictly avoids?|(?:do not|never) consumes?) {FEW_WORDS}"
     + any_of("gluten dairy nuts peanuts shellfish meat pork alcohol soy eggs animal_products"),
@@ -199,7 +210,8 @@ HOUSEHOLD_ALLERGY = (
 )
 # "Don't eat pork" is a constraint; these are the lack of one.
 LIFTED = either(
-    r"\b(?:no longer|used to|outgr[eo]wn?|stopped|recovered|might|maybe|gone away|cured)\b",
+    r"(?<!can )(?<!and )\b(?:no longer|used to|outgr[eo]wn?|stopped)\b",
+    r"\b(?:recovered|might|maybe|gone away|cured)\b",
     r"\b(?:am|is|are|^)\s?(?:not|never)\b|\b(?:have|has) (?:no|never|not)\b|^no\b|: (?:none|no)\b",
     r"\b(?:not|never) (?:have (?:an?y? |\w+(?:es|ma|sy)\b)|take|need|use|wear|require|follow|keep"
     r"|suffer|carry|avoid)",

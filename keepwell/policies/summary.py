@@ -22,6 +22,8 @@ _SPECIFIC = 1.3
 _QUESTION = 0.6
 _DANGLING = 0.5
 _SENTENCES_PER_TURN = 20
+# At 1 only density would count, and the summary would be all short sentences.
+_BREVITY = 0.4
 _FEWEST_TERMS = 2
 _OPENING = 1_000
 _PLEASANTRIES = words("""thanks thank welcome glad happy help helpful sure sounds sense makes hello
@@ -86,7 +88,7 @@ def _choose(lines: Sequence[_Line], characters: int) -> Iterator[int]:
     def gain(line: _Line) -> float:
         # fsum, since a plain sum would depend on the order of the set.
         new = math.fsum(1 + math.log(spread[term]) for term in line.terms - covered)
-        return line.weight * new / math.sqrt(len(line.text))
+        return line.weight * new / math.pow(len(line.text), _BREVITY)
 
     # A gain only falls as more is covered, so a stale one is an upper bound. Later lines win ties.
     queue = [(-gain(line), -at) for at, line in enumerate(lines)]

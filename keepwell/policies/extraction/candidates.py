@@ -27,6 +27,9 @@ _QUALIFYING = r"\b(?:but|because|since|though|although|yet)\b"
 _ASIDE = (
     r"I (?:am (?:not sure|wondering|curious|looking)|was (?:wondering|hoping)|need|want|would)\b"
 )
+_REACTION = (
+    r"I (?:am \w+ing to |did not |do not )?(?:(?:dis)?like|love|hate|enjoy)e?d? (?:it|them)$"
+)
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,8 @@ def _end_of_statement(said: Sequence[Clause], at: int) -> int:
             (says(r"\btried\b", head) and says(cues.OUTCOME, clause.plain))
             or (opens("I used to ", head) and opens(r"now\b|lately\b|these days\b", clause.plain))
         )
+        # "I read Dune and I loved it" is one statement.
+        goes_on |= clause.joiner.endswith("and ") and opens(_REACTION, clause.plain)
         if not qualifies and not goes_on:
             break
         end += 1
@@ -176,6 +181,7 @@ def _capitalised(text: str) -> str:
 
 def _candidate(find: _Find, turn: Turn) -> Candidate:
     text = pattern(r"(?<![\w`/.-])i(?=[ '])").sub("I", find.text)
+    text = pattern(r"^im\b").sub("I'm", text)
     text = pattern(r"^let's (?:go with|use)\b").sub("We decided on", text)
     text = pattern(r"^let's\b").sub("We decided to", text)
     speaker = " ".join((turn.speaker or "").split())

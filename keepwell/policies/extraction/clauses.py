@@ -16,6 +16,7 @@ _MARKER = any_of(
     plus and but so however btw fyi by_the_way to_be_honest tbh for_what_it's_worth for_context
     for_reference for_the_record just_so_you_know heads_up as_you_know on_that_note that_said
     on_a_(?:side|different|related)_note one_more_thing as_i_(?:said|mentioned)(?:_earlier|_before)?
+    for_(?:example|instance)
     in_case_it_(?:matters|helps) if_it_(?:matters|helps) quick_(?:note|update|thing)"""
 )
 _NOTICING = any_of("reali[sz]ed noticed remembered found discovered admit say mention confess")
@@ -27,7 +28,7 @@ _OPENERS = either(
     r"(?:that|this|it|which) reminds me(?: that|,|:)",
     rf"i(?:'ve| have)? (?:\w+ ){{0,2}}{_NOTICING}(?: that|,)?(?= (?:i|my|we)\b)",
     r"(?:since|because|given that|seeing as|as|although|though)(?= (?:i|my|we|our)\b)",
-    r"[^,;]{0,80}\b(?:how much|why)(?= i (?:\w+ly )?(?:like|love|enjoy|hate|dislike|prefer) )",
+    r"[^;]{0,120}\b(?:how much|why)(?= i (?:\w+ly )?(?:like|love|enjoy|hate|dislike|prefer) )",
     r"[^\w\s\"'`*(]+",
 )
 _TOLD_TO_KEEP = (
@@ -36,6 +37,7 @@ _TOLD_TO_KEEP = (
     + r"(?: that |: |, |(?= (?:i|my|we|our)\b) )"
 )
 _FILLERS = (
+    (r"(?<=\bbut) (?:honestly|actually|frankly|really),", ""),
     (r"(?<=\w) (?:actually|honestly|literally|basically)(?= \w)", ""),
     (r", (?:you know|like|i mean|um|uh|actually|honestly|by the way),", ""),
     (
@@ -52,16 +54,20 @@ _ASKING = either(
     any_of("what how why any"),
     rf"(?:which|where|when|who)(?:'s| {_AUXILIARY}| \w+ (?:should|would|do|can))",
     any_of(
-        """please give_me tell_me show_me help_me let_me let's suggest recommend explain find_me
-        write_me thanks thank_you"""
+        """please give_me tell_me show_me help_me let_me
+        let's(?!_(?:go_with|stick_with|use|switch_to|standardi[sz]e)) suggest recommend
+        explain find_me write_me thanks thank_you"""
     ),
+    any_of("write try fix make do keep change redo rewrite refactor")
+    + r" (?:it|this|that|again)\b",
 )
 _SUBJECT = either(
     r"(?:(?:now|lately|recently|honestly|actually|these days|currently),? )?"
     + any_of("i im we it they he she you that's that_(?:is|was) this_is there's there_(?:is|are)"),
     r"(?:my|our|his|her|their|the) (?:[\w'-]+ ){1,3}?"
     + any_of(
-        r"is are was were has have had can can't will just don't doesn't [a-z]{2,}[^s\W]s(?=_\w)"
+        r"""is are was were has have had can can't will just don't doesn't
+        [a-z]{2,}[^s\W]s(?=_\w)"""
     ),
     any_of("by_the_way speaking_of from_now_on always never"),
 )
@@ -70,7 +76,7 @@ _BREAK = either(
     r"; ",
     r" -{1,2} ",
     rf"[,:] (?:{_CONJUNCTION},? )?(?={_SUBJECT}|{_ASKING})",
-    r", (?:so|but) ",
+    r", (?:so|but) | as (?=i(?:'m| am) )",
     r", (?=which )",
     rf" (?:and|but|so|because|since) (?=(?:now )?(?:i|im|we)\b|please\b|{_AUXILIARY} you\b)",
     r" (?:and|but|so) (?=my (?:[\w'-]+ ){1,2}(?:is|are|has)\b|(?:what|how) (?:should|do|can)\b)",
@@ -100,10 +106,10 @@ class Clause:
 
 
 def clauses(sentence: Sentence) -> list[Clause]:
-    text = sentence.text
+    text = _unmarked(sentence.text)
     for filler, replacement in _FILLERS:
         text = pattern(filler).sub(replacement, text)
-    parts = list(_parts(_unmarked(text)))
+    parts = list(_parts(text))
     found: list[Clause] = []
     for at, (joiner, part) in enumerate(parts):
         part = _unmarked(part)

@@ -8,9 +8,11 @@ from typing import Literal
 
 from keepwell.domain import Kind
 from keepwell.policies.extraction.wording import CAPITAL, FEW_WORDS, any_of, either
+from keepwell.policies.kind_cues import JOB_TITLE
 
 Need = Literal[
     "anchor",  # a name, a number or a word of the trade: "we use" may mean all of humankind
+    "work",  # code, a tool or a word of the trade: a war, too, "was caused by" something
     "outcome",  # how it ended
     "sequel",  # what holds now
     "occasion",  # a time or a name
@@ -39,7 +41,7 @@ _REGULARLY = either(
 _DURATION = r"\b(?:for (?:[\w-]+ ){0,4}(?:years?|months?|weeks)|since (?:\d|last|i was))\b"
 OCCASION = either(
     rf"\b(?:yesterday|ago|last (?:{_PERIOD}|{_WEEKDAY}|summer|winter|spring|fall|autumn))\b",
-    rf"\b{_MONTH}|\bin (?:19|20)\d\d\b| (?!I\b){CAPITAL}",
+    rf"\b{_MONTH}|\bin (?:19|20)\d\d\b| [\"'*]?(?!I\b){CAPITAL}",
 )
 OUTCOME = r"\b" + any_of(
     r"""(?:did|does|do|would)_not_(?:\w+_)?(?:work|help|fix|scale|compile|last) worked works helped
@@ -48,7 +50,7 @@ OUTCOME = r"\b" + any_of(
     did_the_trick still passed pass deadlocked loved hated"""
 )
 
-_LIKING = any_of("likes? loves? enjoys? adores? prefers? favou?rs? hates? dislikes? detest loathe")
+_LIKING = any_of("likes? loves? enjoys? adores? prefers? favou?rs? hates? dislikes? detest despise")
 _LIKED = any_of("liked loved enjoyed adored preferred hated disliked")
 _FOND = r"(?:(?:more|less|most|a lot more) )?" + either(
     any_of(
@@ -66,9 +68,12 @@ _PREFERENCE = either(
     rf"(?:to (?:{_LIKING}|appreciate)|liking|loving|enjoying|preferring) ",
     r"I (?:have |am )?(?:find|found|finding) myself (?:drawn|gravitating|enjoying|more into)\b",
     r"I (?:can not (?:stand|bear|get enough of)|do not care for|have gone off|swear by) ",
-    rf"I have an? (?:\w+ )?{any_of('preference aversion dislike passion soft_spot weakness')}",
+    rf"I have an? (?:\w+ )?{any_of('preference aversion dislike passion soft_spot phobia')}",
+    r"I have (?:no interest in|an? (?:\w+ )?(?:fear of|objection to)) ",
+    r"I (?:only|exclusively|never) (?:wear|buy|eat|drink|drive|fly|read|watch) |I do not wear ",
+    r"I would rather .* than ",
     r"I (?:\w+ly )?(?:avoid|refuse to|steer clear of) ",
-    rf"(?:one of )?my (?:[\w-]+ )?(?:favou?rites?|preferred|go-to) {FEW_WORDS}(?:is|are|has to be) ",
+    rf"(?:one of )?my (?:[\w-]+ )?(?:favou?rites?|preferred|go-to) {FEW_WORDS}(?:is|are) ",
     r"my (?:main )?(?:hobby|hobbies|interests|passion|preference) (?:is|are|include) ",
     r"[^,]{2,60} (?:is|are) (?:one of )?my (?:[\w-]+ )?favou?rites?\b",
     r"[^,]{2,60} (?:is|are) not (?:for me|my (?:thing|style|cup of tea))\b",
@@ -81,13 +86,15 @@ _STRIVING = either(
 _GOAL = either(
     rf"my {FEW_WORDS}{any_of('goal aim ambition resolution dream target')} {FEW_WORDS}is\b",
     rf"I (?:have|set|have set)(?: myself)? an? {FEW_WORDS}goal (?:of|to) ",
-    rf"I {_STRIVING} (?=.*(?:{_AMOUNT})).*(?:{_REGULARLY}|\ban? {_PERIOD}|\bby (?:{_MONTH}|\d))",
+    rf"I {_STRIVING} (?!know|ask|find|see|calculate|understand|check)"
+    rf"(?=.*(?:{_AMOUNT})).*(?:{_REGULARLY}|\ban? {_PERIOD}|\bby (?:{_MONTH}|\d))",
     rf"I {_STRIVING} "
     + any_of(
         r"""lose_(?:\w+_)?(?:weight|pounds|kg|kilos) quit_\w+ing cut_(?:down|back)_on become_an?
-        save_(?:up_)?for get_(?:fit|in_shape) pay_off retire run_an?_(?:\w+_)?marathon"""
+        save_(?:up_)?for get_(?:fit|in_shape) pay_off retire
+        learn(?=_(?-i:[A-Z])|_to_\w) run_an?_(?:\w+_)?marathon"""
     ),
-    r"I (?:am|have been) (?:training|saving(?: up)?|studying) (?:for|to) ",
+    r"(?:I am|we are|I have been) (?:training|saving(?: up)?|studying) (?:for|to) ",
 )
 
 KIN = any_of(
@@ -102,7 +109,8 @@ _SOMEONE_ELSE = (
     r"(?: \w+ly| just| also)?"
     + either(
         rf" (?:(?:does|do) not )?(?:{_LIKING}|{any_of('lives? works? studies teaches speaks?')})",
-        rf" (?:is|are) (?:{_FOND}|an? \w|named|called|\d|turning|allergic|veg|pregnant|{CAPITAL})",
+        rf" (?:is|are) (?:{_FOND}|{JOB_TITLE}|named|called|\d|{CAPITAL})",
+        r" (?:is|are) (?:turning|allergic|veg|pregnant|expecting an?\b)| turn(?:s|ed) \d",
         r" (?:has|have) (?:an? \w+ allergy|\w+(?:itis|betes)|asthma|dementia|cancer)",
         r" (?:can not|(?:does|do) not) (?:eat|drink|stand)\b| (?:moved|died|passed away)\b",
         r"'s (?:name|birthday) is\b",
@@ -115,13 +123,14 @@ _BELONGING = any_of(
 _PERSONAL_FACT = either(
     rf"I (?:have|own|do not (?:have|own)) (?:an?|two|three|four|five|\d+) {FEW_WORDS}"
     rf"(?:{KIN}|{_BELONGING})(?! (?:who|that|with a|question|problem|issue|coming|visiting))",
-    r"I (?:own|drive|ride|play|teach|coach|study|speak|collect|manage|lead|maintain|volunteer) ",
-    r"I work (?:at|for|as|in|on|from|remotely|nights|part|full)\b|I run an? ",
+    r"I (?:own|play|teach|coach|study|speak|collect|manage|lead|maintain|volunteer) ",
+    r"I (?:drive|ride) (?:an?|to work)\b|I have \w+ years of experience\b",
+    r"I work (?:at|for|as|in|on|from|remotely|nights?|part|full)\b|I run an? ",
     r"I (?:do not|never) (?:drink|smoke|drive)\b|I (?:am|was) (?:an? )?(?:retired|self-employed)",
     r"I am (?:new to|an? (?:\w+ )?(?:beginner|novice|expert) (?:in|at|with|to)) ",
-    r"I (?:graduated|majored|grew up|was raised|retired|got promoted|was promoted)\b",
-    rf"I (?:have )?(?:started|got|landed|accepted|quit|left) (?:a|my) {FEW_WORDS}(?:job|position) ?",
-    r"I (?:have )?(?:joined|started working (?:at|for)|switched (?:from|to)) ",
+    r"I (?:have lived in|graduated|majored|grew up|was raised|retired|got promoted|was promoted)\b",
+    rf"I (?:have )?(?:started|got|landed|accepted|quit|left) (?:a|my) {FEW_WORDS}(?:job|role)\b",
+    r"I (?:have )?(?:joined|started working (?:at|for)|switched (?:from|to)) (?!the )",
     r"I (?:have )?(?:quit|stopped|gave up|given up) (?:\w+ing|coffee|alcohol|sugar|meat)\b",
     r"I am no longer |I no longer |I do not (?:live|work|eat|use) .* any ?more$",
     r"my (?:[\w-]+ )?"
@@ -133,25 +142,27 @@ _PERSONAL_FACT = either(
 )
 _HABIT = either(
     r"I (?:usually|always|typically|normally|never|rarely|often|tend to) "
-    r"(?!\w+ed\b|think|thought|wonder|forget|knew|know|say|said|feel|felt|find|found|hear|get\b)",
+    r"(?!\w+ed\b|think|thought|wonder|agree|forget|knew|know|say|said|feel|felt|find|found|hear|get\b)",
     rf"I (?!am|was|have|had|will|would|can|think|need|want|\w+ed\b)\w+ .*{_REGULARLY}",
     rf"I have been (?!think|wonder|mean|consider|hear|feel|want|look|try)\w+ing .*"
     rf"(?:{_REGULARLY}|{_DURATION})",
-    r"I (?:am|have been|started|have started) (?:learning|studying|practi[cs]ing) (?!a lot|so|more)",
-    rf"I (?:am|have been|started|have started) (?:taking|attending) {FEW_WORDS}(?:class|lesson|course)",
+    r"I (?:am|have been|(?:have )?started) (?:learning|studying|practi[cs]ing) (?!a lot|so|more)",
+    rf"I (?:am|have been|started|have started) (?:taking|attending) {FEW_WORDS}"
+    r"(?:class|lesson|course)",
 )
 _PROJECT = (
     r"(?:I am|we are|I have been) (?:building|developing|writing|working on) (?:an?|my|our) "
-    r"(?!(?:\w+ )?(?:email|message|reply|function|test|bug|fix|script|query|list|question)\b)"
+    r"(?!(?:\w+ )?(?:email|message|reply|function|test|bug|fix|script|query|regex|list|question)\b)"
 )
 _LIFE_EVENT = r"I (?:have )?" + any_of(
-    r"""bought purchased adopted sold got_(?:a|my)_new attended visited went_(?:to|on) completed
-    finished ran_(?:a|my|the) won signed_up_for enrolled participated_in volunteered booked
-    (?:got|came)_back_from travell?ed took_an?_(?:\w+_){0,2}(?:class|course|trip) started"""
+    r"""bought purchased adopted sold got_(?:a|my)_new attended visited went_on
+    went_to(?=.*_(?-i:[A-Z])) (?:completed|finished|started)(?=_(?:\w+ing|an?|my)\b|_["'*])
+    ran_(?:a|my|the) won signed_up_for enrolled participated_in volunteered booked
+    (?:got|came)_back_from travell?ed took_an?_(?:\w+_){0,2}(?:class|course|trip)"""
 )
 _VERDICT = either(
     rf"I (?:did not (?:like|enjoy)|{_LIKED}) ",
-    rf"I (?:watched|read|saw|finished|visited|played) .* and (?:\w+ly )?{_LIKED}",
+    rf"I (?:watched|read|saw|finished|visited|played) .* and (?:I )?{_LIKED}",
 )
 
 _OURS = r"(?:our|this|the) (?:[\w'./-]+ ){1,3}"
@@ -159,7 +170,8 @@ _WORK_FACT = either(
     r"we (?:only |always |never |do not |no longer )?"
     + any_of("use deploy host store run release ship target support require follow keep squash"),
     r"we are (?:using|on|running|hosted) |we (?:have )?(?:switched|migrated|moved|upgraded) ",
-    r"I (?:only |do not )?(?:use|code in|program in|develop (?:in|on)) |I am (?:using|running) ",
+    r"I (?:only |do not )?(?:use|code in|program in|develop (?:in|on)) (?!the )",
+    r"I am (?:using|running) (?!the |into |out |late)|we (?:need|have) to (?:support|target) ",
     rf"(?=our|this|the (?:\w+ )?(?:project|repo|codebase|team|staging|prod|ci|api|database|backend"
     rf"|frontend|app|config|tests|docs|server|service)){_OURS}"
     + any_of(
@@ -169,8 +181,10 @@ _WORK_FACT = either(
     rf"our (?:[\w-]+ ){{1,3}}(?:is|are) (?:at |on |in |every )?(?:{CAPITAL}|\d|`|https?:)",
     r"(?:our|the) (?:\w+ )?(?:deadline|launch date|code freeze|default branch) is ",
 )
-_CORRECTION = (
-    r"(?:my|our|the|I|we) [^,]{3,80}\b(?<=\S), not (?!just|only|that|sure|to )\S+(?: \S+)?$"
+_CORRECTION = r"(?:my|our|the|I|we) [^,]{3,80}, not (?!just|only|that|sure|to )\S+(?: \S+)?$"
+_CONVENTION = either(
+    r"(?!I )[^,]{2,40} (?:should|must) (?:always|never) ",
+    r"to \w+[^,]{0,40}, (?:first |you |we )?run ",
 )
 _DECIDED = either(
     r"(?:I|we|the team) (?:have |has )?(?:decided|agreed|chose|chosen|settled on|opted) (?!to ask)",
@@ -200,9 +214,10 @@ USER_CUES = (
     Cue(_DECIDED, "fact", 0.8),
     Cue(_CHOSE, "fact", 0.7, "anchor"),
     Cue(_TRIED, "episode", 0.7, "outcome"),
-    Cue(_FINDING, "episode", 0.7, "anchor"),
+    Cue(_FINDING, "episode", 0.7, "work"),
     Cue(_SOMEONE_ELSE, "fact", 0.7),
     Cue(_PERSONAL_FACT, None, 0.8),
+    Cue(_CONVENTION, "procedure", 0.7, "work"),
     Cue(_WORK_FACT, None, 0.7, "anchor"),
     Cue(_CORRECTION, None, 0.7, "anchor"),
     Cue(_HABIT, None, 0.7),
@@ -212,10 +227,10 @@ USER_CUES = (
 )
 # Only what the assistant did or saw. What it advises or supposes is nobody's fact.
 ASSISTANT_CUES = (
-    Cue(_DECIDED, "fact", 0.5, "anchor"),
-    Cue(r"(?:I|we) went with .* (?:because|over|instead of|rather than) ", "fact", 0.5, "anchor"),
+    Cue(_DECIDED + r"(?!to (?:read|look|check|start|run|search|try))", "fact", 0.5, "work"),
+    Cue(r"(?:I|we) went with .* (?:because|over|instead of|rather than) ", "fact", 0.5),
     Cue(_TRIED, "episode", 0.5, "outcome"),
-    Cue(_FINDING, "episode", 0.5, "anchor"),
+    Cue(_FINDING, "episode", 0.5, "work"),
 )
 
 STANDING = r"\b" + any_of(
@@ -229,7 +244,7 @@ FOR_NOW = r"\b" + any_of(
 )
 
 HEDGED = r"\b" + any_of(
-    "maybe perhaps probably possibly likely might someday hypothetically i_(?:think|guess) if_i_were"
+    "maybe perhaps probably possibly likely might someday hypothetically i_(?:think|guess)"
 )
 # Talk about the conversation itself, or about what the other party has just put forward.
 CHATTER = either(
@@ -240,6 +255,10 @@ CHATTER = either(
         the_(?:\w+_){0,3}(?:ideas?|suggestions?|tips?|options?|recommendations?|examples?)
         to_(?:know|ask|hear|think|say|admit|break_it|bother) (?:learning|hearing)_(?:about|new)"""
     ),
+    # "I love the mild evenings" goes on about something named earlier; "the ocean" doesn't.
+    r"\bI (?:like|love|enjoy) (?:\w+ing )?the (?-i:[a-z-]+(?:,? [a-z-]+){2,})$",
+    r"\bnot (?:like|love) the (?-i:[a-z]+)$|\bagreed with\b|\bdecided to take a (?:break|look)",
+    r"\bI (?:like|love) .* (?:idea|suggestion|option)s?$|\bI have (?:heard|read|seen) (?:of|about)",
     r"\b(?:live|living) in (?:fear|hope|a world|the (?:moment|past))\b|\bI play devil",
     r"\b(?:allergic|blind|deaf) to (?:mondays|meetings|work|bad|drama|the (?:fact|idea))\b",
 )
@@ -247,10 +266,12 @@ ADDRESSED = r"\b(?:you|your|yours)\b"
 JOKE = r"\b(?:just kidding|only joking|just joking|i'?m (?:kidding|joking)|jk|j/k)\b|(?:^| )/s\b"
 # Whatever follows in the turn is made up.
 MAKE_BELIEVE = either(
-    r"\b(?:role-?play(?:ing)?(?! games?)|in character|hypothetical(?:ly)?|thought experiment)\b",
+    r"\b(?:role-?play(?:ing)?(?! games?)|(?:in|my) character|hypothetical(?:ly)?)\b",
     r"(?:^|[,:] |\b(?:let's|please|you|now|just) )(?:pretend|imagine|suppose|assume)\b",
-    r"(?:^|[,:] |\byou to )(?:act as|what if|let's say|say (?:i|my|we)\b|you(?: are|'re) (?:now )?an? )",
-    r"\b(?:write|tell me|compose) (?:me )?an? (?:\w+ ){0,2}(?:story|poem|monologue|dialogue|song)\b",
+    r"(?:^|[,:] |\byou to )(?:act as|what if|let's say|say (?:i|my|we)\b)",
+    r"^you(?: are|'re) (?:now )?an? ",
+    r"\b(?:write|tell me|compose) (?:me )?an? (?:\w+ ){0,2}"
+    + any_of("story poem monologue dialogue song"),
 )
 STAGE_DIRECTION = r"(?:^|\n)\*(?-i:[a-z])+s [^*\n]{3,100}\*"
 REPORTING = r"\b(?:said|says|told \w+|tells \w+|wrote|writes|asked|claims?|(?:was|is) like)$"

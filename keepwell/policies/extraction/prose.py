@@ -48,7 +48,8 @@ _HANDLING = any_of(
 _HANDOVER = either(
     rf"\b(?:{_HANDLING}|{_MATERIAL})[^.!?:\n]{{0,60}}:(?:\s|$)",
     rf"\b{_HANDLING} (?:this|these|the following|the \w+ below)\b[^.!?\n]{{0,60}}[.?]?\s*$",
-    rf"\b(?:here(?:'s| is| are)|below is|i pasted) [^.!?\n]{{0,30}}{_MATERIAL}[^.!?\n]{{0,40}}\.\s*$",
+    rf"\b(?:here(?:'s| is| are)|below is|i pasted) [^.!?\n]{{0,30}}{_MATERIAL}"
+    r"[^.!?\n]{0,40}\.\s*$",
 )
 _QUOTED = r"\"[^\"\n]{1,2000}\"|`[^`\n]{1,300}`|(?<!\w)'(?=\w)(?:[^'\n]|'(?=\w)){1,300}'(?!\w)"
 _ABBREVIATIONS = "mr mrs ms dr st mt vs jr sr prof e\\.g i\\.e approx"

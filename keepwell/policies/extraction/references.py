@@ -48,13 +48,15 @@ _POINTER = either(
     r"(?:^|\b"
     + any_of(
         """like love enjoy prefer hate do did use try tried want need with about of for to into on
-        in at from bought got have had remember avoid"""
+        in at from bought got have had remember avoid using"""
     )
     + r" )that\b",
+    r"\b(?:aspects?|parts?|side|rest|most|some) of (?:it|them)\b|\b(?:on|at) line \d",
     r"\bthat$|(?<!\bout)(?<!\band) there(?! (?:is|are|was|were)\b)\b",
     r"\bthe (?:\w+ )?(?:ones?|former|latter|same|above|rest|others?)\b(?! (?:bedroom|day))",
     r"\bthe (?:first|second|third|last) (?:option|approach|idea|suggestion)\b|\boption \w\b",
-    r"\b(?:both|either|neither)(?:$| of\b| options\b)|\b(?:a|an|another|new) (?:\w+ )?one$",
+    r"\b(?:both|either|neither)(?:$| of\b| options\b)",
+    r"\b(?:a|an|another|new) (?:\w+ )?one$|\b(?:started|bought|got|have) one(?:$| (?:in|on|at)\b)",
 )
 
 

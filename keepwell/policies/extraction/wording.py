@@ -33,9 +33,11 @@ def opens(source: str, text: str) -> bool:
 ADVERB = any_of(
     """really actually absolutely definitely totally truly genuinely honestly just also still much
     quite very so super pretty kind_of sort_of personally particularly especially strongly simply
+    strictly
     completely recently lately finally already currently now generally mostly mainly primarily
-    seriously literally basically increasingly officially even rather_much far"""
+    seriously literally basically increasingly officially even far"""
 )
+_BEFORE_ADVERB = any_of("i we am are is was have been not to myself would do never and but")
 _PLAIN = (
     (r"(?:\bthe |^)user's\b", "my"),
     (r"(?:\bthe |^)user\b:?", "I"),
@@ -52,7 +54,7 @@ _PLAIN = (
     (r"\bi does\b", "I do"),
     (r"\bhave got (?=an? |two |three |\d)", "have "),
     # Only before the verb, so that a value such as "Just Dance" keeps its words.
-    (rf"\b(i|we|am|are|is|was|have|been|not|to|myself|would|do)(?: (?!{CAPITAL}){ADVERB})+", r"\1"),
+    (rf"\b({_BEFORE_ADVERB})(?: (?!{CAPITAL}){ADVERB})+", r"\1"),
     (r"\bi do (?=like|love|enjoy|prefer|have)", "I "),
 )
 
