@@ -40,6 +40,11 @@ def name(value: object) -> str:
     return " ".join(text(str(value) if type(value) is int else value).split())[:MAX_NAME].strip()
 
 
+def keyword(value: object) -> str:
+    """A word from a fixed set, such as a role, whatever its case or width."""
+    return unicodedata.normalize("NFKC", name(value)).lower().rstrip(".")
+
+
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
@@ -64,7 +69,7 @@ def tags(*values: object) -> tuple[str, ...]:
 
 
 def kind(label: object) -> Kind | None:
-    word = name(label).lower()
+    word = keyword(label)
     return _KINDS.get(word) or _KINDS.get(word.removesuffix("s"))
 
 

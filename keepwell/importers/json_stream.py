@@ -18,6 +18,7 @@ WRAPPING = ("```", "//")
 _ESCAPE_CHARACTERS = "\\u0123456789abcdefABCDEF"
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_NOT_NUMBERS = ("NaN\n", "NaN,\n", "Infinity\n", "Infinity,\n")
 _DECODER = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"its JSON is nested deeper than the limit of {limits.MAX_DEPTH} levels"
 _TOO_BIG = (
@@ -225,7 +226,10 @@ class Document:
 
 
 def _mended(piece: str) -> str:
-    """Exports hold half emoji where text was cut to length, and the parser stops at those."""
+    """Exports hold NaN, and half emoji where text was cut short. The parser stops at both."""
+    # No string runs over the end of a line, so there NaN is certainly a value.
+    if piece.endswith(_NOT_NUMBERS):
+        piece = re.sub(r"(?:NaN|-?Infinity)(,?\n)", r"null\1", piece)
     if not _SURROGATE.search(piece):
         return piece
     return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], piece)

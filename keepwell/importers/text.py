@@ -17,9 +17,9 @@ from keepwell.importers.records import Unreadable
 _BLOCK = 1 << 20
 _HEAD = 64_000
 _HIGH_BYTES = bytes(range(0x80, 0x100))
-# Left to choose among all code pages, the library misreads short Western text.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_UNMARKED_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be"]
+_FIRST_SURROGATE_BYTE = 0xD8
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _NOT_TEXT = "it isn't text in UTF-8, UTF-16 or Windows-1252; if it is text, pass --encoding"
 
@@ -74,7 +74,7 @@ class Text:
                 f"it is longer than the limit for text and Markdown, {limits.MAX_PROSE:,} "
                 f"characters or {limits.MAX_PROSE_LINES:,} lines; split it"
             )
-        lines = text.removeprefix("\ufeff").replace("\xa0", " ").split("\n")
+        lines = text.removeprefix("\ufeff").replace("\xa0", " ").replace("\0", "").split("\n")
         return "\n".join(line.rstrip() for line in lines)
 
 
@@ -100,16 +100,28 @@ def _refuse_containers(start: bytes) -> None:
 
 
 def _encoding_of(sample: bytes) -> str:
-    wide = sample.count(0) > len(sample) // 10
-    if len(sample) == _BLOCK and not wide and not sample.startswith(codecs.BOM_UTF16):
-        # The block may end in the middle of a character.
-        sample = sample.rstrip(_HIGH_BYTES)
-    candidates = _ENCODINGS + _UNMARKED_WIDE_ENCODINGS if wide else _ENCODINGS
-    matches = from_bytes(sample, cp_isolation=candidates, preemptive_behaviour=False, threshold=1)
-    best = matches.best()
+    wide = sample.startswith(_WIDE_MARKS) or sample.count(0) > len(sample) // 10
+    if len(sample) == _BLOCK:
+        sample = _whole_characters(sample, wide)
+    # Left to choose among all code pages, the library misreads short Western text.
+    if wide:
+        candidates = _WIDE_ENCODINGS
+    else:
+        # UTF-8 with one bad byte would otherwise pass for Windows-1252, every accent garbled.
+        candidates = ["utf_8", "cp1252"] if sample.decode(errors="ignore").isascii() else ["utf_8"]
+    best = from_bytes(
+        sample, cp_isolation=candidates, preemptive_behaviour=False, threshold=1
+    ).best()
     if best is None:
         raise Unreadable(_NOT_TEXT)
-    # Other text is hardly ever valid UTF-8 by chance, whatever it scores as a language.
-    if not wide and any("utf_8" in match.could_be_from_charset for match in matches):
-        return "utf_8"
     return best.encoding
+
+
+def _whole_characters(block: bytes, wide: bool) -> bytes:
+    """A block may end in the middle of a character."""
+    if not wide:
+        return block.rstrip(_HIGH_BYTES)
+    end = len(block)
+    while end > 4 and max(block[end - 2 : end]) >= _FIRST_SURROGATE_BYTE:
+        end -= 4
+    return block[:end]

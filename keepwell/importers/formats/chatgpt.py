@@ -129,7 +129,7 @@ def _blocks(
 
 
 def _role(message: Message) -> Any:
-    return fields.mapping(message.get("author")).get("role")
+    return fields.keyword(fields.mapping(message.get("author")).get("role"))
 
 
 def _metadata(message: Message) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def _conversation(context: Context, entry: Entry) -> Iterator[Record]:
         return
     identity = fields.name(data.get("uuid")) or fields.digest(data.get("created_at"), messages[0])
     for number, message in enumerate(messages, 1):
-        role = _ROLES.get(fields.name(message.get("sender")))
+        role = _ROLES.get(fields.keyword(message.get("sender")))
         if role is None:
             yield Skipped(entry.origin, f"message {number} has no known sender")
             continue

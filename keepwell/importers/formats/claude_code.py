@@ -50,7 +50,7 @@ def read(context: Context) -> Iterator[Record]:
 def _speech(context: Context, entry: Entry) -> _Speech | None:
     data = entry.data
     message = fields.mapping(data.get("message"))
-    role: Any = data.get("type")
+    role: Any = fields.keyword(data.get("type"))
     if role not in ("user", "assistant") or any(data.get(flag) for flag in _NOT_SPOKEN):
         return None
     if message.get("model") == "<synthetic>":

@@ -72,7 +72,7 @@ def _blocks(context: Context, blocks: list[tuple[Entry, str]]) -> Iterator[Recor
 def _turns(context: Context, agent: Entry, name: str) -> Iterator[Record]:
     repeats: Counter[str] = Counter()
     for message in map(fields.mapping, fields.items(agent.data.get("messages"))):
-        role: Any = message.get("role")
+        role: Any = fields.keyword(message.get("role"))
         if role not in ("user", "assistant"):
             continue
         words = _user_words(message) if role == "user" else _assistant_words(message)

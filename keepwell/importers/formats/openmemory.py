@@ -16,7 +16,7 @@ def is_wrapper(keys: Set[str]) -> bool:
 
 
 def is_entry(data: dict[str, Any]) -> bool:
-    return "content" in data and data.get("state") in ("active", *_INACTIVE)
+    return "content" in data and fields.keyword(data.get("state")) in ("active", *_INACTIVE)
 
 
 def read(context: Context) -> Iterator[Record]:
@@ -32,7 +32,7 @@ def read(context: Context) -> Iterator[Record]:
                 repeated += 1
                 continue
             context.batch.seen.add(identity)
-        if (state := data.get("state")) != "active":
+        if (state := fields.keyword(data.get("state"))) != "active":
             word = state if state in _INACTIVE else "not marked active"
             yield Skipped(entry.origin, f"it is {word} in OpenMemory")
             continue

@@ -25,6 +25,7 @@ _NO_DELIMITER = "\x1f"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 _MARKDOWN = re.compile(r"#{1,6} |---$|[-*] ")
 _HEADER_WITHIN = 30
+_MOST_TITLES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +57,22 @@ def _header(head: str) -> _Header | None:
     for number, line in enumerate(lines, 1):
         for delimiter in declared[1].strip('"') or "," if declared else _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if "text" in (columns := _columns(cells)):
+            columns = _columns(cells)
+            above = csv.reader(lines[: number - 1], delimiter=delimiter)
+            if "text" in columns and (len(columns) > 1 or not _may_be_data(cells, above)):
                 used = delimiter if len(cells) > 1 else _NO_DELIMITER
                 candidates.append(_Header(number, used, len(cells), columns))
     return max(candidates, key=lambda header: len(header.columns), default=None)
+
+
+def _may_be_data(cells: list[str], above: Iterator[list[str]]) -> bool:
+    """A cell that says "fact" or "note" doesn't by itself make its row the header."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in (*above, cells)]
+    return (
+        any(cell[:1].isdigit() for cell in cells)
+        or sum(map(bool, filled[:-1])) > _MOST_TITLES
+        or 1 < filled[-1] <= max(filled[:-1], default=0)
+    )
 
 
 def _columns(cells: list[str]) -> dict[str, int]:

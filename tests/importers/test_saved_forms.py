@@ -1,0 +1,96 @@
+"""Every format, saved as editors, Windows and macOS save files."""
+
+import gzip
+import re
+import unicodedata
+from dataclasses import replace
+
+import pytest
+
+from keepwell.domain import InvalidInput
+from keepwell.importers.reading import FORMAT_NAMES
+from tests.importers.reading import zipped
+from tests.importers.samples import SAMPLES, pretty
+
+FORMS = {
+    "utf-8 with a mark": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
+    "windows-1252": lambda text: text.encode("cp1252"),
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: f"\n\n{text}\n  \n\n",
+    "no last newline": str.rstrip,
+    "trailing spaces": lambda text: text.replace("\n", " \n"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+def substance(result):
+    return result.formats, [replace(record, origin=None) for record in result.records[1:]]
+
+
+def test_every_format_has_a_sample():
+    assert {*SAMPLES, "document"} == set(FORMAT_NAMES)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("format", FORMAT_NAMES)
+def test_a_saved_form_gives_the_same_records_as_the_clean_file(load, format, form):
+    name, text = SAMPLES.get(format, SAMPLES["rules"])
+    clean = load(text, name, document=format == "document")
+    assert clean.formats == [format] and "Zoë" in repr(clean.records)
+    saved = load(FORMS[form](text), name, document=format == "document")
+    assert substance(saved) == substance(clean)
+
+
+@pytest.mark.parametrize("format", ["mcp-memory", "mem0", "chatgpt", "claude-code", "letta"])
+def test_json_is_read_inside_a_code_fence_and_with_separate_accents(load, format):
+    name, text = SAMPLES[format]
+    saved = unicodedata.normalize("NFD", f"```json\n// from my laptop\n{text}```\n")
+    assert substance(load(saved, name)) == substance(load(text, name))
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+def test_content_decides_the_format_whatever_the_name(load, format):
+    _, text = SAMPLES[format]
+    assert load(text, "download").formats == [format]
+    assert load(zipped({"inner/notes.txt": text}), "download").formats == [format]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file_is_decoded(load, encoding):
+    table = "text,id\n" + f"Tea,{'0' * 110_000}\n" * 10 + "Zoë’s café,1\n"
+    assert load(table.encode(encoding), "a.csv").contents[-1] == "Zoë’s café"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", ["", "x"])
+def test_a_large_file_of_wide_characters_is_decoded(load, encoding, shift):
+    table = f"text,id{shift}\n" + f"東京,{'😀' * 30_000}\n" * 10
+    assert load(table.encode(encoding), "a.csv").contents == ["東京"] * 10
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("cp1251", "Я живу в Москве и люблю чай"), ("shift_jis", "会議は毎週火曜日に東京で行う")],
+)
+def test_another_encoding_is_refused_until_it_is_named(load, encoding, words):
+    saved = f"- {words}\n".encode(encoding)
+    with pytest.raises(InvalidInput, match="--encoding"):
+        load(saved)
+    assert load(saved, encoding=encoding).contents == [words]
+
+
+@pytest.mark.parametrize("format", ["chatgpt", "claude-ai", "claude-code", "letta", "openmemory"])
+def test_roles_and_states_are_read_in_any_case(load, format):
+    name, text = SAMPLES[format]
+    saved = re.sub(r'"(user|human|active)"(?!,\n +"value")', lambda word: word[0].upper(), text)
+    assert saved != text
+    assert substance(load(saved, name)) == substance(load(text, name))
+
+
+def test_a_number_that_python_wrote_as_nan_costs_nothing(load):
+    export = pretty([{"score": float("nan"), "memory": "Is NaN", "rank": float("-inf")}])
+    assert load(export).contents == ["Is NaN"]
