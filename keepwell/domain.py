@@ -9,14 +9,27 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, ConfigDict
 
 Kind = Literal["identity", "preference", "fact", "state", "episode", "procedure", "insight"]
-ScopeKind = Literal["user", "project", "agent"]
+ScopeKind = Literal["user", "project", "agent", "team"]
+TeamRole = Literal["reader", "writer", "admin"]
 Source = Literal["user", "assistant", "external"]
 Status = Literal["active", "scheduled", "superseded", "expired", "archived", "held"]
 ItemType = Literal["memory", "turn"]
 Role = Literal["user", "assistant", "system", "tool"]
+EntityType = Literal["person", "organisation", "place", "service", "file", "identifier", "thing"]
 LinkKind = Literal["conflict", "duplicate", "compatible", "evidence"]
 Action = Literal[
-    "write", "read", "update", "supersede", "share", "hold", "release", "erase", "pause", "resume"
+    "write",
+    "read",
+    "update",
+    "supersede",
+    "share",
+    "hold",
+    "release",
+    "erase",
+    "pause",
+    "resume",
+    "join",
+    "leave",
 ]
 Clock = Callable[[], datetime]
 
@@ -66,13 +79,26 @@ class Period:
 
 
 @dataclass(frozen=True, slots=True)
+class Membership:
+    team: str
+    role: TeamRole
+
+    @property
+    def scope(self) -> "Scope":
+        return Scope("team", "", self.team)
+
+
+@dataclass(frozen=True, slots=True)
 class Project:
+    """One user's own. Projects of several users are shared by belonging to one team."""
+
     id: str
     name: str
     registered: bool = True
     """False until the first write: looking at a project doesn't create it."""
     locator: str | None = None
     """The repository or folder that the first write maps to this project."""
+    membership: Membership | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +120,7 @@ class Workspace:
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """Who can see an item. `project` is an id; it and `agent` are empty where they don't apply."""
+    """Who can see an item. `project` is an id: the team's, in a team scope, which has no user."""
 
     kind: ScopeKind
     user: str
@@ -111,6 +137,8 @@ class Access:
     readable: frozenset[Scope]
     writable: frozenset[Scope]
     project: Project | None = None
+    nameable: frozenset[str] | None = None
+    """The only projects that a token allows, by name or id."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -122,6 +150,8 @@ class BaseItem:
     content: str
     source: Source
     agent: str
+    author: str = ""
+    """The user who stored it. The store fills this in."""
     valid_from: datetime
     recorded_at: datetime
     sensitive: tuple[str, ...] = ()
@@ -136,6 +166,8 @@ class Memory(BaseItem):
     type: ClassVar[ItemType] = "memory"
 
     kind: Kind
+    stated_at: datetime
+    """When it was said: before `recorded_at`, if it was imported or extracted."""
     updated_at: datetime
     confirmed_at: datetime
     confirmations: int = 0
@@ -147,6 +179,13 @@ class Memory(BaseItem):
     superseded_by: str | None = None
     expires_at: datetime | None = None
     fades_at: datetime | None = None
+    confidence: float | None = None
+    """Only on a memory that was extracted from a turn."""
+
+    @property
+    def undated(self) -> bool:
+        """Whether its start is merely the time when it was said."""
+        return self.valid_from == self.stated_at
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -181,6 +220,37 @@ class Passage:
     terms: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """`key` identifies it. `name` is for display, and `type` is a guess from one text."""
+
+    key: str
+    name: str
+    type: EntityType
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    subject: Entity
+    predicate: str
+    object: Entity
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Text that is always in the briefing."""
+
+    id: str
+    scope: Scope
+    label: str
+    text: str
+    version: int
+    updated_at: datetime
+    agent: str
+    limit: int | None = None
+    """A size that came with an import; otherwise the policy decides."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
     """Narrows a search or a listing within the caller's reach. Empty fields allow anything."""
@@ -190,6 +260,8 @@ class Filter:
     scopes: tuple[ScopeKind, ...] = ()
     kinds: tuple[Kind, ...] = ()
     tags: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    pinned: bool = False
     since: datetime | None = None
     until: datetime | None = None
     as_of: datetime | None = None

@@ -8,9 +8,10 @@ import sqlalchemy as sa
 
 from keepwell.domain import Item, Kind, Scope
 from keepwell.storage import tables as t
+from keepwell.storage.conditions import of_item
 from keepwell.storage.reach import Reach
 
-JobKind = Literal["compare"]
+JobKind = Literal["compare", "extract"]
 
 
 class Chores:
@@ -24,7 +25,13 @@ class Chores:
         self._execute(t.job.insert().values(scope_id=scope_id, item_id=item.id, kind=kind))
 
     def due(self, kind: JobKind, limit: int) -> list[str]:
-        query = sa.select(t.job.c.item_id).where(self._reach.within(t.job), t.job.c.kind == kind)
+        """Items in the order of their times, since a later statement may correct an earlier."""
+        query = (
+            sa.select(t.job.c.item_id)
+            .join(t.item, of_item(t.job))
+            .where(self._reach.within(t.job), t.job.c.kind == kind)
+            .order_by(t.item.c.valid_from, t.item.c.position)
+        )
         return list(self._execute(query.limit(limit)).scalars())
 
     def claim(self, kind: JobKind, id: str) -> bool:

@@ -48,6 +48,10 @@ def allowed(filter: Filter) -> list[Condition]:
         conditions.append(_c.kind.in_(filter.kinds))
     if filter.tags:
         conditions.append(sa.exists().where(of_item(t.tag), t.tag.c.tag.in_(filter.tags)))
+    if filter.keys:
+        conditions.append(_c.key.in_(filter.keys))
+    if filter.pinned:
+        conditions.append(_c.pinned == sa.true())
     if filter.since:
         conditions.append(_c.valid_from >= filter.since)
     if filter.until:

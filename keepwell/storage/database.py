@@ -8,11 +8,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from keepwell.domain import Access, AuditEntry, Clock, Scope
+from keepwell.domain import Access, AuditEntry, Block, Clock, Scope
 from keepwell.storage import counters
 from keepwell.storage import tables as t
+from keepwell.storage.blocks import Blocks
 from keepwell.storage.chores import Chores
 from keepwell.storage.controls import Controls, write_audit
+from keepwell.storage.graph import Graph
 from keepwell.storage.items import Items
 from keepwell.storage.links import Links
 from keepwell.storage.migrate import migrate, require_current
@@ -21,7 +23,9 @@ from keepwell.storage.projects import Projects
 from keepwell.storage.reach import Reach, scope_of
 from keepwell.storage.search import Search
 from keepwell.storage.sqlite import SQLite
-from keepwell.storage.threads import Threads
+from keepwell.storage.teams import Teams
+from keepwell.storage.threads import Thread, Threads
+from keepwell.storage.tombstones import Tombstones
 from keepwell.storage.vector_cache import VectorCache
 
 
@@ -38,7 +42,27 @@ class Store:
         self.search = Search(reach, backend, vectors)
         self.chores = Chores(reach)
         self.controls = Controls(reach)
+        self.graph = Graph(reach)
+        self.blocks = Blocks(reach)
+        self.tombstones = Tombstones(reach)
         self.projects = Projects(reach.connection, reach.access.user)
+        self._reach, self._backend, self._vectors = reach, backend, vectors
+
+    @property
+    def version(self) -> frozenset[tuple[int, int]]:
+        """Differs after any process's write to a scope in reach."""
+        return frozenset(self._reach.versions.items())
+
+    def containers(self) -> list[Thread | Block]:
+        """All content that is not an item."""
+        return [*self.threads.latest(), *self.blocks.all()]
+
+    def widened(self, cited: Sequence[str]) -> "Store":
+        """Reaches further, only to follow these items to their sources and their derivatives.
+
+        Nothing read through it may be shown to the caller.
+        """
+        return Store(self._reach.widened(cited), self._backend, self._vectors)
 
 
 class Database:
@@ -64,12 +88,20 @@ class Database:
         Search before adding or removing passages: the vector cache outlives a rollback.
         """
         with self._transaction(write=True) as connection:
-            yield Store(Reach(connection, access, clock()), self._backend, self._vectors)
+            reach = Reach(connection, access, clock())
+            yield Store(reach, self._backend, self._vectors)
+            reach.raise_versions()
 
     @contextmanager
     def projects(self, user: str, *, write: bool = False) -> Iterator[Projects]:
         with self._transaction(write=write) as connection:
             yield Projects(connection, user)
+
+    @contextmanager
+    def teams(self, *, write: bool = False) -> Iterator[Teams]:
+        """For whoever administers the store. It reaches no content."""
+        with self._transaction(write=write) as connection:
+            yield Teams(connection)
 
     def scopes(self) -> list[Scope]:
         """Every user's scopes, for background work to visit one at a time."""

@@ -20,7 +20,7 @@ _COMMON = ("id", "content", "source", "agent", "valid_from", "recorded_at", "hel
 _OF_MEMORY = (
     *_COMMON,
     *("kind", "key", "importance", "pinned", "updated_at", "valid_to", "superseded_by"),
-    *("expires_at", "confirmed_at", "confirmations", "fades_at"),
+    *("expires_at", "confirmed_at", "confirmations", "fades_at", "confidence", "stated_at"),
 )
 _OF_TURN = (*_COMMON, "position", "role", "speaker", "ref")
 _ITEMS = sa.select(t.item, STATUS.label("status"), t.thread.c.name.label("thread")).outerjoin(
@@ -120,9 +120,25 @@ class Items:
         )
         return self._memories(query.order_by(_c.fades_at).limit(limit))
 
-    def where(self, *conditions: Condition) -> list[Item]:
-        """For the rest of this package; the scope is added here."""
-        return self._load(_ITEMS.where(self._reach.within(t.item), *conditions))
+    def marked(self, slot: str, limit: int) -> list[Memory]:
+        """Active memories with the slot, newest first."""
+        holders = sa.select(t.slot.c.item_id).where(
+            self._reach.within(t.slot), t.slot.c.slot == slot
+        )
+        query = _ITEMS.where(*self._matching(Filter()), _c.id.in_(holders))
+        return self._memories(query.order_by(*_NEWEST_FIRST).limit(limit))
+
+    def next_change(self) -> datetime | None:
+        """When the clock alone will next change some memory's status."""
+        times = [
+            self._execute(
+                sa.select(sa.func.min(column)).where(
+                    self._reach.within(t.item), _c.type == "memory", column > self._reach.now
+                )
+            ).scalar()
+            for column in (_c.valid_from, _c.valid_to, _c.expires_at, _c.fades_at)
+        ]
+        return min(filter(None, times), default=None)
 
     def history(self, memory: Memory) -> list[Revision]:
         c = t.revision.c
@@ -133,7 +149,7 @@ class Items:
         values = {
             "scope_id": self._reach.writable(item.scope),
             "type": item.type,
-            "author": self._reach.access.user,
+            "author": item.author or self._reach.access.user,
             "updated_at": item.recorded_at,
             "thread_id": thread_id,
             **_columns(item),
@@ -162,6 +178,10 @@ class Items:
                 content=memory.content,
             )
         )
+
+    def drop_history(self, memory: Memory) -> None:
+        self._reach.writable(memory.scope)
+        self._execute(t.revision.delete().where(self._of(t.revision, memory)))
 
     def set_slots(self, memory: Memory, slots: Collection[str]) -> None:
         owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
@@ -220,6 +240,7 @@ class Items:
             "scope": self._reach.scopes[row["scope_id"]],
             "sensitive": tuple(row["sensitive"]),
             "status": row["status"],
+            "author": row["author"],
         }
         type: ItemType = row["type"]
         if type == "turn":

@@ -1,13 +1,13 @@
 """Links between items: open conflicts and duplicates, settled pairs, and evidence."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
 from keepwell.domain import LinkKind, Memory
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import STATUS, of_item
-from keepwell.storage.reach import Condition, Reach
+from keepwell.storage.reach import Condition, Reach, batches
 
 _c = t.link.c
 _PAIRINGS = ("conflict", "duplicate", "compatible")
@@ -58,6 +58,15 @@ class Links:
             self._reach.within(t.link), _c.item_id == memory.id, _c.kind == "evidence"
         )
         return list(self._execute(query).scalars())
+
+    def citing(self, ids: Sequence[str]) -> list[str]:
+        """Memories that have any of these as evidence."""
+        query = sa.select(_c.item_id).where(self._reach.within(t.link), _c.kind == "evidence")
+        return [
+            id
+            for batch in batches(ids)
+            for id in self._execute(query.where(_c.other_id.in_(batch))).scalars()
+        ]
 
     def open_pairs(self, kind: LinkKind, limit: int) -> list[tuple[str, str]]:
         """Pairs of the later and the earlier memory, both still active, newest first."""

@@ -5,12 +5,13 @@ from itertools import count
 
 import sqlalchemy as sa
 
-from keepwell.domain import InvalidInput, Project, Refused, Scope, Workspace
+from keepwell.domain import InvalidInput, Membership, Project, Refused, Scope, Workspace
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 
 _OWNED = (
-    sa.select(t.project.c.id, t.project.c.name)
+    sa.select(t.project.c.id, t.project.c.name, t.member.c.team_id, t.member.c.role)
+    .outerjoin(t.member, t.member.c.project_id == t.project.c.id)
     .where(t.project.c.owner == sa.bindparam("owner"))
     .order_by(t.project.c.name)
 )
@@ -25,7 +26,10 @@ class Projects:
         self._user = user
 
     def all(self) -> list[Project]:
-        return [Project(*row) for row in self._connection.execute(_OWNED, {"owner": self._user})]
+        return [
+            Project(id, name, membership=Membership(team, role) if team else None)
+            for id, name, team, role in self._connection.execute(_OWNED, {"owner": self._user})
+        ]
 
     def locators(self) -> dict[str, str]:
         """Project ids, by locator."""
@@ -100,12 +104,17 @@ class Projects:
         scopes = sa.select(t.scope.c.id).where(self._scopes_of(project))
         return not any(
             self._connection.scalar(sa.select(sa.exists().where(table.c.scope_id.in_(scopes))))
-            for table in (t.item, t.thread)
+            for table in (t.item, t.thread, t.block)
         )
 
     def remove(self, project: Project, heir: Project | None = None) -> None:
-        """Removes an emptied project. Its repositories and folders pass to the heir."""
+        """Removes an emptied project. Its repositories, folders and team pass to the heir."""
         if heir:
+            self._connection.execute(
+                t.member.update()
+                .where(t.member.c.project_id == project.id)
+                .values(project_id=heir.id)
+            )
             self._connection.execute(
                 t.locator.update()
                 .where(t.locator.c.owner == self._user, t.locator.c.project_id == project.id)

@@ -1,6 +1,7 @@
 """The scopes that one transaction may touch. Every query on content starts here."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -19,7 +20,17 @@ SCOPE: sa.BindParameter[int] = sa.bindparam("scope")
 SCOPES: sa.BindParameter[int] = sa.bindparam("scopes", expanding=True)
 IDS: sa.BindParameter[object] = sa.bindparam("ids", expanding=True)
 
-_OWNED = sa.select(t.scope).where(t.scope.c.owner == sa.bindparam("owner"))
+_CANDIDATES = sa.select(t.scope).where(
+    sa.or_(
+        t.scope.c.owner == sa.bindparam("owner"),
+        sa.and_(
+            t.scope.c.owner == "", t.scope.c.project_id.in_(sa.bindparam("teams", expanding=True))
+        ),
+    )
+)
+_RAISE_VERSIONS = (
+    t.scope.update().where(t.scope.c.id.in_(SCOPES)).values(version=t.scope.c.version + 1)
+)
 
 
 class Reach:
@@ -27,12 +38,14 @@ class Reach:
         self.connection = connection
         self.access = access
         self.now = now
+        self.written: set[int] = set()
+        self.versions: dict[int, int] = {}
         self.ids: dict[Scope, int] = {}
         self.scopes: dict[int, Scope] = {}
-        for row in connection.execute(_OWNED, {"owner": access.user}):
-            if (scope := scope_of(row)) in access.readable:
-                self.ids[scope] = row.id
-                self.scopes[row.id] = scope
+        teams = [scope.project for scope in access.readable if scope.kind == "team"]
+        for row in connection.execute(_CANDIDATES, {"owner": access.user, "teams": teams}):
+            if scope_of(row) in access.readable:
+                self._include(row)
 
     def within(self, table: sa.FromClause) -> Condition:
         return table.c.scope_id.in_(list(self.scopes))
@@ -64,7 +77,33 @@ class Reach:
             )
             self.ids[scope] = id
             self.scopes[id] = scope
+        self.written.add(self.ids[scope])
         return self.ids[scope]
+
+    def widened(self, cited: Sequence[str]) -> "Reach":
+        """Also the user's other scopes, and any in which an item cites one of these ids."""
+        wide = Reach(self.connection, replace(self.access, readable=self.access.writable), self.now)
+        citing = sa.select(t.link.c.scope_id).where(t.link.c.kind == "evidence")
+        conditions = [t.scope.c.owner == self.access.user] if self.access.user else []
+        conditions += [
+            t.scope.c.id.in_(citing.where(t.link.c.other_id.in_(ids))) for ids in batches(cited)
+        ]
+        for condition in conditions:
+            for row in self.connection.execute(sa.select(t.scope).where(condition)):
+                wide._include(row)
+        wide.access = replace(
+            self.access, readable=frozenset(wide.ids), writable=frozenset(wide.ids)
+        )
+        wide.written = self.written
+        return wide
+
+    def _include(self, row: sa.Row[tuple[object, ...]]) -> None:
+        scope = scope_of(row)
+        self.ids[scope], self.scopes[row.id], self.versions[row.id] = row.id, scope, row.version
+
+    def raise_versions(self) -> None:
+        if self.written:
+            self.connection.execute(_RAISE_VERSIONS, {"scopes": list(self.written)})
 
     def rearranged(self, scope_ids: Iterable[int]) -> None:
         """Tells every process's vector cache that it can't catch up just by appending."""

@@ -84,6 +84,15 @@ class Search:
             )
         ]
 
+    def openings(self, item_ids: Sequence[str]) -> dict[str, int]:
+        """The id of each item's first passage."""
+        query = sa.select(_p.item_id, _p.id).where(self._reach.within(t.passage), _p.start == 0)
+        return {
+            item_id: id
+            for batch in batches(item_ids)
+            for item_id, id in self._execute(query.where(_p.item_id.in_(batch)))
+        }
+
     def vectors(self, model: str, ids: Sequence[int]) -> dict[int, Vectors]:
         """Passages that the model has not embedded yet are left out."""
         common = {"scopes": list(self._reach.scopes), "model": model}

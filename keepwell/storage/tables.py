@@ -78,6 +78,26 @@ class LocatorRow(Row, table=True):
     project_id: str = Field(foreign_key="project.id", ondelete="CASCADE")
 
 
+class TeamRow(Row, table=True):
+    __tablename__ = "team"
+    __table_args__ = (sa.UniqueConstraint("name"),)
+
+    id: str = primary()
+    name: str
+
+
+class MemberRow(Row, table=True):
+    """Joins one user's project to a team."""
+
+    __tablename__ = "member"
+    __table_args__ = (sa.UniqueConstraint("project_id"),)
+
+    team_id: str = primary(foreign_key="team.id", ondelete="CASCADE")
+    owner: str = primary()
+    project_id: str = Field(foreign_key="project.id")
+    role: str
+
+
 class ScopeRow(Row, table=True):
     __tablename__ = "scope"
     __table_args__ = (sa.UniqueConstraint("owner", "kind", "project_id", "agent"),)
@@ -91,6 +111,8 @@ class ScopeRow(Row, table=True):
     """The change that last added vectors here."""
     rearranged: int = Field(sa_type=sa.BigInteger)
     """The change that last removed vectors, or moved some in."""
+    version: int = Field(sa_type=sa.BigInteger, sa_column_kwargs={"server_default": "0"})
+    """Raised by every write here."""
     decay: str
     """Identifies the decay policy under which `fades_at` was worked out."""
 
@@ -146,6 +168,8 @@ class ItemRow(Row, table=True):
     confirmed_at: datetime | None = Field(sa_type=Instant)
     confirmations: int | None
     fades_at: datetime | None = Field(sa_type=Instant)
+    confidence: float | None
+    stated_at: datetime | None = Field(sa_type=Instant)
 
     thread_id: str | None
     position: int | None
@@ -198,6 +222,39 @@ class LinkRow(Row, table=True):
     item_id: str = primary()
     kind: str = primary()
     other_id: str = primary()
+
+
+class MentionRow(Row, table=True):
+    """An entity exists only as its mentions, so it is erased with the last of them."""
+
+    __tablename__ = "mention"
+    __table_args__ = (
+        child_of("item", "item_id"),
+        sa.Index("mention_by_entity", "scope_id", "entity"),
+    )
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    entity: str = primary()
+    name: str
+    type: str
+
+
+class EdgeRow(Row, table=True):
+    __tablename__ = "edge"
+    __table_args__ = (
+        child_of("item", "item_id"),
+        sa.Index("edge_by_subject", "scope_id", "subject"),
+        sa.Index("edge_by_object", "scope_id", "object"),
+    )
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    subject: str = primary()
+    predicate: str = primary()
+    object: str = primary()
+    given: bool
+    """By the caller, rather than extracted from the memory's text."""
 
 
 class JobRow(Row, table=True):
@@ -257,6 +314,50 @@ class CoverageRow(Row, table=True):
     passage_id: int = Field(sa_type=sa.BigInteger)
 
 
+class BlockRow(Row, table=True):
+    __tablename__ = "block"
+    __table_args__ = (sa.UniqueConstraint("scope_id", "label"),)
+
+    scope_id: int = primary(foreign_key="scope.id")
+    id: str = primary()
+    label: str
+    version: int
+    updated_at: datetime = Field(sa_type=Instant)
+    agent: str
+    size_limit: int | None
+    text: str
+
+
+class BlockRevisionRow(Row, table=True):
+    __tablename__ = "block_revision"
+    __table_args__ = (child_of("block", "block_id"),)
+
+    scope_id: int = primary()
+    block_id: str = primary()
+    version: int = primary()
+    replaced_at: datetime = Field(sa_type=Instant)
+    agent: str
+    text: str
+
+
+class TombstoneRow(Row, table=True):
+    """A keyed hash of something forgotten, so that extraction and import don't bring it back."""
+
+    __tablename__ = "tombstone"
+
+    scope_id: int = primary(foreign_key="scope.id", ondelete="CASCADE")
+    hash: str = primary()
+
+
+class SecretRow(Row, table=True):
+    """Random keys that belong to this store."""
+
+    __tablename__ = "secret"
+
+    name: str = primary()
+    value: bytes
+
+
 class ConfirmationRow(Row, table=True):
     """A previewed erasure."""
 
@@ -284,19 +385,27 @@ class AuditRow(Row, table=True):
 
 metadata = Row.metadata
 audit = metadata.tables["audit"]
+block = metadata.tables["block"]
+block_revision = metadata.tables["block_revision"]
 confirmation = metadata.tables["confirmation"]
 counter = metadata.tables["counter"]
 coverage = metadata.tables["coverage"]
+edge = metadata.tables["edge"]
 item = metadata.tables["item"]
 job = metadata.tables["job"]
 link = metadata.tables["link"]
 locator = metadata.tables["locator"]
+member = metadata.tables["member"]
+mention = metadata.tables["mention"]
 passage = metadata.tables["passage"]
 pause = metadata.tables["pause"]
 project = metadata.tables["project"]
 revision = metadata.tables["revision"]
 scope = metadata.tables["scope"]
+secret = metadata.tables["secret"]
 slot = metadata.tables["slot"]
 tag = metadata.tables["tag"]
+team = metadata.tables["team"]
 thread = metadata.tables["thread"]
+tombstone = metadata.tables["tombstone"]
 vector = metadata.tables["vector"]

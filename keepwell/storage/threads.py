@@ -77,6 +77,10 @@ class Threads:
         ids = self._execute(query.order_by(_i.position.desc()).limit(limit)).scalars()
         return [turn for turn in self._items.get(ids).values() if isinstance(turn, Turn)]
 
+    def previous(self, turn: Turn) -> Turn | None:
+        threads = [thread for thread in self.named(turn.thread) if thread.scope == turn.scope]
+        return next(iter(self.tail(threads[0], 1, turn.position)), None)
+
     def erase(self, threads: Collection[Thread]) -> None:
         """Erases the name and summary of each thread that has no turn left."""
         for thread in threads:

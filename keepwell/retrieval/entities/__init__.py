@@ -1,8 +1,9 @@
 """Entities and relations in English text, found by shape and wording, with no model."""
 
+from keepwell.domain import Entity, EntityType, Relation
 from keepwell.retrieval.entities.extraction import extract
 from keepwell.retrieval.entities.lookup import entity, parse_relation, query_keys
-from keepwell.retrieval.entities.values import SAME_AS, Entity, EntityType, Extracted, Relation
+from keepwell.retrieval.entities.values import SAME_AS, Extracted
 
 __all__ = [
     "SAME_AS",

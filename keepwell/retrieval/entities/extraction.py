@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from keepwell.domain import InvalidInput
+from keepwell.domain import Entity, InvalidInput, Relation
 from keepwell.retrieval.entities.common_words import is_common
 from keepwell.retrieval.entities.lookup import entity
 from keepwell.retrieval.entities.mentions import Mention, find_mentions, role_named, word_at
 from keepwell.retrieval.entities.predicates import predicate_for
 from keepwell.retrieval.entities.relations import find_relations, noun_objects
 from keepwell.retrieval.entities.tokens import Token, sentences
-from keepwell.retrieval.entities.values import USER, Entity, Extracted, Relation
+from keepwell.retrieval.entities.values import USER, Extracted
 
 MAX_ENTITIES = 64
 MAX_RELATIONS = 64

@@ -1,6 +1,6 @@
 """Turning what a caller typed (a name, a relation, a query) into the graph's own terms."""
 
-from keepwell.domain import MAX_NAME, MAX_QUERY, InvalidInput
+from keepwell.domain import MAX_NAME, MAX_QUERY, Entity, InvalidInput, Relation
 from keepwell.retrieval.entities import lexicon
 from keepwell.retrieval.entities.common_words import is_common
 from keepwell.retrieval.entities.lexicon import FUNCTION_WORDS
@@ -8,14 +8,7 @@ from keepwell.retrieval.entities.mentions import find_mentions, role_named, shap
 from keepwell.retrieval.entities.predicates import ALIAS, predicate_for
 from keepwell.retrieval.entities.relations import relate
 from keepwell.retrieval.entities.tokens import Token, sentences
-from keepwell.retrieval.entities.values import (
-    USER,
-    Entity,
-    Relation,
-    key_of,
-    named,
-    role_of,
-)
+from keepwell.retrieval.entities.values import USER, key_of, named, role_of
 
 MAX_QUERY_KEYS = 64
 

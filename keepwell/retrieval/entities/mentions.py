@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from keepwell.domain import Entity, EntityType
 from keepwell.retrieval.entities import lexicon
 from keepwell.retrieval.entities.common_words import is_common
 from keepwell.retrieval.entities.lexicon import FUNCTION_WORDS, words
 from keepwell.retrieval.entities.tokens import Token
-from keepwell.retrieval.entities.values import USER, Entity, EntityType, named, role_of
+from keepwell.retrieval.entities.values import USER, named, role_of
 
 Form = Literal["name", "role", "self", "pronoun"]
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cache
 
+from keepwell.domain import EntityType
 from keepwell.retrieval.entities.lexicon import ADVERBS, words
-from keepwell.retrieval.entities.values import SAME_AS, EntityType
+from keepwell.retrieval.entities.values import SAME_AS
 
 
 @dataclass(frozen=True, slots=True)

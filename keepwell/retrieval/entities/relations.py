@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from keepwell.domain import Entity, EntityType, Relation
 from keepwell.retrieval.entities import lexicon
 from keepwell.retrieval.entities.lexicon import FUNCTION_WORDS, words
 from keepwell.retrieval.entities.mentions import Mention, role_named, word_at
@@ -19,7 +20,7 @@ from keepwell.retrieval.entities.predicates import (
     predicate_for,
 )
 from keepwell.retrieval.entities.tokens import Token
-from keepwell.retrieval.entities.values import SAME_AS, Entity, EntityType, Relation, named, role_of
+from keepwell.retrieval.entities.values import SAME_AS, named, role_of
 
 _SUPPOSES = words("? if unless whether suppose supposing imagine assuming hypothetically")
 # These put in doubt whatever follows them.

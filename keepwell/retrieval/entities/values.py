@@ -3,34 +3,15 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
 
-from keepwell.domain import MAX_NAME
+from keepwell.domain import MAX_NAME, Entity, EntityType, Relation
 from keepwell.retrieval.entities.lexicon import LEGAL_FORMS, TITLES
-
-EntityType = Literal["person", "organisation", "place", "service", "file", "identifier", "thing"]
 
 # The subject is a name for the object. Several people may be "user's friend", so two names that
 # share an object need not be one person.
 SAME_AS = "is"
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
-
-
-@dataclass(frozen=True)
-class Entity:
-    """`key` identifies it. `name` is for display, and `type` is a guess from one text."""
-
-    key: str
-    name: str
-    type: EntityType
-
-
-@dataclass(frozen=True)
-class Relation:
-    subject: Entity
-    predicate: str
-    object: Entity
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Memories, turns and their search index."""
 
-from typing import Any
-
 import sqlalchemy as sa
 from alembic import op
+
+from keepwell.storage.migrations.columns import child_of, required
 
 revision = "0001"
 down_revision = None
@@ -14,100 +14,87 @@ def upgrade() -> None:
     _create_keyword_index()
 
 
-def _required(name: str, type: Any) -> sa.Column[Any]:
-    return sa.Column(name, type, nullable=False)
-
-
-def _child_of(table: str, column: str) -> sa.ForeignKeyConstraint:
-    return sa.ForeignKeyConstraint(
-        ["scope_id", column],
-        [f"{table}.scope_id", f"{table}.id"],
-        ondelete="CASCADE",
-        onupdate="CASCADE",
-    )
-
-
 def _create_tables() -> None:
     op.create_table(
         "audit",
-        _required("id", sa.Integer),
-        _required("owner", sa.String),
-        _required("at", sa.BigInteger),
-        _required("agent", sa.String),
-        _required("action", sa.String),
-        _required("project_id", sa.String),
-        _required("ids", sa.JSON),
+        sa.Column("id", sa.Integer, nullable=False),
+        required("owner", sa.String),
+        required("at", sa.BigInteger),
+        required("agent", sa.String),
+        required("action", sa.String),
+        required("project_id", sa.String),
+        required("ids", sa.JSON),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("audit_by_time", "audit", ["owner", "at"])
     op.create_table(
         "confirmation",
-        _required("owner", sa.String),
-        _required("token", sa.String),
-        _required("reach", sa.String),
-        _required("expires_at", sa.BigInteger),
-        _required("ids", sa.JSON),
+        required("owner", sa.String),
+        required("token", sa.String),
+        required("reach", sa.String),
+        required("expires_at", sa.BigInteger),
+        required("ids", sa.JSON),
         sa.PrimaryKeyConstraint("owner", "token"),
     )
     op.create_table(
         "counter",
-        _required("name", sa.String),
-        _required("value", sa.BigInteger),
+        required("name", sa.String),
+        required("value", sa.BigInteger),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "pause",
-        _required("owner", sa.String),
-        _required("since", sa.BigInteger),
+        required("owner", sa.String),
+        required("since", sa.BigInteger),
         sa.PrimaryKeyConstraint("owner"),
     )
     op.create_table(
         "project",
-        _required("id", sa.String),
-        _required("owner", sa.String),
-        _required("name", sa.String),
+        required("id", sa.String),
+        required("owner", sa.String),
+        required("name", sa.String),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("owner", "name"),
     )
     op.create_table(
         "scope",
-        _required("id", sa.Integer),
-        _required("owner", sa.String),
-        _required("kind", sa.String),
-        _required("project_id", sa.String),
-        _required("agent", sa.String),
-        _required("added", sa.BigInteger),
-        _required("rearranged", sa.BigInteger),
-        _required("decay", sa.String),
+        required("id", sa.Integer),
+        required("owner", sa.String),
+        required("kind", sa.String),
+        required("project_id", sa.String),
+        required("agent", sa.String),
+        required("added", sa.BigInteger),
+        required("rearranged", sa.BigInteger),
+        required("decay", sa.String),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("owner", "kind", "project_id", "agent"),
     )
     op.create_table(
         "coverage",
-        _required("scope_id", sa.Integer),
-        _required("model", sa.String),
-        _required("type", sa.String),
-        _required("passage_id", sa.BigInteger),
+        required("scope_id", sa.Integer),
+        required("model", sa.String),
+        required("type", sa.String),
+        required("passage_id", sa.BigInteger),
         sa.ForeignKeyConstraint(["scope_id"], ["scope.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("scope_id", "model", "type"),
     )
     op.create_table(
         "locator",
-        _required("owner", sa.String),
-        _required("locator", sa.String),
-        _required("project_id", sa.String),
+        required("owner", sa.String),
+        required("locator", sa.String),
+        required("project_id", sa.String),
         sa.ForeignKeyConstraint(["project_id"], ["project.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("owner", "locator"),
     )
     op.create_table(
         "thread",
-        _required("scope_id", sa.Integer),
-        _required("id", sa.String),
-        _required("name", sa.String),
-        _required("updated_at", sa.BigInteger),
-        _required("last_position", sa.Integer),
+        required("scope_id", sa.Integer),
+        required("id", sa.String),
+        required("name", sa.String),
+        required("updated_at", sa.BigInteger),
+        required("last_position", sa.Integer),
         sa.Column("summary", sa.String),
-        _required("summarised", sa.Integer),
+        required("summarised", sa.Integer),
         sa.ForeignKeyConstraint(
             ["scope_id"],
             ["scope.id"],
@@ -117,17 +104,17 @@ def _create_tables() -> None:
     )
     op.create_table(
         "item",
-        _required("scope_id", sa.Integer),
-        _required("id", sa.String),
-        _required("type", sa.String),
-        _required("author", sa.String),
-        _required("agent", sa.String),
-        _required("source", sa.String),
-        _required("sensitive", sa.JSON),
+        required("scope_id", sa.Integer),
+        required("id", sa.String),
+        required("type", sa.String),
+        required("author", sa.String),
+        required("agent", sa.String),
+        required("source", sa.String),
+        required("sensitive", sa.JSON),
         sa.Column("held", sa.String),
-        _required("recorded_at", sa.BigInteger),
-        _required("updated_at", sa.BigInteger),
-        _required("valid_from", sa.BigInteger),
+        required("recorded_at", sa.BigInteger),
+        required("updated_at", sa.BigInteger),
+        required("valid_from", sa.BigInteger),
         sa.Column("kind", sa.String),
         sa.Column("key", sa.String),
         sa.Column("importance", sa.Float),
@@ -138,14 +125,16 @@ def _create_tables() -> None:
         sa.Column("confirmed_at", sa.BigInteger),
         sa.Column("confirmations", sa.Integer),
         sa.Column("fades_at", sa.BigInteger),
+        sa.Column("confidence", sa.Float),
+        sa.Column("stated_at", sa.BigInteger),
         sa.Column("thread_id", sa.String),
         sa.Column("position", sa.Integer),
         sa.Column("role", sa.String),
         sa.Column("speaker", sa.String),
         sa.Column("ref", sa.String),
-        _required("digest", sa.String),
-        _required("content", sa.String),
-        _child_of("thread", "thread_id"),
+        required("digest", sa.String),
+        required("content", sa.String),
+        child_of("thread", "thread_id"),
         sa.ForeignKeyConstraint(
             ["scope_id"],
             ["scope.id"],
@@ -161,33 +150,33 @@ def _create_tables() -> None:
     op.create_index("item_by_time", "item", ["scope_id", "type", "recorded_at", "id"])
     op.create_table(
         "job",
-        _required("scope_id", sa.Integer),
-        _required("item_id", sa.String),
-        _required("kind", sa.String),
-        _child_of("item", "item_id"),
+        required("scope_id", sa.Integer),
+        required("item_id", sa.String),
+        required("kind", sa.String),
+        child_of("item", "item_id"),
         sa.PrimaryKeyConstraint("scope_id", "item_id", "kind"),
     )
     op.create_table(
         "link",
-        _required("scope_id", sa.Integer),
-        _required("item_id", sa.String),
-        _required("kind", sa.String),
-        _required("other_id", sa.String),
-        _child_of("item", "item_id"),
+        required("scope_id", sa.Integer),
+        required("item_id", sa.String),
+        required("kind", sa.String),
+        required("other_id", sa.String),
+        child_of("item", "item_id"),
         sa.PrimaryKeyConstraint("scope_id", "item_id", "kind", "other_id"),
     )
     op.create_index("link_by_other", "link", ["other_id"])
     op.create_table(
         "passage",
-        _required("scope_id", sa.Integer),
-        _required("id", sa.BigInteger),
-        _required("item_id", sa.String),
-        _required("type", sa.String),
-        _required("start", sa.Integer),
-        _required("stop", sa.Integer),
-        _required("length", sa.Integer),
-        _required("terms", sa.String),
-        _child_of("item", "item_id"),
+        required("scope_id", sa.Integer),
+        required("id", sa.BigInteger),
+        required("item_id", sa.String),
+        required("type", sa.String),
+        required("start", sa.Integer),
+        required("stop", sa.Integer),
+        required("length", sa.Integer),
+        required("terms", sa.String),
+        child_of("item", "item_id"),
         sa.PrimaryKeyConstraint("scope_id", "id"),
     )
     op.create_index("passage_by_id", "passage", ["id"], unique=True)
@@ -195,42 +184,42 @@ def _create_tables() -> None:
     op.create_index("passage_by_type", "passage", ["scope_id", "type", "id"])
     op.create_table(
         "revision",
-        _required("scope_id", sa.Integer),
-        _required("item_id", sa.String),
-        _required("number", sa.Integer),
-        _required("replaced_at", sa.BigInteger),
-        _required("agent", sa.String),
-        _required("content", sa.String),
-        _child_of("item", "item_id"),
+        required("scope_id", sa.Integer),
+        required("item_id", sa.String),
+        required("number", sa.Integer),
+        required("replaced_at", sa.BigInteger),
+        required("agent", sa.String),
+        required("content", sa.String),
+        child_of("item", "item_id"),
         sa.PrimaryKeyConstraint("scope_id", "item_id", "number"),
     )
     op.create_table(
         "slot",
-        _required("scope_id", sa.Integer),
-        _required("item_id", sa.String),
-        _required("slot", sa.String),
-        _child_of("item", "item_id"),
+        required("scope_id", sa.Integer),
+        required("item_id", sa.String),
+        required("slot", sa.String),
+        child_of("item", "item_id"),
         sa.PrimaryKeyConstraint("scope_id", "item_id", "slot"),
     )
     op.create_index("slot_by_name", "slot", ["scope_id", "slot"])
     op.create_table(
         "tag",
-        _required("scope_id", sa.Integer),
-        _required("item_id", sa.String),
-        _required("tag", sa.String),
-        _required("position", sa.Integer),
-        _child_of("item", "item_id"),
+        required("scope_id", sa.Integer),
+        required("item_id", sa.String),
+        required("tag", sa.String),
+        required("position", sa.Integer),
+        child_of("item", "item_id"),
         sa.PrimaryKeyConstraint("scope_id", "item_id", "tag"),
     )
     op.create_table(
         "vector",
-        _required("scope_id", sa.Integer),
-        _required("passage_id", sa.BigInteger),
-        _required("model", sa.String),
-        _required("type", sa.String),
-        _required("change", sa.BigInteger),
-        _required("data", sa.LargeBinary),
-        _child_of("passage", "passage_id"),
+        required("scope_id", sa.Integer),
+        required("passage_id", sa.BigInteger),
+        required("model", sa.String),
+        required("type", sa.String),
+        required("change", sa.BigInteger),
+        required("data", sa.LargeBinary),
+        child_of("passage", "passage_id"),
         sa.PrimaryKeyConstraint("scope_id", "passage_id", "model"),
     )
     op.create_index(

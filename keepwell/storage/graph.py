@@ -1,0 +1,120 @@
+"""The entity graph. Each mention and edge hangs from a memory, whose scope and status it shares."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from keepwell.domain import Entity, Filter, Memory, Relation
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.reach import Condition, Reach
+
+_e, _m = t.edge.c, t.mention.c
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """Its ends are entity keys."""
+
+    subject: str
+    predicate: str
+    object: str
+    memory_id: str
+
+
+class Graph:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._execute = reach.connection.execute
+
+    def set(
+        self,
+        memory: Memory,
+        entities: Iterable[Entity],
+        extracted: Collection[Relation],
+        given: Collection[Relation],
+    ) -> None:
+        """Replaces the memory's part of the graph."""
+        owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
+        ends = [end for one in (*given, *extracted) for end in (one.subject, one.object)]
+        # What the text shows of an entity's type beats a bare name in a given relation.
+        mentions = {entity.key: entity for entity in (*ends, *entities)}
+        edges = {
+            (r.subject.key, r.predicate, r.object.key): r in given for r in (*extracted, *given)
+        }
+        for table in (t.mention, t.edge):
+            self._execute(table.delete().filter_by(**owner))
+        if mentions:
+            rows = [{"entity": e.key, "name": e.name, "type": e.type} for e in mentions.values()]
+            self._execute(t.mention.insert(), [owner | row for row in rows])
+        if edges:
+            self._execute(
+                t.edge.insert(),
+                [
+                    owner | {"subject": one, "predicate": predicate, "object": two, "given": flag}
+                    for (one, predicate, two), flag in edges.items()
+                ],
+            )
+
+    def given(self, memory: Memory) -> list[Relation]:
+        """The relations that the caller gave with the memory."""
+        owner = {"scope_id": self._reach.ids[memory.scope], "item_id": memory.id}
+        edges = self._execute(sa.select(t.edge).filter_by(**owner, given=True)).all()
+        rows = self._execute(sa.select(t.mention).filter_by(**owner)) if edges else ()
+        entities = {row.entity: Entity(row.entity, row.name, row.type) for row in rows}
+        return [Relation(entities[e.subject], e.predicate, entities[e.object]) for e in edges]
+
+    def edges(
+        self, keys: Collection[str], filter: Filter, limit: int, predicate: str | None = None
+    ) -> list[Edge]:
+        """Edges with any of the entities at either end, latest first."""
+        found: list[Edge] = []
+        for end in (_e.subject, _e.object) if keys else ():
+            query = sa.select(_e.subject, _e.predicate, _e.object, _e.item_id)
+            query = self._current(query, t.edge, filter, end.in_(keys)).limit(limit)
+            if predicate:
+                query = query.where(_e.predicate == predicate)
+            found += [Edge(*row) for row in self._execute(query, moments(self._reach.now, filter))]
+        return list(dict.fromkeys(found))[:limit]
+
+    def mentioning(self, key: str, filter: Filter, limit: int) -> list[str]:
+        """Memories that mention the entity, latest first."""
+        query = self._current(sa.select(_m.item_id), t.mention, filter, _m.entity == key)
+        return list(self._execute(query.limit(limit), moments(self._reach.now, filter)).scalars())
+
+    def entities(self, keys: Collection[str], filter: Filter) -> dict[str, Entity]:
+        """Those that some memory mentions, each with its most used name and telling type."""
+        count = sa.func.count()
+        query = (
+            sa.select(_m.entity, _m.name, _m.type)
+            .join(t.item, of_item(t.mention))
+            .where(_m.scope_id.in_(self._reach.selected(filter)), _m.entity.in_(keys))
+            .where(*allowed(filter))
+            .group_by(_m.entity, _m.name, _m.type)
+            .order_by(_m.type != "thing", count, _m.name.desc())
+        )
+        rows = self._execute(query, moments(self._reach.now, filter))
+        return {row.entity: Entity(*row) for row in rows}
+
+    def starting_with(self, word: str, filter: Filter, limit: int) -> list[str]:
+        """Keys whose first word this is, such as a full name for a first name."""
+        query = (
+            sa.select(_m.entity)
+            .distinct()
+            .join(t.item, of_item(t.mention))
+            .where(_m.scope_id.in_(self._reach.selected(filter)), *allowed(filter))
+            .where(_m.entity > word + " ", _m.entity < word + "!")
+            .order_by(_m.entity)
+        )
+        return list(self._execute(query.limit(limit), moments(self._reach.now, filter)).scalars())
+
+    def _current(
+        self, query: sa.Select[*tuple[Any, ...]], table: sa.Table, filter: Filter, which: Condition
+    ) -> sa.Select[*tuple[Any, ...]]:
+        return (
+            query.join(t.item, of_item(table))
+            .where(table.c.scope_id.in_(self._reach.selected(filter)), which, *allowed(filter))
+            .order_by(t.item.c.valid_from.desc(), t.item.c.id)
+        )
