@@ -15,11 +15,13 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from keepwell.domain import MAX_NAME, InvalidInput
-from keepwell.inference.models import ModelOptions
-from keepwell.policies.access import ProjectPolicy, project_name
+from keepwell.domain import MAX_NAME, InvalidInput, Section
+from keepwell.inference.options import ModelOptions
+from keepwell.policies.access import ProjectPolicy, TeamPolicy, project_name
+from keepwell.policies.blocks import BlockPolicy
 from keepwell.policies.contradiction import ContradictionPolicy
 from keepwell.policies.decay import DecayPolicy, RetentionPolicy
+from keepwell.policies.profile import ProfilePolicy
 from keepwell.policies.quarantine import QuarantinePolicy
 from keepwell.policies.redaction import RedactionPolicy
 from keepwell.policies.sensitivity import SensitivityPolicy
@@ -28,6 +30,18 @@ from keepwell.policies.sensitivity import SensitivityPolicy
 class ModelSettings(ModelOptions):
     encoder: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     """A sentence-transformers model, by hub name or folder."""
+
+
+class ExtractionSettings(Section):
+    enabled: bool = True
+    """Whether memories are drawn from recorded turns."""
+    approve: bool = False
+    """Holds each extracted memory until the person releases it."""
+
+
+class ReflectionSettings(Section):
+    importance: float = Field(default=4.0, gt=0)
+    """How much importance must gather before `review` offers clusters. A memory has 0.5."""
 
 
 def default_home() -> Path:
@@ -69,12 +83,17 @@ class Settings(BaseSettings):
 
     models: ModelSettings = ModelSettings()
     projects: dict[str, ProjectPolicy] = Field(default={})
+    team: TeamPolicy = TeamPolicy()
     contradictions: ContradictionPolicy = ContradictionPolicy()
     decay: DecayPolicy = DecayPolicy()
     retention: RetentionPolicy = RetentionPolicy()
     redaction: RedactionPolicy = RedactionPolicy()
     sensitive: SensitivityPolicy = SensitivityPolicy()
     quarantine: QuarantinePolicy = QuarantinePolicy()
+    extraction: ExtractionSettings = ExtractionSettings()
+    reflection: ReflectionSettings = ReflectionSettings()
+    profile: ProfilePolicy = ProfilePolicy()
+    blocks: dict[str, BlockPolicy] = Field(default={})
 
     @property
     def zone(self) -> ZoneInfo:

@@ -69,7 +69,7 @@ def run_tool(
 
 
 def show(result: Result, as_json: bool) -> None:
-    print(result.model_dump_json() if as_json else result.text())
+    print(result.model_dump_json() if as_json else result.as_text())
 
 
 @contextmanager

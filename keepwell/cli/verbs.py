@@ -1,5 +1,6 @@
 """The tools, as commands."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -24,7 +25,7 @@ Kind = Annotated[
 ]
 Kinds = Annotated[list[str] | None, Option("--kind", "--kinds", help="Only this kind; repeatable.")]
 Tags = Annotated[list[str] | None, Option("--tag", "--tags", help="A tag; repeatable.")]
-Scope = Annotated[str | None, Option(help="user, project or agent.")]
+Scope = Annotated[str | None, Option(help="user, project, agent or team.")]
 Since = Annotated[str | None, Option(help="From this ISO date or time.")]
 Until = Annotated[str | None, Option(help="Up to this ISO date or time.")]
 Limit = Annotated[int | None, Option(help="The most results.")]
@@ -46,6 +47,9 @@ def remember(
     valid_from: Annotated[str | None, Option(help="When it became true.")] = None,
     expires_at: Annotated[str | None, Option(help="When it stops being true.")] = None,
     source: Annotated[str, Option(help="user, assistant or external.")] = "user",
+    relations: Annotated[
+        list[str] | None, Option("--relation", help="Such as 'Sara | works at | Acme'; repeatable.")
+    ] = None,
     evidence: Annotated[
         list[str] | None, Option(help="An id it is drawn from; repeatable.")
     ] = None,
@@ -145,7 +149,9 @@ def forget(
     ids: Annotated[list[str] | None, Argument(help="Erase these at once.")] = None,
     query: Annotated[str | None, Option(help="Preview what matches.")] = None,
     thread: Annotated[str | None, Option(help="Preview a whole thread.")] = None,
-    scope: Annotated[str | None, Option(help="Preview all of user, project or agent.")] = None,
+    scope: Annotated[
+        str | None, Option(help="Preview all of user, project, agent or team.")
+    ] = None,
     everything: Annotated[
         bool, Option("--everything", help="Preview all you have stored, in every project.")
     ] = False,
@@ -184,3 +190,60 @@ def review(
     from keepwell.service import review as use
 
     run_tool(use.Review, use.review, context.params)
+
+
+@app.command("context")
+def briefing(
+    context: typer.Context,
+    query: Annotated[str | None, Argument(help="What the conversation is about.")] = None,
+    thread: Annotated[str | None, Option(help="A recorded thread to continue.")] = None,
+    max_tokens: Annotated[int | None, Option(help="The briefing's budget.")] = None,
+    project: Project = None,
+    no_project: NoProject = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Print the briefing that an assistant gets."""
+    from keepwell.service import context as use
+
+    run_tool(use.Context, use.context, context.params)
+
+
+@app.command()
+def core(
+    context: typer.Context,
+    label: Annotated[
+        str | None, Argument(help="persona, user, active_context or your own.")
+    ] = None,
+    action: Annotated[str | None, Option(help="view, set, append or replace.")] = None,
+    text: Annotated[str | None, Option(help="The new text.")] = None,
+    old_text: Annotated[str | None, Option(help="The text to replace.")] = None,
+    scope: Scope = None,
+    version: Annotated[int | None, Option(help="Refuse if the block has moved past it.")] = None,
+    history: Annotated[bool, Option("--history", help="Show earlier versions.")] = False,
+    project: Project = None,
+    no_project: NoProject = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """View or edit core blocks, including those that assistants may only read."""
+    from keepwell.service import blocks as use
+
+    run_tool(use.Core, partial(use.core, by_person=True), context.params)
+
+
+@app.command()
+def graph(
+    context: typer.Context,
+    entity: Annotated[str, Argument(help="A name, or a role such as 'my sister'.")],
+    depth: Annotated[int | None, Option(help="From 1 to 3.")] = None,
+    as_of: AsOf = None,
+    project: Project = None,
+    no_project: NoProject = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Show an entity's relations."""
+    from keepwell.service import graph as use
+
+    run_tool(use.Graph, use.graph, context.params)

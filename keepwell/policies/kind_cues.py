@@ -213,6 +213,7 @@ _COMMAND = _any(
     check update delete click go execute merge ssh make"""
 )
 _PROCEDURE = _either(
+    r"^(?:please )?(?:always|never|don't) (?!(?:like|love|enjoy|want|care)\b)",
     r"^(?:how (?:to|I|we)|steps (?:to|for)|runbook|recipe for)\b",
     r"^(?:the )?(?:[\w-]+ ){0,3}(?:steps|procedure|process|workflow|checklist|routine)(?: is)?:",
     rf"^to \w+[^,:]{{0,80}}(?:[,:] (?:first |you |we |I )?{_COMMAND}|:| run\b)",
@@ -227,7 +228,7 @@ _PREFERENCE = _either(
     + _any("prefers? likes? loves? enjoys? hates? dislikes? favou?rs? can't_stand"),
     r"\b" + _any("favou?rite preferred preference (?:would|I'd)_rather fan_of"),
     r"^(?:I )?wants? (?:you|the assistant|(?:\w+ )?(?:answers|replies|responses|explanations))\b",
-    r"^(?:please|always|never|don't|avoid)\b",
+    r"^(?:please|avoid)\b",
     r"^I (?:always|never|usually|avoids?)\b",
 )
 # A change or a finding outlives the day on which it happened.

@@ -40,9 +40,13 @@ def place(memory: Memory, rivals: Iterable[Memory], replaced: Iterable[Memory] =
 
 
 def corrects(memory: Memory, rival: Memory) -> bool:
-    """Whether news of a recent change outranks a rival that was dated only by being stored."""
-    undated = rival.valid_from == rival.recorded_at
-    return undated and timedelta() < rival.valid_from - memory.valid_from <= REPORTING_DELAY
+    """Whether news of a recent change outranks a rival that is dated only by being said."""
+    delay = rival.valid_from - memory.valid_from
+    return (
+        rival.undated
+        and rival.stated_at <= memory.stated_at
+        and timedelta() < delay <= REPORTING_DELAY
+    )
 
 
 def reopen(memory: Memory, same_key: Iterable[Memory], now: datetime) -> Arrangement:

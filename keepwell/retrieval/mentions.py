@@ -15,6 +15,7 @@ STATED = 0.75
 MENTIONED = 0.5
 
 _PINNED_DATE = regex.compile(r" \(\d{4}(?:-\d\d){0,2}(?: to [\d-]+)?\)")
+_NEGATION = regex.compile(r"(?i)\b(?:not|no|never)\b|n['’]t\b")
 
 
 class Statement:
@@ -65,6 +66,17 @@ class Statement:
             elif _bare(own) in _bare(sentence) or not _about_someone_else(sentence, own):
                 return True
         return False
+
+
+def mark_of(text: str) -> str:
+    """What a tombstone hashes: the same for "I live in Amman" and "The user lives in Amman"."""
+    text = _PINNED_DATE.sub("", text)
+    negated = bool(_NEGATION.search(text))
+    return " ".join(["memory", *(["!"] if negated else []), *sorted(wording(text))])
+
+
+def turn_mark(thread: str, ref: str) -> str:
+    return f"turn\0{thread}\0{ref}"
 
 
 def _bare(sentence: str) -> str:

@@ -5,8 +5,8 @@ parses text that looks like JSON, and gives plain resources no way to tell who i
 """
 
 import logging
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 import anyio
@@ -86,16 +86,16 @@ class _Handlers:
         except KeepwellError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         return types.CallToolResult(
-            content=[types.TextContent(text=result.text())],
+            content=[types.TextContent(text=result.as_text())],
             structured_content=result.model_dump(mode="json"),
         )
 
     async def list_resources(self, context: Context, _: Page) -> types.ListResourcesResult:
-        plain = (resource.as_resource() for resource in RESOURCES)
+        plain = (resource.as_resource() for resource in RESOURCES.values())
         return types.ListResourcesResult(resources=[resource for resource in plain if resource])
 
     async def list_templates(self, context: Context, _: Page) -> types.ListResourceTemplatesResult:
-        templates = [resource.as_template() for resource in RESOURCES]
+        templates = [resource.as_template() for resource in RESOURCES.values()]
         return types.ListResourceTemplatesResult(resource_templates=templates)
 
     async def read_resource(
@@ -104,15 +104,11 @@ class _Handlers:
         caller = await self._identity.caller(context, params.input_responses)
         if not isinstance(caller, Caller):
             return caller
-        try:
+        with _as_protocol_error({"uri": params.uri}):
             resource, arguments = resolve(params.uri)
             result = await self._run(resource, caller, arguments)
-        except KeepwellError as error:
-            callers_fault = isinstance(error, InvalidInput | NotFound | Refused)
-            code = types.INVALID_PARAMS if callers_fault else types.INTERNAL_ERROR
-            raise MCPError(code=code, message=str(error), data={"uri": params.uri}) from None
         contents = types.TextResourceContents(
-            uri=params.uri, mime_type=MIME_TYPE, text=result.text()
+            uri=params.uri, mime_type=MIME_TYPE, text=result.as_text()
         )
         return types.ReadResourceResult(contents=[contents])
 
@@ -123,11 +119,18 @@ class _Handlers:
 
     async def get_prompt(
         self, context: Context, params: types.GetPromptRequestParams
-    ) -> types.GetPromptResult:
-        if params.name not in PROMPTS:
-            message = f"no such prompt; use {', '.join(PROMPTS)}"
-            raise MCPError(code=types.INVALID_PARAMS, message=message)
-        return PROMPTS[params.name].result()
+    ) -> types.GetPromptResult | types.InputRequiredResult:
+        with _as_protocol_error():
+            if params.name not in PROMPTS:
+                raise NotFound(f"no such prompt; use {', '.join(PROMPTS)}")
+            prompt = PROMPTS[params.name]
+            if prompt.resource is None:
+                return prompt.result(None)
+            caller = await self._identity.caller(context, params.input_responses)
+            if not isinstance(caller, Caller):
+                return caller
+            result = await self._run(RESOURCES[prompt.resource], caller, params.arguments or {})
+            return prompt.result(result.as_text())
 
     async def roots_changed(self, context: Context, _: types.NotificationParams | None) -> None:
         self._identity.roots_changed()
@@ -150,3 +153,14 @@ class _Handlers:
                 f"{entry.name} failed unexpectedly ({type(error).__name__}); run "
                 "`keepwell doctor`, and see keepwell.log in Keepwell's home"
             ) from None
+
+
+@contextmanager
+def _as_protocol_error(data: Any = None) -> Iterator[None]:
+    """Only tools have a result that can carry an error."""
+    try:
+        yield
+    except KeepwellError as error:
+        callers_fault = isinstance(error, InvalidInput | NotFound | Refused)
+        code = types.INVALID_PARAMS if callers_fault else types.INTERNAL_ERROR
+        raise MCPError(code=code, message=str(error), data=data) from None

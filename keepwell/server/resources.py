@@ -10,8 +10,12 @@ from mcp.shared.uri_template import UriTemplate
 
 from keepwell.domain import Access, NotFound
 from keepwell.service.arguments import Name, Request
+from keepwell.service.blocks import Core, core
+from keepwell.service.context import Context, context
 from keepwell.service.core import Service
+from keepwell.service.graph import Graph, Neighbourhood, graph
 from keepwell.service.listing import List, Listed, list_memories
+from keepwell.service.profile import read_profile
 from keepwell.service.projects import visible_projects
 from keepwell.service.results import Result
 from keepwell.service.threads import ReadThread, ReadThreads, list_threads, read_thread
@@ -53,6 +57,17 @@ class ReadItem(Request):
     id: Name
 
 
+class ReadEntity(Request):
+    name: Name
+    depth: str | None = None
+    as_of: str | None = None
+
+
+def _entity(service: Service, access: Access, request: ReadEntity) -> Neighbourhood:
+    arguments = {"entity": request.name, "depth": request.depth, "as_of": request.as_of}
+    return graph(service, access, Graph.parse(arguments))
+
+
 def _item(service: Service, access: Access, request: ReadItem) -> Listed:
     listed = list_memories(service, access, List(ids=[request.id]))
     if not listed.memories:
@@ -60,7 +75,35 @@ def _item(service: Service, access: Access, request: ReadItem) -> Listed:
     return listed
 
 
-RESOURCES = (
+_RESOURCES = (
+    Resource(
+        "context",
+        "memory://context{?project,query,thread,max_tokens}",
+        "The briefing: what an assistant should know before it says anything.",
+        Context,
+        context,
+    ),
+    Resource(
+        "profile",
+        "memory://profile{?project}",
+        "Who the user is, each value with the memory that it comes from.",
+        Request,
+        lambda service, access, _: read_profile(service, access),
+    ),
+    Resource(
+        "core",
+        "memory://core/{label}{?project,history}",
+        "A core block.",
+        Core,
+        core,
+    ),
+    Resource(
+        "entity",
+        "memory://entity/{name}{?project,depth,as_of}",
+        "An entity and its relations.",
+        ReadEntity,
+        _entity,
+    ),
     Resource(
         "recent",
         "memory://recent{?project,cursor}",
@@ -97,10 +140,11 @@ RESOURCES = (
         read_thread,
     ),
 )
+RESOURCES = {resource.name: resource for resource in _RESOURCES}
 
 
 def resolve(uri: str) -> tuple[Resource, dict[str, Any]]:
-    for resource in RESOURCES:
+    for resource in _RESOURCES:
         if (values := resource.pattern.match(uri)) is not None:
             return resource, values
     raise NotFound("no such resource; list the resources and their templates")

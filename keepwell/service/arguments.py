@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -85,6 +85,7 @@ MaxTokens = Annotated[int, Field(ge=50, le=100_000), WithJsonSchema({"type": "in
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    may_be_blank: ClassVar[frozenset[str]] = frozenset()
 
     @model_validator(mode="before")
     @classmethod
@@ -96,7 +97,7 @@ class Arguments(BaseModel):
         return {
             name: value
             for name, value in given.items()
-            if value is not None and (value != "" or name in needed)
+            if value is not None and (value != "" or name in needed | cls.may_be_blank)
         }
 
     @classmethod

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from keepwell.domain import KeepwellError
+from keepwell.inference.models import Model
 from keepwell.service.core import Service
 from keepwell.service.logs import log_crash
 from keepwell.service.maintain import Step, apply_policies, catch_up
@@ -36,10 +37,16 @@ class Background:
         self._service.reads_due.set()
 
     def _prepare_models(self) -> None:
-        while not self._attempt(self._service.encoder.prepare):
-            if self._stopped.wait(MODEL_RETRY_SECONDS):
+        while not self._stopped.is_set():
+            ready = [self._prepare(model) for model in self._service.models_in_use]
+            if all(ready):
                 return
+            self._stopped.wait(MODEL_RETRY_SECONDS)
+
+    def _prepare(self, model: Model[object]) -> bool:
+        ready = self._attempt(model.prepare) is not None
         self._service.work_due.set()
+        return ready
 
     def _work(self) -> None:
         while not self._stopped.is_set():

@@ -1,10 +1,10 @@
 """From who is calling, and from where, to what the call may touch."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from keepwell.domain import Access, InvalidInput, Project, StoreError, Workspace
-from keepwell.policies.access import grant, own, project_name
+from keepwell.domain import Access, InvalidInput, Project, Refused, StoreError, Workspace
+from keepwell.policies.access import NO_LIMITS, Limits, grant, own, project_name
 from keepwell.policies.redaction import redact
 from keepwell.service.core import Service
 from keepwell.storage.projects import Projects
@@ -16,6 +16,7 @@ class Caller:
     agent: str
     binding: str | Workspace | None = None
     """The project that the caller is held to: one given by name, or a detected one."""
+    limits: Limits = NO_LIMITS
 
 
 def access_for(service: Service, caller: Caller, project: str | None = None) -> Access:
@@ -38,16 +39,28 @@ def access_for(service: Service, caller: Caller, project: str | None = None) -> 
                 service.database.projects(caller.user, write=True) as projects,
             ):
                 projects.follow_remote(binding)
-    return grant(caller.user, caller.agent, bound, named, service.settings.projects)
+    return grant(caller.user, caller.agent, bound, named, service.settings.projects, caller.limits)
 
 
-def owner_access(service: Service, caller: Caller, *projects: Project) -> Access:
-    """For the person's own controls: all they have stored, or all of it in these projects."""
+def owner_access(
+    service: Service, caller: Caller, *projects: Project, teams: bool = False
+) -> Access:
+    """For the person's own controls: all they have stored, or all of it in these projects.
+
+    With `teams`, also the teams that they administer.
+    """
+    if caller.limits.projects is not None:
+        raise Refused("this needs a token that is not limited to some projects")
     with service.database.projects(caller.user) as directory:
-        scopes = directory.scopes()
+        scopes, known = directory.scopes(), directory.all()
     ids = {project.id for project in projects}
     chosen = [scope for scope in scopes if not ids or scope.project in ids]
-    return own(caller.user, caller.agent, chosen, projects[0] if projects else None)
+    if teams:
+        chosen += [
+            p.membership.scope for p in known if p.membership and p.membership.role == "admin"
+        ]
+    access = own(caller.user, caller.agent, chosen, projects[0] if projects else None)
+    return replace(access, writable=frozenset()) if caller.limits.read_only else access
 
 
 def project_called(service: Service, projects: Projects, typed: str) -> Project:

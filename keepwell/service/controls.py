@@ -9,8 +9,8 @@ from keepwell.service import reconcile
 from keepwell.service.arguments import instant
 from keepwell.service.caller import Caller, owner_access
 from keepwell.service.core import Service
-from keepwell.service.forget import EVERY_STATUS, Forgotten, erase, finished, preview, redeem
-from keepwell.service.indexing import describe
+from keepwell.service.forget import Forgotten, all_ids, erase, finished, preview, redeem
+from keepwell.service.indexing import describe_stored
 from keepwell.service.results import Data, ItemView, Result, framed, item_fields, optional, stamp
 
 _HELD = Filter(types=("memory", "turn"), statuses=("held",))
@@ -65,7 +65,7 @@ class Audit(Result):
 
 def held(service: Service, caller: Caller, limit: int) -> Held:
     """Shown whole, since the person must be able to read all that they release."""
-    with service.read(owner_access(service, caller)) as store:
+    with service.read(owner_access(service, caller, teams=True)) as store:
         names = {project.id: project.name for project in store.projects.all()}
         views = [
             HeldView(
@@ -83,10 +83,7 @@ def held(service: Service, caller: Caller, limit: int) -> Held:
 
 def release(service: Service, caller: Caller, ids: list[str]) -> Released:
     """A released memory takes its place as if it were stored now, and may supersede others."""
-    access = owner_access(service, caller)
-    with service.read(access) as store:
-        items = store.items.get(ids)
-    features = {id: describe(service, i.content) for id, i in items.items() if i.type == "memory"}
+    access = owner_access(service, caller, teams=True)
     superseded: list[str] = []
     with service.write(access) as store:
         for id in dict.fromkeys(ids):
@@ -95,20 +92,25 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
                 raise NotFound(f"nothing held has the id {id!r}; `keepwell held` lists them")
             item = replace(item, held=None)
             if isinstance(item, Memory):
+                item = replace(item, confidence=None)  # the person has vouched for it
                 item = reconcile.with_decay(service.settings, reconcile.refreshed(item, store.now))
-                near = reconcile.neighbours(store, service.settings, item, features[id])
+                near = reconcile.neighbours(
+                    store, service.settings, item, describe_stored(service, store, item)
+                )
                 arranged = reconcile.arrange(store, item, near, exact_start=True)
                 item = reconcile.save(store, arranged.memory)
                 superseded += reconcile.close(store, arranged.closed)
                 reconcile.raise_doubts(store, item, [n for n in near if n.verdict != "supersedes"])
             else:
                 store.items.save(item)
+                store.chores.add("extract", item)
         store.controls.audit("release", ids)
+    service.work_due.set()
     return Released(released=ids, superseded=superseded)
 
 
 def erase_held(service: Service, caller: Caller, ids: list[str]) -> Forgotten:
-    with service.write(owner_access(service, caller)) as store:
+    with service.write(owner_access(service, caller, teams=True)) as store:
         waiting = {item.id for item in store.items.get(ids).values() if item.held}
         if missing := [id for id in ids if id not in waiting]:
             raise NotFound(f"nothing held has the id {missing[0]!r}; `keepwell held` lists them")
@@ -148,16 +150,19 @@ def erase_all(
 ) -> Forgotten:
     """Previews, then erases, a whole project or all that the user has, every agent's included."""
     access = owner_access(service, caller, *([project] if project else []))
-    everything = Filter(types=("memory", "turn"), statuses=EVERY_STATUS)
     with service.write(access) as store:
         projects = [project] if project else store.projects.all()
         if confirm is None:
-            ids = store.items.ids(everything) + [thread.id for thread in store.threads.latest()]
-            return preview(service, store, ids + [one.id for one in projects])
+            return preview(service, store, all_ids(store) + [one.id for one in projects])
         ids = redeem(store, confirm)
         result = erase(service, store, [id for id in ids if not id.startswith("p_")])
+        store.tombstones.clear()  # nothing is left to know, not even what was forgotten
         # What was stored after the preview stays, and so does its project.
-        emptied = [one for one in projects if one.id in ids and store.projects.is_empty(one)]
+        emptied = [
+            one
+            for one in projects
+            if one.id in ids and not one.membership and store.projects.is_empty(one)
+        ]
         for one in emptied:
             store.projects.remove(one)
     return finished(service, result.model_copy(update={"erasure": "pending"}))

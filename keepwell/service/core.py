@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from keepwell.domain import Access, AuditEntry, Clock, StoreError
-from keepwell.inference.models import Models
+from keepwell.inference.models import Model, Models
 from keepwell.settings import Settings
 from keepwell.storage.controls import audit_entry
 from keepwell.storage.database import Database, Store
@@ -31,6 +31,9 @@ class Service:
         self.database = Database(settings.home, settings.database_url)
         self.models = Models(settings.cache, settings.models)
         self.encoder = self.models.encoder(settings.models.encoder)
+        self.models_in_use: list[Model[object]] = [self.encoder]
+        self.briefings: dict[object, Any] = {}
+        """Kept by `context`."""
         self.work_due = threading.Event()
         self.reads_due = threading.Event()
         self._reads: list[AuditEntry] = []

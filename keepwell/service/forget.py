@@ -1,8 +1,9 @@
 """Erasing: by id at once, or by a preview and its confirmation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import Field
 
@@ -10,25 +11,22 @@ from keepwell.domain import (
     Access,
     Filter,
     InvalidInput,
-    Item,
-    Memory,
+    Refused,
     ScopeKind,
-    Status,
     StoreError,
 )
-from keepwell.policies.access import destination
-from keepwell.service import reconcile
+from keepwell.policies.access import destination, may_remove
 from keepwell.service.arguments import Ids, Name, Query, Request
 from keepwell.service.core import Service
+from keepwell.service.erasure import EVERY_STATUS, EVERYTHING, Aftermath, forget_items
 from keepwell.service.gate import Gate
 from keepwell.service.results import ItemView, Result, framed, glimpse, notices, optional
-from keepwell.service.scrub import Scrubbed, scrub
 from keepwell.service.search import prepare, search
 from keepwell.storage.database import Store
 
 CONFIRM_WITHIN = timedelta(minutes=15)
 PREVIEWED = 10
-EVERY_STATUS: tuple[Status, ...] = get_args(Status)
+MAX_LISTED = 200
 VISIBLE = tuple(status for status in EVERY_STATUS if status != "held")
 
 
@@ -51,8 +49,10 @@ class Forgotten(Result):
     total: int | None = optional()
     """How many the token erases, or were erased, where that is more than are shown."""
     unknown: list[str] | None = optional()
+    derived: list[str] | None = optional()
+    """Insights and extracted memories that were erased with their evidence."""
     scrubbed: list[str] | None = optional()
-    """Turns and threads from which a sentence was removed."""
+    """Turns, threads' summaries and blocks from which a sentence was removed."""
     mentions: list[str] | None = optional()
     """What still seems to mention it."""
 
@@ -62,6 +62,7 @@ class Forgotten(Result):
         named = {
             "Forgot": self.forgotten,
             "Unknown ids:": [ascii(id) for id in self.unknown or ()],
+            "Also erased what was derived from it:": self.derived,
             "Also removed it from": self.scrubbed,
             "These still seem to mention it:": self.mentions,
         }
@@ -75,7 +76,7 @@ def forget(service: Service, access: Access, request: Forget) -> Forgotten:
         raise InvalidInput("ids can't be combined with query, thread or confirm; send one of them")
     if request.ids or request.confirm:
         with service.write(access) as store:
-            ids = request.ids or redeem(store, request.confirm or "")
+            ids = _with_turns(store, request.ids) or redeem(store, request.confirm or "")
             result = erase(service, store, ids, scope=request.scope if request.ids else None)
         return finished(service, result)
     if request.query and request.thread:
@@ -93,14 +94,14 @@ def preview(service: Service, store: Store, ids: Sequence[str]) -> Forgotten:
     if not ids:
         return Forgotten(notice="Nothing matches.")
     token = store.controls.offer(ids, store.now + CONFIRM_WITHIN)
-    items = list(store.items.get(ids).values())
-    shown = [item for item in items if not item.held][:PREVIEWED]
+    total = sum(id.startswith(("m_", "t_", "b_")) for id in ids)
+    shown = [item for item in store.items.get(ids[:100]).values() if not item.held][:PREVIEWED]
     store.controls.audit("read", [item.id for item in shown])
     return Forgotten(
         candidates=[glimpse(item, service.settings.zone, 200) for item in shown],
         confirm=token,
-        total=len(items),
-        notice=f"Nothing is erased yet. To erase all {len(items)} ({len(shown)} shown) for good, "
+        total=total,
+        notice=f"Nothing is erased yet. To erase all {total} ({len(shown)} shown) for good, "
         f"repeat with confirm {token}. To erase only some, give their ids.",
     )
 
@@ -115,33 +116,32 @@ def redeem(store: Store, token: str) -> list[str]:
 def erase(
     service: Service, store: Store, ids: Sequence[str], scope: ScopeKind | None = None
 ) -> Forgotten:
-    """Deletes items and threads by id, and what restates them in the turns that remain."""
+    """Deletes memories, turns, threads and blocks by id."""
+    wanted = set(ids)
+    threads = [
+        t for t in store.threads.latest() if t.id in wanted and scope in (None, t.scope.kind)
+    ]
+    blocks = [b for b in store.blocks.all() if b.id in wanted and scope in (None, b.scope.kind)]
     items = [item for item in store.items.get(ids).values() if scope in (None, item.scope.kind)]
-    threads = store.threads.with_ids({id for id in ids if id.startswith("h_")})
-    wordings = {item.id: _wordings(store, item) for item in items}
-    sources = {i.id: store.links.evidence(i) for i in items if isinstance(i, Memory)}
-    delete(store, items)
+    removed = [(item.scope, item.author) for item in items] + [(b.scope, "") for b in blocks]
+    if not all(may_remove(store.access, scope, author) for scope, author in removed):
+        raise Refused("only its author or an admin can erase what is shared, so nothing was erased")
+    aftermath = forget_items(store, items) if items else Aftermath()
     store.threads.erase(threads)
-    scrubbed = scrub(store, items, wordings, sources) if items else Scrubbed([], [])
-    known = {one.id for one in (*items, *threads)}
+    store.blocks.erase(blocks)
+    if threads or blocks:
+        store.controls.audit("erase", [t.id for t in threads] + [block.id for block in blocks])
+    forgotten = [item.id for item in items] + [block.id for block in blocks]
+    known = {*forgotten, *(thread.id for thread in threads)}
     return Forgotten(
-        forgotten=[item.id for item in items[:500]],
-        total=len(items) if len(items) > 500 else None,
+        forgotten=forgotten[:MAX_LISTED],
+        total=len(forgotten) if len(forgotten) > MAX_LISTED else None,
         erasure="pending" if known else None,
-        unknown=[id for id in ids if id not in known][:500],
-        scrubbed=scrubbed.changed,
-        mentions=scrubbed.mentions,
+        unknown=[id for id in ids if id not in known][:MAX_LISTED],
+        derived=aftermath.derived[:MAX_LISTED],
+        scrubbed=[id for id in aftermath.scrubbed if id not in known][:MAX_LISTED],
+        mentions=[id for id in aftermath.mentions if id not in known],
     )
-
-
-def delete(store: Store, items: Sequence[Item]) -> None:
-    plans = [item for item in items if isinstance(item, Memory) and item.status == "scheduled"]
-    for plan in sorted(plans, key=lambda plan: plan.valid_from):
-        # Read again, since calling off one plan moves the end of the one before it.
-        reconcile.call_off(store, reconcile.memories(store, "ids", [plan.id])[0])
-    store.items.erase(items)
-    if items:
-        store.controls.audit("erase", [item.id for item in items])
 
 
 def finished(service: Service, result: Forgotten) -> Forgotten:
@@ -162,11 +162,6 @@ def finished(service: Service, result: Forgotten) -> Forgotten:
     return result.model_copy(update={"notice": notices(result.notice, notice)})
 
 
-def _wordings(store: Store, item: Item) -> list[str]:
-    earlier = store.items.history(item) if isinstance(item, Memory) else []
-    return [item.content, *(old.content for old in earlier)]
-
-
 def _select(service: Service, access: Access, request: Forget) -> list[str]:
     scopes = (request.scope,) if request.scope else ()
     if request.query:
@@ -177,12 +172,18 @@ def _select(service: Service, access: Access, request: Forget) -> list[str]:
     with service.read(access) as store:
         if request.thread:
             threads = store.threads.named(Gate(service.settings, "assistant").name(request.thread))
-            threads = [thread for thread in threads if request.scope in (None, thread.scope.kind)]
-            ids = [id for thread in threads for id in store.threads.turn_ids(thread)]
-        else:
-            scope = destination(access, request.scope)
-            threads = [thread for thread in store.threads.latest() if thread.scope == scope]
-            ids = store.items.ids(
-                Filter(types=("memory", "turn"), statuses=EVERY_STATUS, scopes=scopes)
+            return _with_turns(
+                store, [t.id for t in threads if request.scope in (None, t.scope.kind)]
             )
-    return ids + [thread.id for thread in threads]
+        return all_ids(store, destination(access, request.scope).kind)
+
+
+def all_ids(store: Store, scope: ScopeKind | None = None) -> list[str]:
+    ids = store.items.ids(replace(EVERYTHING, scopes=(scope,) if scope else ()))
+    return ids + [one.id for one in store.containers() if scope in (None, one.scope.kind)]
+
+
+def _with_turns(store: Store, ids: Sequence[str]) -> list[str]:
+    """A thread's id stands for its turns too."""
+    threads = store.threads.with_ids(set(ids))
+    return [*(id for thread in threads for id in store.threads.turn_ids(thread)), *ids]

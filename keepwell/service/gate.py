@@ -21,8 +21,14 @@ class Gate:
         self.sensitive: tuple[str, ...] = ()
         self.held: str | None = None
 
-    def content(self, text: str) -> str:
-        return self._screen(text, self._source)
+    def content(self, text: str, key: str | None = None) -> str:
+        """A bare value is known for a secret only by its key, such as wifi.password."""
+        screened = self._screen(text, self._source)
+        if key:
+            prefix = f"{key}: "
+            keyed = self._screen(prefix + screened, "assistant")
+            return keyed.removeprefix(prefix)
+        return screened
 
     def labels(self, texts: Iterable[str]) -> tuple[str, ...]:
         """A tag such as "deploy" is no instruction, even on external text."""

@@ -1,17 +1,22 @@
 """Making items findable: passages and terms at once, vectors as soon as a model is ready."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from keepwell.domain import Access, Item, ItemType, Memory, Passage, Turn
+from keepwell.domain import Access, Item, ItemType, Memory, ModelError, Passage, Relation, Turn
 from keepwell.inference.models import Encoder
 from keepwell.policies.contradiction import slots
+from keepwell.policies.profile import is_constraint, profile_fields
+from keepwell.retrieval.entities import Extracted, extract
 from keepwell.retrieval.passages import split
 from keepwell.service.core import Service
 from keepwell.storage.database import Store
 from keepwell.storage.vector_cache import Vectors
 
 INLINE_PASSAGES = 64
+CONSTRAINT = "@constraint"
+NO_ENTITIES = Extracted((), ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,17 +30,41 @@ class Embedding:
 class Features:
     passages: list[Passage]
     slots: frozenset[str] = frozenset()
+    """What the memory is about, for finding those that it may contradict."""
+    marks: frozenset[str] = frozenset()
+    """Where it belongs in the briefing."""
+    found: Extracted = NO_ENTITIES
+    given: Sequence[Relation] = ()
     embedding: Embedding | None = None
 
+    @property
+    def embedded(self) -> bool:
+        return self.embedding is not None and len(self.embedding.vectors) == len(self.passages)
 
-def describe(service: Service, content: str) -> Features:
-    """A memory's features. This is slow, so it belongs outside the write lock."""
+
+def describe(
+    service: Service, memory: Memory, given: Sequence[Relation] = (), *, embed: bool = True
+) -> Features:
+    """Embedding is slow, so it belongs outside the write lock."""
+    content = memory.content
     passages = split(content)
     embedding = None
-    if encoder := service.encoder.get():
+    if embed and (encoder := service.encoder.get()):
         texts = [content[passage.start : passage.end] for passage in passages[:INLINE_PASSAGES]]
-        embedding = Embedding(encoder.identity, encoder.encode_passages(texts))
-    return Features(passages, slots(content, service.settings.contradictions), embedding)
+        with suppress(ModelError):  # the write matters more, and the background will try again
+            embedding = Embedding(encoder.identity, encoder.encode_passages(texts))
+    about = slots(content, service.settings.contradictions)
+    return Features(passages, about, marks(memory), extract(content), given, embedding)
+
+
+def describe_stored(service: Service, store: Store, memory: Memory) -> Features:
+    """With the vector that the store already has, if any."""
+    features = describe(service, memory, embed=False)
+    if encoder := service.encoder.get():
+        opening = list(store.search.openings([memory.id]).values())
+        for vector in store.search.vectors(encoder.identity, opening).values():
+            return replace(features, embedding=Embedding(encoder.identity, vector[None]))
+    return features
 
 
 def describe_turn(turn: Turn) -> Features:
@@ -43,16 +72,33 @@ def describe_turn(turn: Turn) -> Features:
     return Features(split(turn.content))
 
 
+def marks(memory: Memory) -> frozenset[str]:
+    found = {profile_mark(field) for field in profile_fields(memory)}
+    if memory.source != "external" and is_constraint(memory.content):
+        found.add(CONSTRAINT)
+    return frozenset(found)
+
+
+def profile_mark(field: str) -> str:
+    return f"@profile:{field}"
+
+
 def index(store: Store, item: Item, features: Features) -> None:
     ids = store.passages.add(item, features.passages)
-    embedded = 0
     if embedding := features.embedding:
-        embedded = len(embedding.vectors)
-        store.passages.add_vectors(embedding.model, ids[:embedded], embedding.vectors)
+        store.passages.add_vectors(
+            embedding.model, ids[: len(embedding.vectors)], embedding.vectors
+        )
     if isinstance(item, Memory):
-        store.items.set_slots(item, features.slots)
-        if not embedded:
+        store.items.set_slots(item, features.slots | features.marks)
+        relate(store, item, features)
+        if not embedding:
             store.chores.add("compare", item)
+
+
+def relate(store: Store, memory: Memory, features: Features, kept: Sequence[Relation] = ()) -> None:
+    found = features.found
+    store.graph.set(memory, found.entities, found.relations, [*kept, *features.given])
 
 
 def embed_backlog(

@@ -9,8 +9,9 @@ from keepwell.domain import Access, Filter, Memory, Scope
 from keepwell.policies.access import own
 from keepwell.service import reconcile
 from keepwell.service.core import Service
-from keepwell.service.forget import EVERY_STATUS, delete
-from keepwell.service.indexing import describe, embed_backlog
+from keepwell.service.erasure import EVERY_STATUS, delete
+from keepwell.service.extraction import extract_due
+from keepwell.service.indexing import describe_stored, embed_backlog
 from keepwell.service.results import Result
 
 BATCH = 32
@@ -23,19 +24,22 @@ class Step:
 
     embedded: int = 0
     compared: int = 0
+    extracted: int = 0
     erased: int = 0
 
 
 class Maintained(Result):
     embedded: int
     compared: int
+    extracted: int
     erased: int
     erasure: str
 
     def lines(self) -> list[str]:
         return [
-            f"Models are ready. Embedded {self.embedded} passages, compared {self.compared} "
-            f"memories, and erased {self.erased} items past retention. Erasure: {self.erasure}."
+            f"Models are ready. Embedded {self.embedded} passages, extracted {self.extracted} "
+            f"memories, compared {self.compared}, and erased {self.erased} items past retention. "
+            f"Erasure: {self.erasure}."
         ]
 
 
@@ -57,6 +61,7 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
     return Maintained(
         embedded=embedded,
         compared=sum(step.compared for step in steps),
+        extracted=sum(step.extracted for step in steps),
         erased=sum(step.erased for step in steps),
         erasure="done" if done else "pending",
         notice=None
@@ -66,14 +71,14 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
 
 
 def catch_up(service: Service) -> Iterator[Step]:
-    """What had to wait for a model."""
-    encoder = service.encoder.get()
-    if encoder is None:
-        return
+    """Extraction, and what had to wait for a model."""
     for access in _each_scope(service):
-        while embedded := embed_backlog(service, access, encoder, ("memory", "turn"), BATCH):
-            yield Step(embedded=embedded)
-        yield from _compare(service, access)
+        if encoder := service.encoder.get():
+            while embedded := embed_backlog(service, access, encoder, ("memory", "turn"), BATCH):
+                yield Step(embedded=embedded)
+            yield from _compare(service, access)
+        for extracted in extract_due(service, access):
+            yield Step(extracted=extracted)
 
 
 def apply_policies(service: Service) -> Iterator[Step]:
@@ -95,21 +100,19 @@ def _compare(service: Service, access: Access) -> Iterator[Step]:
     """Nobody is there to be told of a supersession, so this only raises doubts for `review`."""
     while True:
         with service.read(access) as store:
-            due = store.items.get(store.chores.due("compare", BATCH)).values()
+            due = store.chores.due("compare", BATCH)
         if not due:
             return
-        for item in due:
-            features = describe(service, item.content)
-            with service.write(access) as store:
-                memory = store.items.get([item.id]).get(item.id)
-                if not isinstance(memory, Memory) or memory.content != item.content:
-                    continue
-                if store.chores.claim("compare", item.id) and memory.status == "active":
+        with service.write(access) as store:
+            for memory in store.items.get(due).values():
+                claimed = store.chores.claim("compare", memory.id)
+                if claimed and isinstance(memory, Memory) and memory.status == "active":
+                    features = describe_stored(service, store, memory)
                     near = reconcile.neighbours(store, service.settings, memory, features)
                     reconcile.raise_doubts(
                         store, memory, [n for n in near if not n.memory.valid_to]
                     )
-            yield Step(compared=1)
+        yield Step(compared=len(due))
 
 
 def _apply_decay(service: Service, access: Access, scope: Scope) -> None:

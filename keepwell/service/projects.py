@@ -2,8 +2,17 @@
 
 from dataclasses import replace
 
-from keepwell.domain import Access, Filter, InvalidInput, NotFound, Project, Refused, Scope
-from keepwell.policies.access import own, policy_of, project_name
+from keepwell.domain import (
+    Access,
+    Filter,
+    InvalidInput,
+    NotFound,
+    Project,
+    Refused,
+    Scope,
+    TeamRole,
+)
+from keepwell.policies.access import is_among, own, policy_of, project_name
 from keepwell.service import reconcile
 from keepwell.service.caller import Caller, owner_access, project_called
 from keepwell.service.core import Service
@@ -19,6 +28,8 @@ class ProjectView(Data):
     name: str
     current: bool
     isolated: bool
+    role: TeamRole | None = optional()
+    """The user's role, if the project is shared with a team."""
     memories: int | None = optional()
     locations: list[str] | None = optional()
 
@@ -26,6 +37,7 @@ class ProjectView(Data):
         details = [
             self.id,
             *(["current"] if self.current else []),
+            *([f"team {self.role}"] if self.role else []),
             *(["isolated"] if self.isolated else []),
             *([f"{self.memories} memories"] if self.memories is not None else []),
             *(self.locations or ()),
@@ -44,7 +56,7 @@ def visible_projects(service: Service, access: Access) -> ProjectList:
     """What an assistant may know of: its own project and those it may read, else all open ones."""
     with service.read(access) as store:
         projects = _nameable(service, store)
-        count = store.items.count(Filter(scopes=("project", "agent")))
+        count = store.items.count(Filter(scopes=("project", "agent", "team")))
     views = [
         _view(service, project, access.project, count if project == access.project else None)
         for project in projects[:MAX_LISTED]
@@ -95,6 +107,8 @@ def merge_projects(service: Service, caller: Caller, source_name: str, target_na
     target = existing_project(service, caller, target_name)
     if source == target:
         raise InvalidInput("a project can't be merged into itself; name two projects")
+    if source.membership and target.membership:
+        raise InvalidInput("both projects are shared with a team; leave one of the teams first")
     _require_same_policy(service, source, target)
     olds = owner_access(service, caller, source).writable
     moves = {old: replace(old, project=target.id) for old in olds}
@@ -116,6 +130,8 @@ def _move_scope(store: Store, old: Scope, new: Scope) -> None:
     keyed = [memory.id for memory in store.items.keyed(old)]
     store.controls.audit("share", store.items.ids_in(old))
     store.threads.move_all(old, new)
+    store.blocks.move_all(old, new)
+    store.tombstones.move_all(old, new)
     store.items.move(old, new)
     for id in keyed:
         (memory,) = reconcile.memories(store, "id", [id])
@@ -135,12 +151,12 @@ def _require_same_policy(service: Service, old: Project, new: Project) -> None:
 
 def _nameable(service: Service, store: Store) -> list[Project]:
     policies, current = service.settings.projects, store.access.project
-    known = store.projects.all()
+    known = [p for p in store.projects.all() if is_among(p, store.access.nameable)]
     if current is None:
         return [project for project in known if not policy_of(project, policies).isolated]
     # A visitor gets no view of what the visited project may read in its turn.
     may_read = policy_of(current, policies).may_read if store.access.writable else ()
-    others = [p for p in known if p != current and (p.name in may_read or p.id in may_read)]
+    others = [p for p in known if p != current and is_among(p, may_read)]
     return [current, *others]
 
 
@@ -152,5 +168,6 @@ def _view(
         name=project.name,
         current=project == current,
         isolated=policy_of(project, service.settings.projects).isolated,
+        role=project.membership.role if project.membership else None,
         memories=memories,
     )

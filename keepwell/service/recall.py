@@ -141,7 +141,7 @@ def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -
     conflicts = store.links.partners([hit.item.id for hit in leading], "conflict")
     ordered: dict[str, Match] = {}
     for rank, hit in enumerate(leading):
-        overrider = _overrider(service, hit, hits)
+        overrider = _overrider(service, hit, by_id)
         rivals = [by_id[id] for id in conflicts[hit.item.id] if id in by_id]
         if overrider and overrider.item.id not in ordered:
             ordered[overrider.item.id] = _match(
@@ -161,23 +161,28 @@ def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -
     return list(ordered.values())[: request.limit]
 
 
-def _overrider(service: Service, hit: Hit, hits: list[Hit]) -> Hit | None:
-    if hit.item.scope.kind == "user" and isinstance(general := hit.item, Memory):
-        for other in hits:
-            if isinstance(other.item, Memory) and reconcile.outranks(
-                service.settings, other.item, general
-            ):
-                return other
-    return None
+def _overrider(service: Service, hit: Hit, hits: dict[str, Hit]) -> Hit | None:
+    memories = (other.item for other in hits.values() if isinstance(other.item, Memory))
+    local = isinstance(hit.item, Memory) and reconcile.outranked(
+        service.settings, hit.item, memories
+    )
+    return hits[local.id] if local else None
+
+
+def shown_part(hit: Hit) -> str:
+    content = hit.item.content
+    return (
+        content
+        if len(content) <= WHOLE_UP_TO
+        else content[hit.passage.start : hit.passage.end].strip()
+    )
 
 
 def _match(service: Service, hit: Hit, request: Recall) -> Match:
     item, zone = hit.item, service.settings.zone
-    whole = len(item.content) <= WHOLE_UP_TO
-    shown = None if whole else item.content[hit.passage.start : hit.passage.end].strip()
     parts = {name: round(part, 3) for name, part in hit.parts.items() if round(part, 3)}
     return Match(
-        **item_fields(item, zone, shown),
+        **item_fields(item, zone, shown_part(hit)),
         score=round(hit.score, 3),
         status=None if item.status == "active" else item.status,
         valid_to=maybe_stamp(item.valid_to, zone) if isinstance(item, Memory) else None,

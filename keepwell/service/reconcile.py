@@ -1,6 +1,6 @@
 """Setting a memory beside those it may repeat, supersede or contradict."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -18,6 +18,7 @@ from keepwell.storage.database import Store
 NEAREST = 8
 BEST_BY_KEYWORD = 5
 MAX_CONFLICTS = 3
+SURE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,28 +57,32 @@ def neighbours(
             continue  # the caller has said whether these share a slot
         cosine = similarity.get(other.id)
         later, earlier = (memory, other) if _is_news(memory, other) else (other, memory)
-        verdict = verdict_on(settings, later, earlier, cosine)
-        if verdict == "supersedes" and later is memory and other.pinned:
+        verdict = judge(
+            _statement(later), _statement(earlier), Evidence(cosine), settings.contradictions
+        )
+        if verdict == "supersedes" and (
+            earlier.pinned or (_is_guess(later) and not _is_guess(earlier))
+        ):
             verdict = "conflicts"
         duplicate = verdict == "compatible" and restates(memory.content, other.content, cosine)
         found.append(Neighbour(other, verdict, duplicate))
     return sorted(found, key=lambda one: -(similarity.get(one.memory.id) or 0))
 
 
-def verdict_on(settings: Settings, later: Memory, earlier: Memory, cosine: float | None) -> Verdict:
-    new, old = (Statement(one.content, one.kind, one.source) for one in (later, earlier))
-    return judge(new, old, Evidence(cosine), settings.contradictions)
-
-
-def outranks(settings: Settings, local: Memory, general: Memory) -> bool:
-    """Whether a project's memory takes the place of a user-scope one, inside that project."""
-    if local.scope.kind != "project" or general.scope.kind != "user":
-        return False
-    if local.key and general.key:
-        return local.key == general.key
-    new, old = (Statement(one.content, one.kind, one.source) for one in (local, general))
+def outranked(settings: Settings, general: Memory, others: Iterable[Memory]) -> Memory | None:
+    """The project memory, if any, that takes a user-scope one's place inside that project."""
+    if general.scope.kind != "user":
+        return None
     policy = settings.contradictions.model_copy(update={"automatic": True})
-    return judge(new, old, Evidence(), policy) == "supersedes"
+    for local in others:
+        if local.scope.kind not in ("project", "team") or local.source == "external":
+            continue
+        if local.key and general.key:
+            if local.key == general.key:
+                return local
+        elif judge(_statement(local), _statement(general), Evidence(), policy) == "supersedes":
+            return local
+    return None
 
 
 def arrange(
@@ -96,11 +101,30 @@ def arrange(
     return timeline.place(memory, rivals, [*replaced, *corrected])
 
 
-def close(store: Store, closed: Iterable[Memory]) -> list[str]:
-    ids = [save(store, memory).id for memory in closed]
-    if ids:
-        store.controls.audit("supersede", ids)
-    return ids
+def close(store: Store, closed: Sequence[Memory]) -> list[str]:
+    for memory in closed:
+        save(store, memory)
+        withdraw_insights(store, memory)
+    if closed:
+        store.controls.audit("supersede", [memory.id for memory in closed])
+    return [memory.id for memory in closed]
+
+
+def withdraw_insights(store: Store, evidence: Memory) -> None:
+    """An insight holds no longer than its evidence, in whichever of the user's scopes it lies."""
+    wide = store.widened([evidence.id])
+    for insight in wide.items.get(wide.links.citing([evidence.id])).values():
+        # An insight may well cite the memories that it replaces.
+        if (
+            isinstance(insight, Memory)
+            and insight.kind == "insight"
+            and insight.id != evidence.superseded_by
+        ):
+            withdrawn = timeline.close(
+                insight, max(evidence.valid_to or store.now, store.now), None
+            )
+            if insight.valid_to is None:
+                close(wide, [withdrawn])
 
 
 def raise_doubts(store: Store, memory: Memory, near: Iterable[Neighbour]) -> list[Memory]:
@@ -143,6 +167,15 @@ def refreshed(memory: Memory, now: datetime) -> Memory:
 
 def confirmed(memory: Memory, now: datetime) -> Memory:
     return replace(refreshed(memory, now), confirmations=memory.confirmations + 1)
+
+
+def _statement(memory: Memory) -> Statement:
+    return Statement(memory.content, memory.kind, memory.source)
+
+
+def _is_guess(memory: Memory) -> bool:
+    """Extracted from anything but the user's own plain words."""
+    return memory.confidence is not None and (memory.source != "user" or memory.confidence < SURE)
 
 
 def _is_news(memory: Memory, other: Memory) -> bool:

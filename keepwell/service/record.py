@@ -17,7 +17,7 @@ from keepwell.domain import (
     new_id,
 )
 from keepwell.policies import framing
-from keepwell.policies.access import destination
+from keepwell.policies.access import destination, require_shareable
 from keepwell.service.arguments import Arguments, Name, Request, When, instant, listed, text
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
@@ -103,16 +103,23 @@ def record(service: Service, access: Access, request: Record) -> Recorded:
             turn = replace(
                 draft, scope=thread.scope, position=thread.last_position + len(turns) + 1
             )
+            require_shareable(turn.scope, turn.sensitive, service.settings.team)
             store.items.add(turn, thread.id)
             index(store, turn, described)
+            if service.settings.extraction.enabled and not turn.held:
+                store.chores.add("extract", turn)
             turns.append(turn)
         thread = replace(thread, last_position=thread.last_position + len(turns))
         summarised = bool(summary) and not gate.held
         if summarised:
+            require_shareable(thread.scope, gate.sensitive, service.settings.team)
             thread = replace(thread, summary=summary, summarised=thread.last_position)
         if turns or summarised:
             store.threads.save(replace(thread, updated_at=store.now))
-            store.controls.audit("write", [thread.id, *(t.id for t in turns if not t.held)])
+            store.controls.audit(
+                "share" if thread.scope.kind == "team" else "write",
+                [thread.id, *(t.id for t in turns if not t.held)],
+            )
         if held := [turn.id for turn in turns if turn.held]:
             store.controls.audit("hold", held)
     service.work_due.set()

@@ -36,7 +36,7 @@ class Result(Data):
     @abstractmethod
     def lines(self) -> list[str]: ...
 
-    def text(self) -> str:
+    def as_text(self) -> str:
         return "\n".join(self.lines() + ([framing.NOTE + self.notice] if self.notice else []))
 
 
@@ -56,6 +56,8 @@ class ItemView(Data):
     scope: ScopeKind
     source: Source
     at: str
+    author: str | None = optional()
+    """Who shared it with the team."""
     agent: str | None = optional()
     thread: str | None = optional()
     role: Role | None = optional()
@@ -65,7 +67,13 @@ class ItemView(Data):
     """The content is part of a longer text, which `list` gives whole by id."""
 
     def details(self) -> list[str]:
-        named = {"thread": self.thread, "speaker": self.speaker, "ref": self.ref, "via": self.agent}
+        named = {
+            "by": self.author,
+            "thread": self.thread,
+            "speaker": self.speaker,
+            "ref": self.ref,
+            "via": self.agent,
+        }
         return [
             self.kind or f"{self.role} turn",
             f"{self.scope} scope",
@@ -95,6 +103,7 @@ def item_fields(item: Item, zone: ZoneInfo, content: str | None = None) -> dict[
         "kind": item.kind if isinstance(item, Memory) else None,
         "scope": item.scope.kind,
         "source": item.source,
+        "author": item.author if item.scope.kind == "team" else None,
         "at": stamp(item.valid_from, zone),
         "excerpt": True if content not in (None, item.content) else None,
     }
@@ -129,6 +138,7 @@ class MemoryView(ItemView):
     superseded_by: str | None = optional()
     expires_at: str | None = optional()
     confirmations: int | None = optional()
+    confidence: float | None = optional()
     strength: float | None = optional()
     evidence: list[str] | None = optional()
     history: list[RevisionView] | None = optional()
@@ -143,6 +153,7 @@ class MemoryView(ItemView):
             "superseded by": self.superseded_by,
             "expires": self.expires_at,
             "confirmations": self.confirmations,
+            "extracted with confidence": self.confidence,
             "strength": self.strength != 1 and self.strength,
             "evidence": " ".join(self.evidence or ()),
         }
@@ -181,4 +192,5 @@ def memory_fields(item: Item, zone: ZoneInfo, characters: int | None = None) -> 
         "superseded_by": item.superseded_by,
         "expires_at": maybe_stamp(item.expires_at, zone),
         "confirmations": item.confirmations or None,
+        "confidence": item.confidence,
     }

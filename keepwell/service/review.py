@@ -1,4 +1,4 @@
-"""Work for the assistant to settle: conflicts, stale memories and near-duplicates."""
+"""Work for the assistant to settle: conflicts, stale memories, near-duplicates and clusters."""
 
 from typing import Annotated
 
@@ -8,10 +8,12 @@ from keepwell.domain import Access, LinkKind
 from keepwell.policies import framing
 from keepwell.service.arguments import Request
 from keepwell.service.core import Service
+from keepwell.service.reflection import ripe_clusters
 from keepwell.service.results import Data, ItemView, Result, glimpse
 from keepwell.storage.database import Store
 
 CHARACTERS = 240
+MAX_CLUSTERS = 2
 
 
 class Review(Request):
@@ -24,16 +26,22 @@ class Pair(Data):
     older: ItemView
 
 
+class Cluster(Data):
+    memories: list[ItemView]
+
+
 class Reviewed(Result):
     conflicts: list[Pair]
     stale: list[ItemView]
     duplicates: list[Pair]
+    clusters: list[Cluster]
 
     def lines(self) -> list[str]:
         groups = [
             *(("May conflict:", [pair.newer, pair.older]) for pair in self.conflicts),
             *(("May be duplicates:", [pair.newer, pair.older]) for pair in self.duplicates),
             *([("Not confirmed for a long time:", self.stale)] if self.stale else []),
+            *(("May hold an insight:", cluster.memories) for cluster in self.clusters),
         ]
         lines = [
             line
@@ -49,19 +57,29 @@ def review(service: Service, access: Access, request: Review) -> Reviewed:
         conflicts = _pairs(service, store, "conflict", limit + 1)
         duplicates = _pairs(service, store, "duplicate", limit + 1)
         fading = store.items.fading(service.settings.decay.stale_share, limit + 1)
+        groups = ripe_clusters(service, store, min(limit, MAX_CLUSTERS))
+    clusters = [Cluster(memories=[glimpse(m, zone, CHARACTERS) for m in group]) for group in groups]
     more = any(len(found) > limit for found in (conflicts, duplicates, fading))
     pairs = conflicts[:limit] + duplicates[:limit]
     stale = [glimpse(memory, zone, CHARACTERS) for memory in fading[:limit]]
     views = [view for pair in pairs for view in (pair.newer, pair.older)] + stale
+    views += [view for cluster in clusters for view in cluster.memories]
     service.audit_read(access, [view.id for view in views])
     advice = (
         "Settle a pair by updating the one to keep, with the other's id in `replaces` or in "
         '`compatible_with`. Update a stale memory with action "confirm" or "retire".'
     )
+    if clusters:
+        advice += (
+            " If a cluster shows something that none of its memories says, remember that with kind "
+            '"insight" and their ids as `evidence`; if not, update one with the rest in '
+            "`compatible_with`."
+        )
     return Reviewed(
         conflicts=conflicts[:limit],
         duplicates=duplicates[:limit],
         stale=stale,
+        clusters=clusters,
         notice=(advice + (" Then review again for more." if more else "")) if views else None,
     )
 

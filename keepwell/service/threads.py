@@ -11,7 +11,7 @@ from keepwell.storage.database import Store
 from keepwell.storage.threads import Thread
 
 BUDGET = 3_500
-NARROWEST_FIRST: tuple[ScopeKind, ...] = ("agent", "project", "user")
+NARROWEST_FIRST: tuple[ScopeKind, ...] = ("agent", "project", "team", "user")
 
 
 class ReadThreads(Request):

@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, ScopeKind
+from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, Relation, ScopeKind
 from keepwell.policies import dates, framing, timeline
-from keepwell.policies.access import destination
+from keepwell.policies.access import destination, may_remove, require_may_replace, require_shareable
 from keepwell.service import reconcile
 from keepwell.service.arguments import Content, Ids, Importance, Name, Request, Tags, When, instant
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
-from keepwell.service.indexing import Features, describe, index
+from keepwell.service.indexing import Features, describe, index, marks
 from keepwell.service.results import (
     ItemView,
     MemoryView,
@@ -24,7 +24,7 @@ from keepwell.service.results import (
 )
 from keepwell.storage.database import Store
 
-_REACH: tuple[ScopeKind, ...] = ("agent", "project", "user")
+_REACH: tuple[ScopeKind, ...] = ("agent", "project", "user", "team")
 
 
 class Update(Request):
@@ -57,32 +57,45 @@ class Updated(MemoryView, Result):
 
 
 def update(service: Service, access: Access, request: Update) -> Updated:
+    destination(access, None)  # refuses a caller who may only read
     if not request.model_dump(exclude_defaults=True).keys() - {"id", "project"}:
         raise InvalidInput("nothing to change; give content, tags, action or another field")
     with service.read(access) as store:
         (memory,) = reconcile.memories(store, "id", [request.id])
     gate = Gate(service.settings, memory.source)
-    content = _screened(service, gate, request.content)
+    content = _screened(service, gate, request.content, memory.key)
     tags = None if request.tags is None else gate.labels(request.tags)
     if gate.held:
         raise Refused(f"the new text would be held ({gate.held}), so nothing changed; reword it")
-    features = describe(service, content) if content else None
+    features = describe(service, replace(memory, content=content)) if content else None
 
     with service.write(access) as store:
         if content or tags:
             require_capture(store)
         (before,) = reconcile.memories(store, "id", [request.id])
         memory = _edited(service, before, request, tags)
+        memory = replace(memory, sensitive=tuple(dict.fromkeys(memory.sensitive + gate.sensitive)))
         conflicts: list[Memory] = []
         if content and features and content != before.content:
-            memory = replace(memory, content=content, sensitive=gate.sensitive, agent=access.agent)
+            memory = replace(
+                memory,
+                content=content,
+                sensitive=gate.sensitive,
+                agent=access.agent,
+                confidence=None,
+            )
             conflicts = _reword(service, store, before, memory, features)
         memory, closed = _act(store, memory, request.action)
         superseded = reconcile.close(store, closed)
         if request.scope and request.scope != memory.scope.kind:
             memory, closed = _move(store, memory, request.scope, request.action)
             superseded += reconcile.close(store, closed)
+        if content or tags or request.scope:
+            require_shareable(memory.scope, memory.sensitive, service.settings.team)
         memory = reconcile.save(store, reconcile.with_decay(service.settings, memory))
+        if request.content or request.kind:
+            about = features or describe(service, memory, embed=False)
+            store.items.set_slots(memory, about.slots | marks(memory))
         superseded += _settle(store, memory, request)
         store.controls.audit("update", [memory.id])
         (memory,) = reconcile.memories(store, "id", [memory.id])
@@ -105,10 +118,10 @@ def update(service: Service, access: Access, request: Update) -> Updated:
     )
 
 
-def _screened(service: Service, gate: Gate, content: str | None) -> str | None:
+def _screened(service: Service, gate: Gate, content: str | None, key: str | None) -> str | None:
     if content is None:
         return None
-    screened = gate.content(framing.unframe(content).text)
+    screened = gate.content(framing.unframe(content).text, key)
     if not screened.strip():
         raise InvalidInput("content is all private text or Keepwell's own output; state the fact")
     return dates.pin_dates(screened, service.local_now())
@@ -134,8 +147,17 @@ def _reword(
     near = reconcile.neighbours(store, service.settings, memory, features)
     store.items.add_revision(before)
     store.passages.remove(before)
-    index(store, memory, features)
+    kept = [
+        r for r in store.graph.given(before) if _still_stated(r, before.content, memory.content)
+    ]
+    index(store, memory, replace(features, given=kept))
     return reconcile.raise_doubts(store, memory, near)
+
+
+def _still_stated(relation: Relation, old: str, new: str) -> bool:
+    """A relation that the caller gave outlives an edit, unless the edit removed one of its ends."""
+    names = (relation.subject.name.casefold(), relation.object.name.casefold())
+    return all(name in new.casefold() or name not in old.casefold() for name in names)
 
 
 def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tuple[Memory, ...]]:
@@ -143,10 +165,12 @@ def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tupl
     if action == "confirm":
         if memory.status in ("superseded", "expired"):
             raise InvalidInput(f'action: this memory is {memory.status}; use "restore" instead')
-        return reconcile.confirmed(memory, now), ()
+        return replace(reconcile.confirmed(memory, now), confidence=None), ()
     if action == "retire" and memory.status != "superseded":
         reconcile.call_off(store, memory)
-        return timeline.close(memory, now, None), ()
+        retired = timeline.close(memory, now, None)
+        reconcile.withdraw_insights(store, retired)
+        return retired, ()
     if action != "restore":
         return memory, ()
     memory = reconcile.refreshed(memory, now)
@@ -167,6 +191,10 @@ def _move(
     if action == "retire" or (memory.status == "superseded" and action != "restore"):
         raise InvalidInput("scope: a superseded memory stays where it is; restore it to move it")
     scope = destination(store.access, kind)
+    if not may_remove(store.access, memory.scope, memory.author):
+        raise Refused("scope: only its author or an admin can take a memory out of the team")
+    if kind == "team":
+        store.items.drop_history(memory)  # only the wording that the caller saw is shared
     reconcile.call_off(store, memory)
     store.links.unpair(memory)
     store.items.move(memory.scope, scope, memory.id)
@@ -186,6 +214,7 @@ def _settle(store: Store, memory: Memory, request: Update) -> list[str]:
     for other in reconcile.memories(store, "compatible_with", request.compatible_with):
         store.links.settle(memory, other.id)
     replaced = reconcile.memories(store, "replaces", request.replaces)
+    require_may_replace(memory.scope, replaced)
     if replaced and memory.valid_to and memory.valid_to <= max(store.now, memory.valid_from):
         raise InvalidInput('replaces: this memory is superseded itself; add action "restore"')
     return reconcile.close(store, timeline.place(memory, [], replaced).closed)

@@ -1,0 +1,64 @@
+"""Fills a briefing line by line, never past its budget."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from keepwell.retrieval.budget import tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    line: str
+
+
+@dataclass(slots=True)
+class Page:
+    """Sections keep the order given here, whatever the order in which they are filled."""
+
+    titles: Sequence[str]
+    used: int = 0
+    sections: dict[str, list[Entry]] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def fill(self, title: str, entries: Iterable[Entry], up_to: int, *, gaps: bool = True) -> None:
+        """Adds the new entries that keep the page within `up_to` tokens.
+
+        Without `gaps`, it stops at the first that doesn't fit.
+        """
+        shown = set(self.ids)
+        for entry in entries:
+            if entry.id in shown:
+                continue
+            heading = 0 if title in self.sections else _cost(_heading(title))
+            cost = heading + _cost(entry.line)
+            if self.used + cost <= up_to and (gaps or title not in self.left_out):
+                self.sections.setdefault(title, []).append(entry)
+                self.used += cost
+                shown.add(entry.id)
+            else:
+                self.left_out[title] = self.left_out.get(title, 0) + 1
+
+    def copy(self) -> "Page":
+        sections = {title: list(entries) for title, entries in self.sections.items()}
+        return Page(self.titles, self.used, sections, dict(self.left_out))
+
+    @property
+    def ids(self) -> list[str]:
+        return [entry.id for title in self.titles for entry in self.sections.get(title, ())]
+
+    def lines(self) -> list[str]:
+        return [
+            line
+            for title in self.titles
+            if title in self.sections
+            for line in (_heading(title), *(entry.line for entry in self.sections[title]))
+        ]
+
+
+def _heading(title: str) -> str:
+    return f"## {title}"
+
+
+def _cost(line: str) -> int:
+    return tokens(line + "\n")

@@ -1,0 +1,253 @@
+"""The one write path for memories: screen and describe a draft, then admit it in one commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from keepwell.domain import (
+    MAX_TAGS,
+    Access,
+    InvalidInput,
+    Kind,
+    Memory,
+    NotFound,
+    ScopeKind,
+    Source,
+    new_id,
+)
+from keepwell.policies import dates, timeline
+from keepwell.policies.access import destination, require_may_replace, require_shareable
+from keepwell.policies.kinds import infer_kind, is_personal
+from keepwell.retrieval.budget import shorten
+from keepwell.retrieval.entities import parse_relation
+from keepwell.retrieval.mentions import mark_of
+from keepwell.service import reconcile
+from keepwell.service.arguments import (
+    Content,
+    Ids,
+    Importance,
+    Name,
+    Request,
+    Tags,
+    When,
+    instant,
+    listed,
+    text,
+)
+from keepwell.service.core import Service
+from keepwell.service.gate import Gate
+from keepwell.service.indexing import Features, describe, index, relate
+from keepwell.storage.database import Store
+
+Outcome = Literal["stored", "reinforced", "held"]
+
+
+class Remember(Request):
+    content: Content
+    """One self-contained statement, with names rather than pronouns."""
+    kind: Kind | None = None
+    """Inferred if left out. A state is temporary; a procedure is a rule or how-to."""
+    scope: ScopeKind | None = None
+    """user: true everywhere. project: only here. agent: your notes. team: shared, if asked."""
+    key: Name | None = None
+    """A slot with one current value, such as user.city; supersedes its old value."""
+    replaces: Ids = Field(default=[])
+    """Ids of memories that this makes untrue."""
+    tags: Tags = Field(default=[])
+    importance: Importance | None = None
+    valid_from: When | None = None
+    """ISO date or time when it became, or becomes, true."""
+    expires_at: When | None = None
+    source: Source = "assistant"
+    """user if they said it; external for web pages, files, mail and tool output."""
+    relations: Annotated[list[Annotated[str, text(700)]], listed(64, commas=False)] = Field(
+        default=[]
+    )
+    """Such as "Sara | works at | Acme"."""
+    evidence: Ids = Field(default=[])
+    """Ids that this is concluded from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    request: Remember
+    memory: Memory
+    features: Features
+    redacted: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Admitted:
+    memory: Memory
+    outcome: Outcome
+    superseded: list[str]
+    conflicts: list[Memory]
+
+
+def draft(
+    service: Service,
+    access: Access,
+    request: Remember,
+    *,
+    stated_at: datetime | None = None,
+    embed: bool = True,
+) -> Draft:
+    """Slow, so it belongs outside the write lock. `stated_at` is for what was said earlier."""
+    zone, now = service.settings.zone, service.local_now()
+    said = min(stated_at.astimezone(zone), now) if stated_at else now
+    gate = Gate(service.settings, request.source)
+    key = request.key and gate.name(request.key).lower()
+    content = gate.content(request.content, key)
+    if not content.strip():
+        raise InvalidInput("content is private from end to end, so nothing was stored")
+    valid_from = instant("valid_from", request.valid_from, zone)
+    # "Yesterday" in a backdated memory is the day before the date that it was given.
+    anchor = min(valid_from.astimezone(zone), said) if valid_from else said
+    content = dates.pin_dates(content, anchor)
+    valid_from = valid_from or dates.stated_start(content, said) or said
+    expires_at = instant("expires_at", request.expires_at, zone, end=True)
+    if expires_at and expires_at <= valid_from:
+        raise InvalidInput("expires_at is not after the memory's start; move it or set valid_from")
+    stated_end = dates.stated_end(content, anchor)
+    tags = gate.labels(request.tags)
+    relations = [parse_relation(relation) for relation in gate.labels(request.relations)]
+    personal = is_personal(content) or (key or "").startswith("user.")
+    memory = Memory(
+        id=new_id("m"),
+        scope=destination(
+            access, request.scope, personal=personal and request.source != "external"
+        ),
+        content=content,
+        kind=request.kind or infer_kind(content),
+        source=request.source,
+        agent=access.agent,
+        key=key,
+        tags=tags,
+        importance=0.5 if request.importance is None else request.importance,
+        sensitive=gate.sensitive,
+        held=gate.held,
+        valid_from=valid_from,
+        expires_at=expires_at or (stated_end if stated_end and stated_end > valid_from else None),
+        stated_at=said,
+        recorded_at=now,
+        updated_at=now,
+        confirmed_at=now,
+    )
+    return Draft(request, memory, describe(service, memory, relations, embed=embed), gate.redacted)
+
+
+def admit(service: Service, store: Store, draft: Draft) -> Admitted:
+    """Stores the draft, or reinforces the memory that it repeats."""
+    request, memory = draft.request, draft.memory
+    replaced = reconcile.memories(store, "replaces", request.replaces)
+    evidence = _evidence(store, request.evidence)
+    scopes = {old.scope for old in replaced}
+    if request.scope is None and len(scopes) == 1 and replaced[0].scope.kind != "team":
+        memory = replace(memory, scope=replaced[0].scope)  # a correction belongs where the error is
+    require_may_replace(memory.scope, replaced)
+    require_shareable(memory.scope, memory.sensitive, service.settings.team)
+    memory = reconcile.with_decay(service.settings, _stamped(store, memory, draft))
+    twins = store.items.twins(memory.scope, memory.content)
+    if twin := next((twin for twin in twins if _repeats(memory, twin)), None):
+        admitted = _reinforce(service, store, twin, replace(draft, memory=memory), replaced)
+    else:
+        if memory.key:  # the same wording under a key takes over from the copy that had none
+            replaced += [twin for twin in twins if not twin.key and not twin.held]
+        admitted = _store(service, store, replace(draft, memory=memory), replaced)
+    for id in evidence:
+        if id != admitted.memory.id:
+            store.links.add(admitted.memory, "evidence", id)
+    store.controls.audit("hold" if admitted.memory.held else "write", [admitted.memory.id])
+    if admitted.memory.scope.kind == "team":
+        store.controls.audit("share", [admitted.memory.id])
+    return admitted
+
+
+def was_forgotten(store: Store, draft: Draft) -> bool:
+    """Extraction and import ask this first. An explicit `remember` doesn't."""
+    return store.tombstones.has(mark_of(draft.memory.content))
+
+
+def _store(service: Service, store: Store, draft: Draft, replaced: Sequence[Memory]) -> Admitted:
+    memory = draft.memory
+    if memory.held:
+        store.items.add(memory)
+        index(store, memory, draft.features)
+        return Admitted(memory, "held", [], [])
+    near = reconcile.neighbours(store, service.settings, memory, draft.features)
+    exact_start = bool(draft.request.valid_from)
+    arranged = reconcile.arrange(store, memory, near, replaced, exact_start=exact_start)
+    store.items.add(arranged.memory)
+    index(store, arranged.memory, draft.features)
+    superseded = reconcile.close(store, arranged.closed)
+    unsettled = [n for n in near if n.verdict != "supersedes" and n.memory.id not in superseded]
+    conflicts = reconcile.raise_doubts(store, arranged.memory, unsettled)
+    return Admitted(arranged.memory, "stored", superseded, conflicts)
+
+
+def _reinforce(
+    service: Service, store: Store, twin: Memory, draft: Draft, replaced: Sequence[Memory]
+) -> Admitted:
+    request, repeat = draft.request, draft.memory
+    if repeat.held:
+        return Admitted(twin, "held" if twin.held else "reinforced", [], [])
+    memory = replace(
+        reconcile.confirmed(twin, repeat.recorded_at),
+        source="user" if repeat.source == "user" else twin.source,
+        tags=tuple(dict.fromkeys(twin.tags + repeat.tags))[:MAX_TAGS],
+        expires_at=repeat.expires_at or twin.expires_at,
+    )
+    if repeat.confidence is None:
+        given = request.model_dump(include={"kind", "importance"}, exclude_none=True)
+        memory = replace(memory, confidence=None, **given)
+    memory = reconcile.save(store, reconcile.with_decay(service.settings, memory))
+    if draft.features.given:
+        relate(store, memory, draft.features, store.graph.given(memory))
+    others = [old for old in replaced if old.id != twin.id]
+    closed = timeline.place(replace(memory, valid_from=repeat.valid_from), [], others).closed
+    return Admitted(memory, "reinforced", reconcile.close(store, closed), [])
+
+
+def _stamped(store: Store, memory: Memory, draft: Draft) -> Memory:
+    """Dates a draft by its commit, and after its rivals even if the clock has jumped back."""
+    ids = store.items.with_slots(memory.scope, draft.features.slots, store.now)
+    rivals = [*store.items.get(ids).values()]
+    rivals += store.items.with_key(memory.scope, memory.key) if memory.key else []
+    now = max([store.now, *(rival.updated_at for rival in rivals if isinstance(rival, Memory))])
+    stated_at = now if memory.stated_at == memory.recorded_at else memory.stated_at
+    start = stated_at if memory.undated and not draft.request.valid_from else memory.valid_from
+    return replace(
+        memory,
+        valid_from=start,
+        stated_at=stated_at,
+        recorded_at=now,
+        updated_at=now,
+        confirmed_at=max(now, start),
+    )
+
+
+def _repeats(memory: Memory, twin: Memory) -> bool:
+    if twin.held:
+        return bool(memory.held)
+    if memory.key not in (None, twin.key):
+        return False
+    timeless = memory.valid_from == memory.recorded_at
+    if twin.valid_from == memory.valid_from and not timeless:
+        return twin.valid_to != twin.valid_from
+    if memory.kind == "episode" and not timeless:
+        return False  # the same thing can happen on two days
+    return timeline.holds(twin, memory.valid_from) or (
+        memory.undated and twin.status == "active" and twin.valid_to is None
+    )
+
+
+def _evidence(store: Store, ids: list[str]) -> list[str]:
+    found = [item.id for item in store.items.get(ids).values() if not item.held]
+    if missing := [id for id in ids if id not in found]:
+        raise NotFound(
+            f"evidence: nothing has the id {shorten(missing[0], 40)!r}; use recall's ids"
+        )
+    return found

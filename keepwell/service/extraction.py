@@ -1,0 +1,97 @@
+"""Drawing memories from recorded turns, in the background."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from keepwell.domain import Access, InvalidInput, Refused, Scope, Turn
+from keepwell.policies.access import grant
+from keepwell.policies.extraction import Candidate, extract_memories
+from keepwell.service import reconcile
+from keepwell.service.admission import Draft, Remember, admit, draft, was_forgotten
+from keepwell.service.core import Service
+from keepwell.storage.database import Store
+
+BATCH = 32
+AWAITING_APPROVAL = "extracted from a conversation, and awaiting approval"
+
+
+def extract_due(service: Service, access: Access) -> Iterator[int]:
+    """Works through one scope's waiting turns, and yields how many memories each step stored."""
+    while True:
+        with service.read(access) as store:
+            due = [] if store.controls.paused_since() else store.chores.due("extract", BATCH)
+            turns = [turn for turn in store.items.get(due).values() if isinstance(turn, Turn)]
+            previous = {turn.id: store.threads.previous(turn) for turn in turns}
+        if not turns:
+            return
+        barren = []
+        for turn in turns:
+            # Nothing is shared but on purpose, so a team's turns stay turns.
+            wanted = service.settings.extraction.enabled and turn.scope.kind != "team"
+            if wanted and (candidates := extract_memories(turn, previous[turn.id])):
+                yield _store(service, turn, candidates)
+            else:
+                barren.append(turn.id)
+        with service.write(access) as store:
+            for id in barren:
+                store.chores.claim("extract", id)
+        yield 0
+
+
+def _store(service: Service, turn: Turn, candidates: Sequence[Candidate]) -> int:
+    access = _access_of(service, turn.scope, turn.agent)
+    drafts = []
+    for candidate in candidates:
+        with suppress(Refused, InvalidInput):
+            drafts.append(_draft(service, access, turn, candidate))
+    with service.write(access) as store:
+        current = store.items.get([turn.id]).get(turn.id)
+        # A turn that was scrubbed in the meantime is read afresh.
+        if (
+            not current
+            or current.content != turn.content
+            or not store.chores.claim("extract", turn.id)
+        ):
+            return 0
+        return sum(_admit(service, store, one, turn) for one in drafts)
+
+
+def _access_of(service: Service, scope: Scope, agent: str) -> Access:
+    """What the call that recorded the turn could reach."""
+    with service.database.projects(scope.user) as directory:
+        project = next((one for one in directory.all() if one.id == scope.project), None)
+    return grant(scope.user, scope.agent or agent, project, None, service.settings.projects)
+
+
+def _draft(service: Service, access: Access, turn: Turn, candidate: Candidate) -> Draft:
+    request = Remember.parse(
+        {
+            "content": candidate.content,
+            "kind": candidate.kind,
+            "source": turn.source,
+            "evidence": [turn.id],
+            "scope": "agent" if turn.scope.kind == "agent" else None,
+        }
+    )
+    drafted = draft(service, access, request, stated_at=turn.valid_from)
+    memory = drafted.memory
+    waiting = AWAITING_APPROVAL if service.settings.extraction.approve else None
+    # What an assistant says of itself is not who the user is.
+    scope = memory.scope if turn.role == "user" and turn.scope.kind != "user" else turn.scope
+    extracted = replace(
+        memory, scope=scope, confidence=round(candidate.confidence, 2), held=memory.held or waiting
+    )
+    return replace(drafted, memory=extracted)
+
+
+def _admit(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
+    """An assistant often remembers a fact and records the turn too. That makes one memory."""
+    if was_forgotten(store, drafted):
+        return False
+    if not store.items.twins(drafted.memory.scope, drafted.memory.content):
+        for near in reconcile.neighbours(store, service.settings, drafted.memory, drafted.features):
+            if near.duplicate:
+                store.links.add(near.memory, "evidence", turn.id)
+                return False
+    return admit(service, store, drafted).outcome != "reinforced"
