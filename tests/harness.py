@@ -1,11 +1,14 @@
 """One store, and the ways a user reaches it."""
 
 import json
+import os
 import subprocess
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
+import platformdirs
 import pytest
 from mcp import types
 
@@ -14,6 +17,9 @@ from keepwell.server.app import build_server
 from keepwell.server.identity import LocalIdentity
 from keepwell.service.core import Service
 from keepwell.settings import load_settings
+
+CACHE = os.environ.get("KEEPWELL_CACHE") or str(platformdirs.user_cache_path("keepwell"))
+HUB = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 
 
 class Clock:
@@ -34,7 +40,18 @@ class World:
     def __init__(self, home):
         self.home = home
         self.clock = Clock()
-        self.env = {"KEEPWELL_USER": "ana"}
+        # `doctor` starts whatever the account's clients are set up with, so it gets a new account.
+        account = dict.fromkeys(
+            ("HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME"), str(home.parent / "account")
+        )
+        clients = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME"), "")
+        self.env = {
+            "KEEPWELL_USER": "ana",
+            "KEEPWELL_CACHE": CACHE,
+            "HF_HOME": HUB,
+            **account,
+            **clients,
+        }
         self._open = ExitStack()
 
     def configure(self, toml):

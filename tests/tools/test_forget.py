@@ -1,0 +1,131 @@
+import random
+import sqlite3
+import string
+from contextlib import closing
+
+import pytest
+
+from tests.harness import contents, eventually, ids, refusal
+
+
+def test_forgotten_text_is_gone_from_every_file(world, assistant):
+    assistant.call("remember", content="An unrelated note stays")
+    stored = assistant.call(
+        "remember",
+        content="My therapist is Quillon Vexmoor",
+        key="xylokey",
+        tags=["jabbertag"],
+        relations=["Quillon Vexmoor | practises at | Wyrmwood"],
+    )
+    assistant.call("update", id=stored["id"], content="My counsellor is Quillon Zarthax")
+    assistant.call("recall", query="Quillon Zarthax")
+    traces = ("quillon", "vexmoor", "zarthax", "therapist", "xylokey", "jabbertag", "wyrmwood")
+    assert world.files_holding(*traces)
+    result = assistant.call("forget", ids=[stored["id"]])
+    assert (result["forgotten"], result["erasure"]) == ([stored["id"]], "done")
+    assert world.files_holding(*traces) == []
+    assert contents(assistant.call("list")) == ["An unrelated note stays"]
+
+
+def test_nothing_survives_in_pages_that_were_split_and_merged(world):
+    assistant, chance = world.connect(models=False), random.Random(7)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=14)) + "q" for _ in range(300)]
+    stored = [
+        assistant.call("remember", content=f"{word} " + "padding " * chance.randrange(200))["id"]
+        for word in words
+    ]
+    assistant.call("forget", ids=stored[::2])
+    # The keyword index stores only the part of a term that differs from the one before it.
+    assert world.files_holding(*(word[4:] for word in words[::2])) == []
+    assert ids(assistant.call("recall", query=words[1])) == [stored[1]]
+
+
+def test_a_reader_delays_the_erasure_which_then_finishes_by_itself(world, assistant):
+    id = assistant.call("remember", content="The locker code word is marzipanic")["id"]
+    with closing(sqlite3.connect(world.home / "keepwell.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM item").fetchone()
+        result = assistant.call("forget", ids=[id])
+        assert result["erasure"] == "pending" and "reading" in result["notice"]
+        assert ids(assistant.call("recall", query="marzipanic")) == []
+        assert world.files_holding("marzipan")
+    eventually(lambda: not world.files_holding("marzipan"))
+
+
+@pytest.mark.parametrize("selector", [{}, {"ids": []}, {"ids": ""}, {"query": ""}, {"confirm": ""}])
+def test_an_empty_selector_erases_nothing_and_says_why(assistant, selector):
+    assistant.call("remember", content="Keep me")
+    assert "nothing was selected" in refusal(assistant, "forget", **selector)
+    assert assistant.call("list")["total"] == 1
+
+
+def test_a_query_only_previews_and_its_token_erases_exactly_that_set_once(assistant):
+    sister = assistant.call("remember", content="My sister's address is 4 Elm Road")["id"]
+    preview = assistant.call("forget", query="my brother's address")
+    assert preview["forgotten"] == [] and [c["id"] for c in preview["candidates"]] == [sister]
+    later = assistant.call("remember", content="My brother's address is 9 Oak Lane")["id"]
+    assert assistant.call("forget", confirm=preview["confirm"])["forgotten"] == [sister]
+    assert ids(assistant.call("list")) == [later]
+    assert "preview again" in refusal(assistant, "forget", confirm=preview["confirm"])
+
+
+def test_a_token_expires(world, assistant):
+    assistant.call("remember", content="Keep me")
+    token = assistant.call("forget", scope="user")["confirm"]
+    world.clock.advance(hours=1)
+    assert "expired" in refusal(assistant, "forget", confirm=token)
+
+
+def test_live_memories_fill_the_places_of_forgotten_ones(assistant):
+    for number in range(10):
+        assistant.call("remember", content=f"Tea tasting {number} had a smoky oolong")
+    best = ids(assistant.call("recall", query="oolong tea", limit=5))
+    assistant.call("forget", ids=best)
+    after = ids(assistant.call("recall", query="oolong tea", limit=5))
+    assert len(after) == 5 and not set(after) & set(best)
+
+
+def test_what_was_forgotten_can_be_remembered_again(assistant):
+    first = assistant.call("remember", content="I play the oboe")
+    assistant.call("forget", ids=[first["id"]])
+    assert assistant.call("remember", content="I play the oboe")["status"] == "stored"
+    assert contents(assistant.call("recall", query="oboe")) == ["I play the oboe"]
+
+
+def test_forgetting_a_successor_does_not_revive_what_it_superseded(assistant):
+    assistant.call("remember", content="I live in Amman")
+    assistant.call("forget", ids=[assistant.call("remember", content="I live in Dubai")["id"]])
+    assert assistant.call("list")["total"] == 0
+    assert contents(assistant.call("list", status="superseded")) == ["I live in Amman"]
+
+
+def test_forgetting_scrubs_turns_summaries_and_blocks_and_lists_other_mentions(world):
+    assistant = world.connect(extraction={"enabled": False})
+    said = "Good morning. By the way, I'm allergic to chanterelles. Book the train."
+    turns = [
+        {"role": "user", "content": said},
+        {"role": "user", "content": "Chanterelles cost a lot"},
+    ]
+    assistant.call(
+        "record", thread="t", turns=turns, summary="The user is allergic to chanterelles."
+    )
+    for text in (
+        "Allergic to chanterelles.\nLikes trains.",
+        "Likes trains.\nAllergic to chanterelles.",
+    ):
+        assistant.call("core", label="user", action="set", text=text)
+    id = assistant.call("remember", content="I'm allergic to chanterelles")["id"]
+    result = assistant.call("forget", ids=[id])
+    assert sorted(id[0] for id in result["scrubbed"]) == ["b", "h", "t"]
+    assert "Good morning. [forgotten] Book the train." in assistant.read("memory://thread/t")
+    assert assistant.call("core", label="user")["blocks"][0]["text"] == "Likes trains.\n[forgotten]"
+    assert world.files_holding("allergic") == []
+    assert contents(assistant.call("list", ids=result["mentions"])) == ["Chanterelles cost a lot"]
+
+
+def test_someone_elses_fact_is_not_scrubbed(world):
+    assistant = world.connect(extraction={"enabled": False})
+    turns = [{"role": "user", "content": "My sister is allergic to walnuts."}]
+    assistant.call("record", thread="t", turns=turns)
+    id = assistant.call("remember", content="I'm allergic to walnuts")["id"]
+    assert "scrubbed" not in assistant.call("forget", ids=[id])
