@@ -94,7 +94,10 @@ def grant(
 
 
 def is_among(project: Project, names: Collection[str] | None) -> bool:
-    return names is None or project.name in names or project.id in names
+    if names is None or project.id in names:
+        return True
+    # Taking another project's id for a name must not earn what that project is allowed.
+    return project.name in names and not regex.fullmatch(r"p_[0-9a-f]{16}", project.name)
 
 
 def own(user: str, agent: str, scopes: Iterable[Scope], project: Project | None = None) -> Access:

@@ -25,6 +25,7 @@ from keepwell.storage.search import Search
 from keepwell.storage.sqlite import SQLite
 from keepwell.storage.teams import Teams
 from keepwell.storage.threads import Thread, Threads
+from keepwell.storage.tokens import Tokens
 from keepwell.storage.tombstones import Tombstones
 from keepwell.storage.vector_cache import VectorCache
 
@@ -102,6 +103,11 @@ class Database:
         """For whoever administers the store. It reaches no content."""
         with self._transaction(write=write) as connection:
             yield Teams(connection)
+
+    @contextmanager
+    def tokens(self, *, write: bool = False) -> Iterator[Tokens]:
+        with self._transaction(write=write) as connection:
+            yield Tokens(connection)
 
     def scopes(self) -> list[Scope]:
         """Every user's scopes, for background work to visit one at a time."""

@@ -44,7 +44,7 @@ class Projects:
     def named(self, name: str) -> Project:
         """The project of that name or id; else the one that a first write would create."""
         known = self.all()
-        for project in known:
+        for project in sorted(known, key=lambda project: project.id != name):
             if name in (project.name, project.id):
                 return project
         return Project(self._free_id(f"name:{name}", known), name, registered=False)
