@@ -49,22 +49,23 @@ def _run(
 def _store(service: Service, caller: Caller) -> Finding:
     service.database.check()
     with service.read(owner_access(service, caller)) as store:
-        return "ok", f"{service.database.path}, {store.items.count(Filter())} active memories"
+        return "ok", f"{service.database.location}, {store.items.count(Filter())} active memories"
 
 
 def _model(service: Service, caller: Caller) -> Finding:
     service.models.import_runtime()
-    model = service.encoder
-    if encoder := model.get():
-        encoder.encode_queries(["a check"])
-        return "ok", f"{model.name}, {encoder.dimensions} dimensions"
-    if model.problem:
-        return "problem", model.problem
-    return "warning", f"{model.name} is not prepared; run `keepwell maintain`"
+    for model in service.models_in_use:
+        if model.get() is None:
+            if model.problem:
+                return "problem", model.problem
+            return "warning", f"{model.name} is not prepared; run `keepwell maintain`"
+    return "ok", ", ".join(model.name for model in service.models_in_use)
 
 
 def _permissions(service: Service, caller: Caller) -> Finding:
     path = service.database.path
+    if path is None:
+        return "ok", "set by the database's roles"
     if os.name == "posix" and stat.S_IMODE(path.stat().st_mode) & 0o077:
         return "problem", f"other users can read {path}; run chmod 600 on it and its side files"
     return "ok", "only the owner can read the store"

@@ -1,9 +1,10 @@
 """The way into the store. Content is reached only through an Access."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -11,43 +12,49 @@ import sqlalchemy as sa
 from keepwell.domain import Access, AuditEntry, Block, Clock, Scope
 from keepwell.storage import counters
 from keepwell.storage import tables as t
+from keepwell.storage.backend import Backend, SearchIndex
 from keepwell.storage.blocks import Blocks
+from keepwell.storage.candidates import Candidates
 from keepwell.storage.chores import Chores
 from keepwell.storage.controls import Controls, write_audit
 from keepwell.storage.graph import Graph
 from keepwell.storage.items import Items
 from keepwell.storage.links import Links
 from keepwell.storage.migrate import migrate, require_current
+from keepwell.storage.overview import Overview
 from keepwell.storage.passages import Passages
 from keepwell.storage.projects import Projects
-from keepwell.storage.reach import Reach, scope_of
+from keepwell.storage.reach import Reach, locks_of, scope_of, user_lock
 from keepwell.storage.search import Search
 from keepwell.storage.sqlite import SQLite
 from keepwell.storage.teams import Teams
 from keepwell.storage.threads import Thread, Threads
 from keepwell.storage.tokens import Tokens
 from keepwell.storage.tombstones import Tombstones
-from keepwell.storage.vector_cache import VectorCache
+
+ADMINISTRATION = ("administration",)
 
 
 class Store:
     """One transaction's view of what its Access can reach."""
 
-    def __init__(self, reach: Reach, backend: SQLite, vectors: VectorCache) -> None:
+    def __init__(self, reach: Reach, index: SearchIndex) -> None:
         self.access = reach.access
         self.now = reach.now
         self.items = Items(reach)
         self.threads = Threads(reach, self.items)
         self.links = Links(reach)
         self.passages = Passages(reach)
-        self.search = Search(reach, backend, vectors)
+        self.search = Search(reach, index)
+        self.candidates = Candidates(reach)
         self.chores = Chores(reach)
         self.controls = Controls(reach)
         self.graph = Graph(reach)
         self.blocks = Blocks(reach)
         self.tombstones = Tombstones(reach)
+        self.overview = Overview(reach)
         self.projects = Projects(reach.connection, reach.access.user)
-        self._reach, self._backend, self._vectors = reach, backend, vectors
+        self._reach, self._index = reach, index
 
     @property
     def version(self) -> frozenset[tuple[int, int]]:
@@ -63,23 +70,23 @@ class Store:
 
         Nothing read through it may be shown to the caller.
         """
-        return Store(self._reach.widened(cited), self._backend, self._vectors)
+        return Store(self._reach.widened(cited), self._index)
 
 
 class Database:
     """Opens on first use, so that a store's fault reaches the caller as the answer to a call."""
 
     def __init__(self, home: Path, url: str | None = None) -> None:
-        self._backend = SQLite(home, url)
-        self._vectors = VectorCache()
+        self._backend = backend_for(home, url)
         self._opening = threading.Lock()
         self._opened = False
         self.path = self._backend.path
+        self.location = self._backend.location
 
     @contextmanager
     def read(self, access: Access, clock: Clock) -> Iterator[Store]:
         with self._transaction(write=False) as connection:
-            yield Store(Reach(connection, access, clock()), self._backend, self._vectors)
+            yield Store(Reach(connection, access, clock()), self._backend.index)
 
     @contextmanager
     def write(self, access: Access, clock: Clock) -> Iterator[Store]:
@@ -88,21 +95,21 @@ class Database:
         The clock is read once the lock is held, so that times follow the order of commits.
         Search before adding or removing passages: the vector cache outlives a rollback.
         """
-        with self._transaction(write=True) as connection:
-            reach = Reach(connection, access, clock())
-            yield Store(reach, self._backend, self._vectors)
+        with self._transaction(write=True, locks=locks_of(access)) as connection:
+            reach = Reach(connection, access, clock(), partial(self._backend.lock, connection))
+            yield Store(reach, self._backend.index)
             reach.raise_versions()
 
     @contextmanager
     def projects(self, user: str, *, write: bool = False) -> Iterator[Projects]:
-        with self._transaction(write=write) as connection:
+        with self._transaction(write=write, locks=[user_lock(user)]) as connection:
             yield Projects(connection, user)
 
     @contextmanager
     def teams(self, *, write: bool = False) -> Iterator[Teams]:
         """For whoever administers the store. It reaches no content."""
         with self._transaction(write=write) as connection:
-            yield Teams(connection)
+            yield Teams(connection, partial(self._backend.lock, connection))
 
     @contextmanager
     def tokens(self, *, write: bool = False) -> Iterator[Tokens]:
@@ -115,7 +122,7 @@ class Database:
             return [scope_of(row) for row in connection.execute(sa.select(t.scope))]
 
     def append_audit(self, entries: Sequence[AuditEntry]) -> None:
-        with self._transaction(write=True) as connection:
+        with self._transaction(write=True, locks=()) as connection:
             write_audit(connection, entries)
 
     def trim_audit(self, before: datetime) -> None:
@@ -127,24 +134,13 @@ class Database:
             connection.execute(t.audit.delete().where(old))
 
     def erasure_pending(self) -> bool:
-        due, _, done = self._erasure()
-        return done < due
+        self._open()
+        return self._backend.erasure_pending()
 
     def finish_erasure(self) -> bool:
         """Clears the files of everything deleted so far. False if a reader is in the way."""
-        due, compacted, done = self._erasure()
-        if done >= due:
-            return True
-        with self._backend.explained():
-            if compacted < due:
-                self._backend.compact()
-                with self._backend.write() as connection:
-                    counters.raise_to(connection, "erasure_compacted", due)
-            if not self._backend.empty_log():
-                return False
-        with self._backend.write() as connection:
-            counters.raise_to(connection, "erasure_done", due)
-        return True
+        self._open()
+        return self._backend.finish_erasure()
 
     def check(self) -> None:
         """Raises a StoreError unless the whole store is sound and takes writes."""
@@ -154,26 +150,24 @@ class Database:
             counters.advance(connection, "change")
 
     def close(self) -> None:
-        self._backend.engine.dispose()
-
-    def _erasure(self) -> tuple[int, int, int]:
-        with self._transaction(write=False) as connection:
-            return (
-                counters.read(connection, "erasure_due"),
-                counters.read(connection, "erasure_compacted"),
-                counters.read(connection, "erasure_done"),
-            )
+        self._backend.close()
 
     @contextmanager
-    def _transaction(self, *, write: bool) -> Iterator[sa.Connection]:
+    def _transaction(
+        self, *, write: bool, locks: Collection[str] = ADMINISTRATION
+    ) -> Iterator[sa.Connection]:
         self._open()
-        with self._backend.write() if write else self._backend.read() as connection:
+        with self._backend.write(locks) if write else self._backend.read() as connection:
             require_current(connection)
             yield connection
 
     def _open(self) -> None:
-        with self._opening, self._backend.explained():
+        with self._opening:
             if not self._opened:
                 migrate(self._backend)
                 self._backend.check(thorough=False)
                 self._opened = True
+
+
+def backend_for(home: Path, url: str | None) -> Backend:
+    return SQLite(home, url)

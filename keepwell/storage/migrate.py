@@ -5,28 +5,23 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from keepwell.domain import StoreError
-from keepwell.storage.sqlite import SQLite
+from keepwell.storage.backend import Backend
 
 SCRIPTS = Path(__file__).with_name("migrations")
 # Read from file names, since importing Alembic would slow every start.
 FORMATS = sorted(path.name[:4] for path in (SCRIPTS / "versions").glob("[0-9]*.py"))
 
 
-def migrate(backend: SQLite, target: str = FORMATS[-1]) -> None:
-    backend.create_file()
+def migrate(backend: Backend, target: str = FORMATS[-1]) -> None:
+    backend.create()
     if _format(backend) == target:
         return
     with backend.migration_lock():
         current = _format(backend)
         if current == target:
             return
-        if current is None:
-            backend.use_write_ahead_log()
-        else:
-            backend.check(thorough=True)
-            backend.back_up(current)
-        with backend.write() as connection:
-            _upgrade(connection, target)
+        with backend.migration(current) as connection:
+            _upgrade(connection, backend.schema, target)
 
 
 def require_current(connection: sa.Connection) -> None:
@@ -34,15 +29,15 @@ def require_current(connection: sa.Connection) -> None:
     _known_format(connection)
 
 
-def _format(backend: SQLite) -> str | None:
+def _format(backend: Backend) -> str | None:
     with backend.read() as connection:
-        tables = sa.inspect(connection).get_table_names()
+        tables = sa.inspect(connection).get_table_names(backend.schema)
         if not tables:
             return None
         if "alembic_version" not in tables or "passage" not in tables:
             raise StoreError(
-                f"{backend.path} is not a Keepwell store; it was left as it is. "
-                "Choose another KEEPWELL_HOME"
+                f"{backend.location} is not a Keepwell store; it was left as it is. "
+                f"Choose another {'KEEPWELL_HOME' if backend.path else 'KEEPWELL_DATABASE_URL'}"
             )
         return _known_format(connection)
 
@@ -57,10 +52,10 @@ def _known_format(connection: sa.Connection) -> str:
     return found
 
 
-def _upgrade(connection: sa.Connection, target: str) -> None:
+def _upgrade(connection: sa.Connection, schema: str | None, target: str) -> None:
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "schema": schema})
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     command.upgrade(config, target)

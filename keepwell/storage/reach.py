@@ -1,6 +1,6 @@
 """The scopes that one transaction may touch. Every query on content starts here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
@@ -14,6 +14,7 @@ from keepwell.storage.projects import Projects
 
 T = TypeVar("T")
 Condition = sa.ColumnElement[bool]
+Lock = Callable[[Collection[str]], None]
 
 # Parameters of the statements that are built once, because building one costs more than running it.
 SCOPE: sa.BindParameter[int] = sa.bindparam("scope")
@@ -34,7 +35,11 @@ _RAISE_VERSIONS = (
 
 
 class Reach:
-    def __init__(self, connection: sa.Connection, access: Access, now: datetime) -> None:
+    def __init__(
+        self, connection: sa.Connection, access: Access, now: datetime, lock: Lock | None = None
+    ) -> None:
+        """A write comes with the locks of its Access held, and with a way to `lock` more."""
+        self._lock = lock
         self.connection = connection
         self.access = access
         self.now = now
@@ -82,7 +87,8 @@ class Reach:
 
     def widened(self, cited: Sequence[str]) -> "Reach":
         """Also the user's other scopes, and any in which an item cites one of these ids."""
-        wide = Reach(self.connection, replace(self.access, readable=self.access.writable), self.now)
+        narrow = replace(self.access, readable=self.access.writable)
+        wide = Reach(self.connection, narrow, self.now, self._lock)
         citing = sa.select(t.link.c.scope_id).where(t.link.c.kind == "evidence")
         conditions = [t.scope.c.owner == self.access.user] if self.access.user else []
         conditions += [
@@ -91,6 +97,8 @@ class Reach:
         for condition in conditions:
             for row in self.connection.execute(sa.select(t.scope).where(condition)):
                 wide._include(row)
+        if self._lock:
+            self._lock({lock_of(scope) for scope in wide.ids})
         wide.access = replace(
             self.access, readable=frozenset(wide.ids), writable=frozenset(wide.ids)
         )
@@ -111,6 +119,21 @@ class Reach:
         self.connection.execute(
             t.scope.update().where(t.scope.c.id.in_(set(scope_ids))).values(rearranged=change)
         )
+
+
+def user_lock(user: str) -> str:
+    """Guards all of a user's scopes, and their projects and controls."""
+    return f"user:{user}"
+
+
+def lock_of(scope: Scope) -> str:
+    return f"team:{scope.project}" if scope.kind == "team" else user_lock(scope.user)
+
+
+def locks_of(access: Access) -> set[str]:
+    """What a write may read is locked too, so that it can't change under the write."""
+    locks = {lock_of(scope) for scope in access.readable | access.writable}
+    return locks | {user_lock(access.user)} if access.user else locks
 
 
 def scope_of(row: sa.Row[tuple[object, ...]]) -> Scope:

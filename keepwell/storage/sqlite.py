@@ -1,19 +1,19 @@
-"""What is particular to SQLite: connecting, locking, keyword search, backups and erasure."""
+"""What is particular to SQLite: connecting, locking, backups and erasure."""
 
 import os
 import shutil
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
 
 from keepwell.domain import InvalidInput, StoreError
-from keepwell.storage import tables as t
+from keepwell.storage import counters
+from keepwell.storage.sqlite_search import SQLiteIndex
 
 LOCK_WAIT_SECONDS = 60
 READER_WAIT_SECONDS = 1
@@ -34,15 +34,14 @@ _PROBLEMS = {
     sqlite3.SQLITE_LOCKED: _BUSY,
 }
 
-# Each term is indexed as "<scope id>_<term>", so a search never reads another scope's postings.
-_keyword = sa.table("keyword", sa.column("rowid"), sa.column("keyword"), sa.column("rank"))
-_frequency = sa.table("keyword_frequency", sa.column("term"), sa.column("doc"))
-_total = sa.table("keyword_total", sa.column("scope_id"), sa.column("passages"), sa.column("terms"))
-
 
 class SQLite:
+    schema = None
+
     def __init__(self, home: Path, url: str | None) -> None:
         self.path = _database_path(url) if url else home / "keepwell.db"
+        self.location = str(self.path)
+        self.index = SQLiteIndex()
         self._backups = self.path.with_name(self.path.name + ".backups")
         self._writer = threading.Lock()
         self.engine = sa.create_engine(
@@ -77,26 +76,40 @@ class SQLite:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
+    def write(self, locks: Collection[str] = ()) -> Iterator[sa.Connection]:
         """The only writer, in any process. The commit is on disk when this returns."""
         with self._writer, self.explained(), self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
 
-    def create_file(self) -> None:
+    def lock(self, connection: sa.Connection, locks: Collection[str]) -> None:
+        """The only writer holds them all already."""
+
+    def create(self) -> None:
         """SQLite gives its side files the permissions of this one."""
-        if not self.path.exists():
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(FileExistsError):
-                _create_private(self.path)
+        with self.explained():
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with suppress(FileExistsError):
+                    _create_private(self.path)
 
-    def migration_lock(self) -> AbstractContextManager[object]:
-        return FileLock(self.path.with_name(self.path.name + ".lock"), mode=0o600)
+    @contextmanager
+    def migration_lock(self) -> Iterator[None]:
+        with self.explained(), FileLock(self.path.with_name(self.path.name + ".lock"), mode=0o600):
+            yield
 
-    def use_write_ahead_log(self) -> None:
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+    @contextmanager
+    def migration(self, current: str | None) -> Iterator[sa.Connection]:
+        with self.explained():
+            if current is None:
+                with self.engine.connect() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            else:
+                self.check(thorough=True)
+                self._back_up(current)
+        with self.write() as connection:
+            yield connection
 
     def check(self, *, thorough: bool) -> None:
         """Raises if the file is damaged. Reading all of a large one is left to a thorough check."""
@@ -106,7 +119,37 @@ class SQLite:
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise StoreError(f"the store {self.path} {_DAMAGED}")
 
-    def back_up(self, revision: str) -> None:
+    def erasure_pending(self) -> bool:
+        due, _, done = self._erasure()
+        return done < due
+
+    def finish_erasure(self) -> bool:
+        due, compacted, done = self._erasure()
+        if done >= due:
+            return True
+        with self.explained():
+            if compacted < due:
+                self._compact()
+                with self.write() as connection:
+                    counters.raise_to(connection, "erasure_compacted", due)
+            if not self._empty_log():
+                return False
+        with self.write() as connection:
+            counters.raise_to(connection, "erasure_done", due)
+        return True
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _erasure(self) -> tuple[int, int, int]:
+        with self.read() as connection:
+            return (
+                counters.read(connection, "erasure_due"),
+                counters.read(connection, "erasure_compacted"),
+                counters.read(connection, "erasure_done"),
+            )
+
+    def _back_up(self, revision: str) -> None:
         self._backups.mkdir(mode=0o700, exist_ok=True)
         partial = self._backups / "partial"
         partial.unlink(missing_ok=True)
@@ -121,7 +164,7 @@ class SQLite:
         finally:
             partial.unlink(missing_ok=True)
 
-    def compact(self) -> None:
+    def _compact(self) -> None:
         """Rewrites the store without a trace of deleted rows, and drops its backups."""
         with self.migration_lock(), suppress(FileNotFoundError):
             shutil.rmtree(self._backups)
@@ -132,7 +175,7 @@ class SQLite:
             # secure_delete clears freed space, but not copies left behind when pages rebalance.
             connection.exec_driver_sql("VACUUM")
 
-    def empty_log(self) -> bool:
+    def _empty_log(self) -> bool:
         """False if a reader still needs the old pages."""
         with (
             self._writer,
@@ -140,39 +183,6 @@ class SQLite:
         ):
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return not busy
-
-    def matching(
-        self, query: sa.Select[Any], scope_ids: Collection[int], terms: Collection[str]
-    ) -> sa.Select[Any]:
-        """Narrows a query on `passage` to those with any of the terms, best first."""
-        quoted = (term.replace('"', '""') for term in _scoped(scope_ids, terms))
-        # Adding zero keeps the planner from probing the keyword index once for every passage.
-        return (
-            query.join(_keyword, _keyword.c.rowid + 0 == t.passage.c.id)
-            .where(_keyword.c.keyword.match(" OR ".join(f'"{term}"' for term in quoted)))
-            .order_by(sa.func.bm25(sa.literal_column("keyword")), t.passage.c.id.desc())
-        )
-
-    def frequencies(
-        self, connection: sa.Connection, scope_ids: Collection[int], terms: Collection[str]
-    ) -> dict[str, int]:
-        """How many passages hold each term. Terms that none holds are left out."""
-        found: dict[str, int] = {}
-        query = sa.select(_frequency).where(_frequency.c.term.in_(_scoped(scope_ids, terms)))
-        for scoped, passages in connection.execute(query):
-            term = scoped.partition("_")[2]
-            found[term] = found.get(term, 0) + passages
-        return found
-
-    def totals(self, connection: sa.Connection, scope_ids: Collection[int]) -> tuple[int, int]:
-        """The number of passages, and of terms in them."""
-        query = sa.select(sa.func.sum(_total.c.passages), sa.func.sum(_total.c.terms))
-        passages, terms = connection.execute(query.where(_total.c.scope_id.in_(scope_ids))).one()
-        return passages or 0, terms or 0
-
-
-def _scoped(scope_ids: Collection[int], terms: Collection[str]) -> list[str]:
-    return [f"{scope_id}_{term}" for scope_id in scope_ids for term in terms]
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -185,7 +195,10 @@ def _create_private(path: Path) -> None:
 
 
 def _database_path(url: str) -> Path:
-    remedy = "database_url must name a SQLite file, such as sqlite:////home/me/keepwell.db"
+    remedy = (
+        "database_url must name a SQLite file, such as sqlite:////home/me/keepwell.db, "
+        "or a PostgreSQL database, such as postgresql://user@host/keepwell"
+    )
     try:
         parsed = sa.make_url(url)
     except (sa.exc.ArgumentError, ValueError):

@@ -8,6 +8,7 @@ from keepwell.domain import AuditEntry, Project, Refused, TeamRole, new_id
 from keepwell.storage import tables as t
 from keepwell.storage.controls import write_audit
 from keepwell.storage.projects import Projects
+from keepwell.storage.reach import Lock, user_lock
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,8 +19,9 @@ class Member:
 
 
 class Teams:
-    def __init__(self, connection: sa.Connection) -> None:
+    def __init__(self, connection: sa.Connection, lock: Lock) -> None:
         self._connection = connection
+        self._lock = lock
 
     def members(self, team: str | None = None) -> list[Member]:
         query = (
@@ -34,6 +36,7 @@ class Teams:
 
     def add(self, team: str, user: str, role: TeamRole) -> Project:
         """Joins the user's project of the team's name to the team; either is created if need be."""
+        self._lock([user_lock(user)])
         id = self._id(team)
         if id is None:
             id = new_id("g")
@@ -53,6 +56,7 @@ class Teams:
 
     def remove(self, team: str, user: str) -> Project | None:
         """The user keeps their project and its private memories; the team keeps the rest."""
+        self._lock([user_lock(user)])
         id = self._id(team)
         project = self._project(id, user) if id else None
         self._connection.execute(t.member.delete().filter_by(team_id=id, owner=user))

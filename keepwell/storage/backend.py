@@ -1,0 +1,80 @@
+"""All that differs between the two databases. Tables, queries and migrations are shared."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+import sqlalchemy as sa
+
+from keepwell.domain import Filter
+from keepwell.storage.reach import Reach
+from keepwell.storage.vector_cache import Vectors
+
+
+class SearchIndex(Protocol):
+    """Filters apply before each limit, and results are passage ids, best first."""
+
+    def matching(
+        self, reach: Reach, terms: Collection[str], filter: Filter, limit: int
+    ) -> list[int]:
+        """Passages with any of the terms. A rare term counts for more than a common one."""
+
+    def nearest(
+        self, reach: Reach, model: str, query: Vectors, filter: Filter, limit: int
+    ) -> list[int]:
+        """Exact, by inner product."""
+
+    def frequencies(self, reach: Reach, terms: Collection[str]) -> dict[str, int]:
+        """How many passages hold each term. Terms that none holds are left out."""
+
+    def totals(self, reach: Reach) -> tuple[int, int]:
+        """The number of passages, and of terms in them."""
+
+
+class Backend(Protocol):
+    """A failure that a person can remedy comes out of any method as a StoreError."""
+
+    @property
+    def location(self) -> str:
+        """Safe to show: it holds no password."""
+
+    @property
+    def path(self) -> Path | None:
+        """The store's file, if it is one."""
+
+    @property
+    def schema(self) -> str | None: ...
+
+    @property
+    def index(self) -> SearchIndex: ...
+
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        """One consistent snapshot."""
+
+    def write(self, locks: Collection[str] = ()) -> AbstractContextManager[sa.Connection]:
+        """Sees all earlier commits, and keeps out any writer that names one of the same locks.
+
+        The commit is on disk when the block ends.
+        """
+
+    def lock(self, connection: sa.Connection, locks: Collection[str]) -> None:
+        """Adds locks that a write turned out to need."""
+
+    def create(self) -> None:
+        """Makes an empty store if there is none."""
+
+    def migration_lock(self) -> AbstractContextManager[object]: ...
+
+    def migration(self, current: str | None) -> AbstractContextManager[sa.Connection]:
+        """The transaction in which to upgrade from a format, or from an empty store."""
+
+    def check(self, *, thorough: bool) -> None:
+        """Raises if the store is unsound."""
+
+    def erasure_pending(self) -> bool: ...
+
+    def finish_erasure(self) -> bool:
+        """Clears away everything deleted so far. False if a reader is in the way."""
+
+    def close(self) -> None: ...
