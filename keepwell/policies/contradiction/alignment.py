@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from keepwell.policies.contradiction.classes import CALENDAR, PLACES, QUANTITIES
-from keepwell.policies.contradiction.clause import Clause, Term, classes_in
+from keepwell.policies.contradiction.classes import CALENDAR, CHOICES, PLACES, QUANTITIES
+from keepwell.policies.contradiction.clause import Clause, Term, classes_in, keys_of
 from keepwell.policies.contradiction.values import Verdict
 from keepwell.policies.contradiction.vocabulary import (
     DIMENSIONS,
     GENERAL_NOUNS,
     GROUP_NOUNS,
     PROJECT_NOUNS,
+    SAME_DIMENSIONS,
 )
 
 _AMOUNTS = QUANTITIES | CALENDAR
@@ -55,8 +56,11 @@ class Alignment:
 
     @property
     def named(self) -> bool:
-        """Whether both values are names."""
-        return self.new.named and self.old.named
+        """Whether both values are names, or both are literals such as paths."""
+        literal = [
+            all("literal" in t.classes for t in s.value if t.named) for s in (self.new, self.old)
+        ]
+        return self.new.named and self.old.named and literal[0] == literal[1]
 
     @property
     def unlike(self) -> bool:
@@ -79,11 +83,15 @@ def align(new: Clause, old: Clause) -> Alignment | None:
     classes = new_classes & old_classes
     if new.changed and not classes:
         classes = _loosely_shared(new_classes, old_classes)
+        if _is_bare_number(new_values, new) or (
+            old.verb == "be" and _is_bare_number(old_values, old)
+        ):
+            classes = classes or _amounts(new_classes, old_classes)
     return Alignment(
         _side(news, _value(new_values, classes), lenient=new.changed),
         _side(olds, _value(old_values, classes), lenient=new.changed),
         classes,
-        new.shares(old),
+        new.shares(old) | (new.subject if new.subject == old.subject else frozenset()),
     )
 
 
@@ -93,13 +101,19 @@ def _candidates(terms: list[Term]) -> list[Term]:
 
 
 def _loosely_shared(new: frozenset[str], old: frozenset[str]) -> frozenset[str]:
-    """A change may turn a weekday into a date, and "raised to 50" needn't repeat the unit."""
-    for group in (CALENDAR, PLACES):
-        if new & group and old & group:
-            return (new | old) & group
-    if new & _AMOUNTS and old & _AMOUNTS and "number" in new | old:
-        return (new | old) & _AMOUNTS
-    return frozenset()
+    """A change may turn a weekday into a date, or a city into a country."""
+    groups = (group for group in (CALENDAR, PLACES) if new & group and old & group)
+    return (new | old) & next(groups, frozenset())
+
+
+def _is_bare_number(values: list[Term], clause: Clause) -> bool:
+    """As in "raised to 50", which needn't repeat the unit."""
+    phrases = {term.phrase for term in values if "number" in term.classes}
+    return sum(term.phrase in phrases for term in clause.terms) == 1
+
+
+def _amounts(new: frozenset[str], old: frozenset[str]) -> frozenset[str]:
+    return (new | old) & _AMOUNTS if new & _AMOUNTS and old & _AMOUNTS else frozenset()
 
 
 def _value(candidates: list[Term], classes: frozenset[str]) -> list[Term]:
@@ -126,7 +140,8 @@ def _value(candidates: list[Term], classes: frozenset[str]) -> list[Term]:
 
 def _side(own: list[Term], value: list[Term], *, lenient: bool) -> Side:
     ignored = GENERAL_NOUNS | DIMENSIONS if lenient else GENERAL_NOUNS
-    rest = [term for term in own if term not in value and term.key not in ignored]
+    counted = value[0].phrase if value[0].classes & {"number"} else None
+    rest = [t for t in own if t not in value and (t.key not in ignored or t.phrase == counted)]
     # In "store logs in S3", the object is what has the value.
     if value[0].link != "-":
         rest = [replace(t, role="subject") if _is_object(t) else t for t in rest]
@@ -144,10 +159,7 @@ def reach(new: Clause, old: Clause, aligned: Alignment) -> Verdict:
     marked = _marks(ours.frame + ours.detail), _marks(theirs.frame + theirs.detail)
     if all(marked) or {t.role for t in ours.frame} & {t.role for t in theirs.frame}:
         return "compatible"
-    subjects = new.subject - GROUP_NOUNS, old.subject - GROUP_NOUNS
-    if all(subjects) and not (subjects[0] & old.keys or subjects[1] & new.keys):
-        return "compatible"
-    if _own(new, old) and _own(old, new) and (_own(new, old) | _own(old, new)) & GROUP_NOUNS:
+    if _differ_in_subject(new, old) or _differ_in_general_nouns(new, old):
         return "compatible"
     if _splits_a_name(ours.frame, new, old) or _splits_a_name(theirs.frame, old, new):
         return "compatible"
@@ -157,16 +169,54 @@ def reach(new: Clause, old: Clause, aligned: Alignment) -> Verdict:
         if ours.frame or theirs.frame:
             return "conflicts" if aligned.topic and not any(marked) else "compatible"
         return "conflicts" if ours.detail or theirs.detail else "supersedes"
-    # A change is often told in fewer words than the fact was. More words make it narrower.
-    if ours.frame or classes_in(ours.detail) & CALENDAR or marked[1]:
+    return _reach_of_a_change(new, old, aligned)
+
+
+def _reach_of_a_change(new: Clause, old: Clause, aligned: Alignment) -> Verdict:
+    """A change is often told in fewer words than the fact was. More words make it narrower."""
+    ours, theirs = aligned.new, aligned.old
+    subject = old.subject - GENERAL_NOUNS
+    unmentioned = subject and not subject & (new.keys | {new.verb}) and not old.others
+    # "We moved to Postgres" may be about any part of the project; "we moved to Rome" isn't.
+    implied = aligned.classes & CHOICES and (new.party != "user" or old.party == "user")
+    if unmentioned and not implied:
+        return "conflicts" if aligned.topic else "compatible"
+    counts = "number" in ours.classes and any(t.phrase == ours.value[0].phrase for t in ours.detail)
+    if (
+        ours.frame
+        or classes_in(ours.detail) & CALENDAR
+        or counts
+        or _marks(theirs.frame + theirs.detail)
+    ):
         return "conflicts" if aligned.topic or not ours.frame else "compatible"
     loses_head = new.subject and any(term.key == old.head for term in theirs.frame)
     return "conflicts" if loses_head and not aligned.classes else "supersedes"
 
 
-def _own(clause: Clause, other: Clause) -> frozenset[str]:
-    """Even general nouns tell subjects apart if they differ: "team lead" and "project lead"."""
-    return (clause.subject - other.keys) & (PROJECT_NOUNS | GROUP_NOUNS)
+def _differ_in_subject(new: Clause, old: Clause) -> bool:
+    ours, theirs = new.subject - GROUP_NOUNS, old.subject - GROUP_NOUNS
+    if not ours or not theirs or new.verb in theirs or old.verb in ours:
+        return False
+    each_its_own = ours - theirs - GENERAL_NOUNS and theirs - ours - GENERAL_NOUNS
+    if not ours & theirs or (each_its_own and ours & theirs <= DIMENSIONS | GENERAL_NOUNS):
+        # The shared word may still be the old clause's purpose: "the app uses X for search".
+        return not ours & keys_of(term for term in old.terms if term.role == "context")
+    return False
+
+
+def _differ_in_general_nouns(new: Clause, old: Clause) -> bool:
+    """Words that one clause may leave out still tell two things apart if each has its own.
+
+    So it is with "team lead" and "project lead", or "minimum length" and "maximum length".
+    """
+    ours, theirs = new.subject - old.keys, old.subject - new.keys
+    owners = PROJECT_NOUNS | GROUP_NOUNS
+    if ours & owners and theirs & owners and (ours | theirs) & GROUP_NOUNS:
+        return True
+    aspects = (ours | theirs) & DIMENSIONS
+    return bool(ours & aspects and theirs & aspects) and not any(
+        aspects <= group for group in SAME_DIMENSIONS
+    )
 
 
 def _marks(terms: Iterable[Term]) -> bool:
@@ -185,7 +235,7 @@ def _count_different_things(aligned: Alignment, new: Clause, old: Clause) -> boo
 
 
 def _splits_a_name(frame: list[Term], clause: Clause, other: Clause) -> bool:
-    """ "API rate limit" may be "rate limit", but "user session timeout" isn't "user timeout"."""
+    """An "API rate limit" may be the "rate limit"; a "user session limit" isn't a "user limit"."""
     extra = {term.key for term in frame if term.role == "subject"}
     return any(
         middle.key in extra

@@ -12,6 +12,7 @@ from keepwell.policies.contradiction.vocabulary import GENERAL_NOUNS, SEASONS
 # Below this cosine, "I moved to <unknown name>" is more likely about a tool than a town.
 _SAME_TOPIC = 0.33
 
+_HOLDING = stems("be work become start join promote hire get")
 _MOTIVES = stems("work job good school")
 
 
@@ -44,7 +45,7 @@ ATTRIBUTES = (
         "residence",
         stems("city home residence location town"),
         _wordings("""live:in base:in locate:in settle:in relocate:to emigrate:to home:in
-            dwelling:in"""),
+            dwelling:in rent:in"""),
         _wordings("move:to move:in"),
         PLACES,
         brings=words("address"),
@@ -152,18 +153,15 @@ def _holding(attribute: Attribute, clause: Clause) -> Holding | None:
 
 
 def _may_be_the_user(clause: Clause) -> bool:
-    """ "Lives in Rome" is about the user; the order "Call `close`" isn't."""
+    """A note "Lives in Rome" is about the user; the order "Call `close`" isn't."""
     return not any("literal" in term.classes for term in clause.terms)
 
 
 def _is_held(term: Term, clause: Clause) -> bool:
-    """Whether a noun is the person's own: one lives in a house one moves to, not one that one sees."""
+    """Whether a noun is the person's own, as a house moved to is, and a house seen isn't."""
     if "dwelling" in term.classes or term.key == "home":
         return clause.verb in ("move", "live")
     return clause.verb in _HOLDING or "occupation" not in term.classes
-
-
-_HOLDING = stems("be work become start join promote hire get")
 
 
 def _classes(term: Term) -> frozenset[str]:

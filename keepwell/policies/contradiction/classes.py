@@ -5,7 +5,7 @@ the language Go apart from the verb.
 """
 
 from keepwell.policies.contradiction import places
-from keepwell.policies.contradiction.stems import stem
+from keepwell.policies.contradiction.stems import stem, words
 
 # One thing has one of these at a time.
 _EXCLUSIVE = {
@@ -40,7 +40,7 @@ _EXCLUSIVE = {
     "timing": "synchronous asynchronous sync async",
     "priority": "low medium high critical P0 P1 P2 P3",
     "log level": "debug info warn warning DEBUG INFO ERROR TRACE",
-    "time zone": "utc gmt cet cest eet est edt cst cdt mst pst pdt ist jst bst aest Eastern Pacific",
+    "time zone": "utc gmt cet cest eet est edt cst cdt mst pst pdt ist jst bst Eastern Pacific",
     "indentation": "tabs spaces",
     "quotes": "single-quotes double-quotes",
     "letter case": """camelcase snake_case pascalcase kebab-case uppercase lowercase title-case
@@ -79,6 +79,7 @@ _LOOSE = {
     "seafood": "fish salmon shrimp tuna shellfish",
     "dairy": "milk cheese yogurt butter",
     "relative": "wife husband partner mother father mom mum dad sister brother son daughter",
+    "pet": "dog cat kitten puppy hamster rabbit parrot goldfish",
     "transport": "car bike bicycle bus train subway metro tram scooter motorcycle",
     "occupation": """accountant actor administrator analyst architect artist assistant attorney
         baker banker barista bartender carpenter cashier ceo cfo chef clerk coach consultant
@@ -133,14 +134,14 @@ _LOOSE = {
     "api style": "REST graphql grpc SOAP trpc",
     "format": "json yaml toml xml csv parquet protobuf",
     "payments": "Stripe paypal adyen braintree Paddle",
-    "environment": "production staging development local sandbox qa preview",
+    "environment": "production prod staging development dev local sandbox qa preview",
 }
 
 # Members of one class that say the same thing.
 _SYNONYMS = """
     concise:brief:short:terse detailed:verbose:long:thorough:lengthy:in-depth informal:casual
-    required:mandatory closed:done:resolved:fixed:merged:completed:finished
-    manual:manually automated:automatic:automatically paused:on-hold:blocked failing:broken 
+    required:mandatory closed:done:resolved:fixed:merged:completed:finished manual:manually
+    automated:automatic:automatically paused:on-hold:blocked failing:broken
     open:pending:in-progress:unblocked synchronous:sync asynchronous:async warn:warning grey:gray
     beginner:novice advanced:fluent:expert on-site:onsite:in-person:in-office bike:bicycle
     morning-person:early-bird:early-riser pescatarian:pescetarian gcp:google-cloud macos:mac
@@ -151,7 +152,7 @@ _SYNONYMS = """
 
 # What a number counts, by the unit that stands beside it.
 _UNITS = {
-    "duration": "ms millisecond s second minute h hour d day week month year",
+    "duration": "ms millisecond s second minute h hour d day week month quarter year",
     "money": "$ € £ ¥ ₹ usd eur gbp dollar euro",
     "size": "byte kb mb gb tb kib mib gib",
     "weight": "kg kilo kilogram lb lbs pound stone",
@@ -169,28 +170,12 @@ QUANTITIES = frozenset({"number", "version", "period", *_UNITS})
 # These say how a value looks or where it applies, and not what question it answers.
 SHAPES = frozenset({"literal", "measure", "label", "environment"})
 # People often use several of these at once.
-SEVERAL = frozenset(
-    {
-        "programming language",
-        "language",
-        "format",
-        "drink",
-        "company",
-        "alcohol",
-        "meat",
-        "seafood",
-        "dairy",
-        "relative",
-    }
-)
+SEVERAL = words("""
+    language format drink company alcohol meat seafood dairy relative system browser pet
+""") | {"programming language"}
 # Classes that name one choice, so that statements which share one are worth comparing.
-CHOICES = (
-    frozenset(_EXCLUSIVE | _LOOSE)
-    - PLACES
-    - CALENDAR
-    - SHAPES
-    - SEVERAL
-    - {"progress", "priority", "length", "colour", "occupation", "school"}
+CHOICES = frozenset(_EXCLUSIVE | _LOOSE).difference(
+    PLACES, CALENDAR, SHAPES, SEVERAL, words("progress priority length colour occupation school")
 )
 UNITS = {stem(unit): name for name, table in _UNITS.items() for unit in table.split()}
 SYNONYMS = {word: row.split(":")[0] for row in _SYNONYMS.split() for word in row.split(":")}
@@ -204,6 +189,8 @@ def _index() -> dict[str, frozenset[str]]:
     return index
 
 
+# Classes whose members have short forms, such as "postgres" and "prod".
+_ABBREVIATED = frozenset({"sql database", "database", "editor", "city", "country", "workplace"})
 _INDEX = _index()
 _NONE: frozenset[str] = frozenset()
 
@@ -215,9 +202,3 @@ def classes_of(written: str) -> frozenset[str]:
     if not found and lower.endswith("s"):
         return _INDEX.get(lower[:-1], _NONE) & CALENDAR
     return found or _INDEX.get(stem(lower), _NONE) & _ABBREVIATED
-
-
-# Classes whose members have short forms, such as "postgres" and "prod".
-_ABBREVIATED = frozenset(
-    {"sql database", "database", "editor", "environment", "city", "country", "workplace"}
-)

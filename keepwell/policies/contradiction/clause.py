@@ -8,12 +8,13 @@ from typing import Literal
 from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.classes import CALENDAR, PLACES, QUANTITIES, SHAPES
 from keepwell.policies.contradiction.stems import stem, stems
-from keepwell.policies.contradiction.vocabulary import COMMON_ACRONYMS, GENERAL_NOUNS, Cue
+from keepwell.policies.contradiction.vocabulary import COMMON_ACRONYMS, GENERAL_NOUNS, SPHERES, Cue
 
 # "unstated" is an order, a fragment or a thing; "unknown" is a pronoun with nothing to refer to.
 Party = Literal["user", "we", "project", "unstated", "unknown"]
 Role = Literal["subject", "value", "context"]
 
+_TIMES = CALENDAR | {"period"}
 _DISTINCTIVE = SHAPES | QUANTITIES | CALENDAR | PLACES
 
 
@@ -34,7 +35,9 @@ class Term:
     @property
     def singles_out(self) -> bool:
         """Whether it picks one thing out of several like it, as "staging" and "PAY-12" do."""
-        return (self.named and self.key not in COMMON_ACRONYMS) or bool(self.classes & _DISTINCTIVE)
+        if self.classes & _DISTINCTIVE or (self.key in SPHERES and self.role != "value"):
+            return True
+        return self.named and self.key not in COMMON_ACRONYMS
 
 
 def keys_of(terms: Iterable[Term]) -> frozenset[str]:
@@ -100,13 +103,23 @@ class Clause:
         return [t for t in self.terms if t.key not in other.keys and t.key != other.verb]
 
     def shares(self, other: "Clause") -> frozenset[str]:
-        """The specific words of both clauses. One's verb may be the other's noun."""
-        crossed = (self.keys & {other.verb} | other.keys & {self.verb}) - verbs.LIGHT
-        return (self.keys & other.keys | crossed) - GENERAL_NOUNS
+        """The words of both clauses that could name a topic. One's verb may be the other's noun."""
+        crossed = {a.verb for a, b in ((self, other), (other, self)) if b.mentions(a.verb)}
+        times = keys_of(term for term in self.terms if term.classes & _TIMES)
+        return (self.keys & other.keys | crossed - verbs.LIGHT) - GENERAL_NOUNS - times
+
+    def mentions(self, verb: str) -> bool:
+        """Whether it makes a noun of a verb, other than in passing: "moved for work" doesn't."""
+        return any(
+            t.key == verb and (t.role != "context" or self.verb == "use") for t in self.terms
+        )
 
     def same_verb(self, other: "Clause") -> bool:
         """Whether the verbs are one word, even if one clause makes a noun of it."""
-        return self.verb == other.verb or self.verb in other.keys or other.verb in self.keys
+        pair = {self.verb, other.verb}
+        if len(pair) == 1 or pair == verbs.NAMING:
+            return True
+        return self.mentions(other.verb) or other.mentions(self.verb)
 
     def restates(self, other: "Clause") -> bool:
         """Whether it says what the other clause says, in the same words."""

@@ -16,6 +16,7 @@ class _Exclusion:
     """Words, word classes or attributes."""
 
 
+_BEING = stems("be go become")
 _EXCLUSIONS = tuple(
     _Exclusion(*map(stems, row))
     for row in (
@@ -46,7 +47,7 @@ def _is_in(clause: Clause, row: _Exclusion) -> bool:
         return True
     values = [term.key for term in clause.terms if term.role == "value"]
     # "Is vegan", but not "is a vegan chef".
-    return clause.verb in ("be", "go", "becom") and bool(values) and values[-1] in row.states
+    return clause.verb in _BEING and bool(values) and values[-1] in row.states
 
 
 def _does(clause: Clause, row: _Exclusion) -> bool:

@@ -42,7 +42,10 @@ def slots(text: str, policy: ContradictionPolicy) -> frozenset[str]:
             values = [term for term in clause.terms if term.role == "value"]
             names |= classes_in(values) & CHOICES
         names |= {wording for wording in policy.single_valued if clause.says(wording)}
-        found |= {f"{who}|{name}" for who in clause.others or {"user"} for name in names}
+        # "My manager is Ana" gives an attribute of the user.
+        nouns = (holding.attribute.nouns for holding in holdings(clause).values())
+        whose = clause.others.difference(*nouns) or {"user"}
+        found |= {f"{who}|{name}" for who in whose for name in names}
     return frozenset(found)
 
 
@@ -96,7 +99,9 @@ def _compare(new: Clause, old: Clause, evidence: Evidence, policy: Contradiction
         verdict = weakest(ceiling, ruled or _by_likeness(new, old, evidence))
     cues = new.cues | old.cues
     if "quoted" in cues:
-        return "conflicts" if verdict == "supersedes" else "compatible"
+        # Dialogue is full of short exclamations, so only a plain change of value is worth a look.
+        is_plain = verdict == "supersedes" and new.negated == old.negated and new.changed
+        return "conflicts" if is_plain and not (new.fragment or old.fragment) else "compatible"
     doubtful = "passing" in cues or "dated" in new.cues or "unreal" in old.cues
     doubtful = doubtful or "history" in new.cues or (old.listing and not _covers_list(new, old))
     return weakest(verdict, "conflicts") if doubtful else verdict
@@ -127,10 +132,7 @@ def _by_rule(
 
 def _by_likeness(new: Clause, old: Clause, evidence: Evidence) -> Verdict:
     """Reports news on the old clause's topic that no rule could place."""
-    if all(
-        any(t.role == "subject" and t.singles_out for t in a.without(b))
-        for a, b in ((new, old), (old, new))
-    ):
+    if _has_its_own_subject(new, old) and _has_its_own_subject(old, new):
         return "compatible"
     if evidence.similarity is None:
         related = new.changed and bool(new.shares(old))
@@ -143,3 +145,7 @@ def _by_likeness(new: Clause, old: Clause, evidence: Evidence) -> Verdict:
         happened = "history" in new.cues and bool(new.shares(old))
         related = happened and evidence.similarity >= _RELATED_IF_HAPPENED
     return "conflicts" if related else "compatible"
+
+
+def _has_its_own_subject(clause: Clause, other: Clause) -> bool:
+    return any(term.role == "subject" and term.singles_out for term in clause.without(other))

@@ -72,7 +72,7 @@ def content(tokens: Iterable[Token]) -> list[Token]:
 
 def role_of(phrase: Phrase, verb: str, *, first: bool) -> Role:
     """Whether a phrase gives the verb's value, or only the circumstances in which it holds."""
-    if phrase.link in CONDITIONS:
+    if phrase.link in CONDITIONS and not (first and phrase.link == "for" and verb != "be"):
         lone_quantity = all(token.classes & _QUANTITIES for token in content(phrase.tokens))
         is_value = lone_quantity and (first or phrase.has(frozenset({"duration"})))
         return "value" if is_value else "context"
@@ -103,8 +103,10 @@ def terms(phrase: Phrase, role: Role, number: int) -> list[Term]:
 def _number_class(tokens: Sequence[Token], at: int, link: str) -> str:
     """Tells a quantity ("3 replicas", "port 80", "Node 20") from a label ("ticket 80")."""
     if at == 0:
-        is_hour = link == "at" and len(tokens) == 1 and len(tokens[0].key) <= 2
-        return "time" if is_hour else "number"
+        if len(tokens) == 1 and link == "at" and len(tokens[0].key) <= 2:
+            return "time"
+        is_ordinal = tokens[0].word.endswith(("st", "nd", "rd", "th"))
+        return "date" if is_ordinal and (len(tokens) == 1 or tokens[1].key == "month") else "number"
     before = tokens[at - 1]
     if before.key in NUMBERED_NOUNS or "number" in before.classes:
         return "number"

@@ -17,6 +17,7 @@ _LEADING = stems("""
 """)
 # After "be", words of these classes are values and not verbs: "is married", "was fixed".
 _STATES = words("attachment progress support workload level length automation need")
+_OBJECTS = words("me him her it them user")
 _PAST_AUXILIARIES = words("was were had did")
 _BARE_PARTICIPLES = words("set run put forbidden become read")
 # "Based in Rome" and "hosted on AWS" look like the past tense, but aren't.
@@ -55,7 +56,7 @@ class _Chain:
 
     @property
     def happened(self) -> bool:
-        """Whether it has happened or is about to. "Logs are moved" only tells how things are done."""
+        """Whether it has happened or is about to. "Logs are moved" is only a habit."""
         habitual = self.passive and self.helpers & {"are", "be"} and "will" not in self.helpers
         return (form(self.head) in ("past", "ing") or "will" in self.helpers) and not habitual
 
@@ -80,7 +81,8 @@ def read_predicate(
     while (inner := _led_by(chain)) is not None:
         cues ^= {"negation"} if chain.verb in verbs.OPPOSITES else set()
         chain = inner
-        switches |= first.verb in verbs.DECIDING and chain.verb in verbs.SWITCHING | verbs.REPLACING
+        if first.verb in verbs.CARRYING_OUT and chain.verb in verbs.SWITCHING | verbs.REPLACING:
+            switches, ending = True, ""
         if first.verb in verbs.DECIDING and chain.verb in verbs.ENDING:
             ending = chain.verb
 
@@ -115,8 +117,15 @@ def _chain(tokens: list[Token]) -> _Chain:
     head, rest = tokens[at], tokens[at + 1 :]
     if head.word == "been":
         head = Token("is", "be")
+    # "Finished" and "closed" are one state, but two verbs.
+    head = Token(head.word, stem(head.word))
     if rest and (meaning := verbs.PHRASAL.get((head.key, rest[0].word))):
         return _Chain(helpers, head, meaning, rest[1:])
+    if head.key == "call" and form(head) != "past" and not (rest and rest[0].word in _OBJECTS):
+        # Only "is called X" and "call me X" give a name.
+        return _Chain(helpers, head, "contact", rest)
+    if head.key == "drop" and len(rest) > 1 and rest[0].word == "to":
+        return _Chain(helpers, head, "fall", rest)
     return _Chain(helpers, head, head.key, rest)
 
 
@@ -127,7 +136,9 @@ def _helps(helper: Token, after: Token, *, last: bool) -> bool:
         return helper.key != "do" or is_verb(after)
     if after.classes & _STATES and helper.key != "have":
         return False
-    is_participle = form(after) == "past" or after.word in _BARE_PARTICIPLES
+    is_participle = (
+        form(after) == "past" and after.word.isalpha()
+    ) or after.word in _BARE_PARTICIPLES
     return is_participle or (
         form(after) == "ing" and helper.key == "be" and (is_verb(after) or not last)
     )
@@ -152,7 +163,7 @@ def _led_by(chain: _Chain) -> _Chain | None:
 
 
 def _is_unreal(chain: _Chain) -> bool:
-    """ "I want to move" is a wish, while "I want short answers" is a preference."""
+    """Tells the wish "I want to move" from the preference "I want short answers"."""
     if chain.verb in verbs.WISHING:
         is_wish = len(chain.rest) > 1 and chain.rest[0].word in ("to", "into", "for")
         return is_wish and not any(form(token) == "past" for token in chain.rest[2:3])
@@ -182,7 +193,7 @@ def _begins(chain: _Chain) -> bool:
 
 
 def _reaches_a_state(chain: _Chain) -> bool:
-    """ "Was fixed", "got married" and "is back on" tell of a change, with a verb that doesn't."""
+    """Finds the change in "was fixed", "got married" and "is back on"."""
     if not chain.rest or chain.verb not in ("be", "get"):
         return False
     first = chain.rest[0]

@@ -6,7 +6,7 @@ from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.clause import Clause, Term, classes_in, keys_of
 from keepwell.policies.contradiction.stems import stem
 from keepwell.policies.contradiction.values import Verdict
-from keepwell.policies.contradiction.vocabulary import DIMENSIONS, GENERAL_NOUNS
+from keepwell.policies.contradiction.vocabulary import CONDITIONS, DIMENSIONS, GENERAL_NOUNS
 
 
 def compare_polarity(new: Clause, old: Clause) -> Verdict | None:
@@ -21,6 +21,12 @@ def compare_polarity(new: Clause, old: Clause) -> Verdict | None:
     shared = denial.shares(claim) or by_class
     if not shared and (unmatched or new.verb != old.verb or new.verb in verbs.LIGHT):
         return "compatible" if new.verb == old.verb else None
+    conditions = [
+        term for term in claim.terms if term.role == "context" and term.link in CONDITIONS
+    ]
+    if denial.keys and denial.keys <= keys_of(conditions):
+        # To give up Redis says little about "use TLS for Redis".
+        return None
     if unmatched:
         return _of_a_wider_denial(new, old, unmatched, unmentioned)
     if same_verb and not unmentioned:
@@ -31,6 +37,13 @@ def compare_polarity(new: Clause, old: Clause) -> Verdict | None:
         # "I don't eat meat" stays true, for the most part, beside "I eat meat at Christmas".
         limited = any(term.role != "value" for term in unmentioned)
         return "supersedes" if new.cues & {"change", "onset"} and not limited else "conflicts"
+    if (
+        new.keys == new.subject
+        and (new.others or not new.ending)
+        and new.verb in verbs.LIGHT | verbs.ENDING.keys()
+    ):
+        # "Ana quit" doesn't say what, and leaves most things about Ana true.
+        return "conflicts"
     elsewhere = [term for term in unmentioned if term.role == "subject"]
     elsewhere = [term for term in elsewhere if term.key not in old.others or not new.ending]
     if elsewhere and (new.party == "user" or any(term.singles_out for term in elsewhere)):
@@ -78,7 +91,10 @@ def compare_former(new: Clause, old: Clause) -> Verdict | None:
     partly = not gone <= old.keys and not any(term.named for term in former)
     narrower = new_frame and (old_frame or not new.changed)
     elsewhere = any(term.singles_out for term in new_frame + old_frame)
-    unrelated = not new.changed and not _stand_for_each_other(new, old)
+    is_name = any(term.named or term.classes for term in former)
+    in_passing = not gone & keys_of(term for term in old.terms if term.role == "value")
+    related = _stand_for_each_other(new, old) if is_name else new.verb == old.verb
+    unrelated = (in_passing and not is_name) or not (new.changed or related)
     return "conflicts" if partly or narrower or elsewhere or unrelated else "supersedes"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from keepwell.policies.contradiction import verbs
-from keepwell.policies.contradiction.stems import PAST_FORMS, words
+from keepwell.policies.contradiction.stems import PAST_FORMS, stem, words
 from keepwell.policies.contradiction.tokens import Token
 from keepwell.policies.contradiction.vocabulary import (
     ARTICLES,
@@ -22,6 +22,7 @@ PRONOUNS = words("i we you he she it they user")
 _UNCHANGED_PAST = words("quit shut cut split")
 # The stemmer also strips the endings that make nouns and adjectives of verbs.
 _DERIVED = ("ment", "ion", "ance", "ly", "ive", "al", "ity", "er", "or", "able", "ful")
+_LONGEST_SUBJECT = 5
 _STOPS = words(". ! ? ;") | {"\n"}
 _ALWAYS_JOINING = words("but although though however whereas who which")
 _MAYBE_JOINING = words(", and so - – — ( )")
@@ -47,8 +48,9 @@ def is_verb(token: Token) -> bool:
     if token.word in verbs.AUXILIARIES or token.word == "upped":
         return True
     singular = token.word.removesuffix("s")
-    is_derived = singular.endswith(_DERIVED) and len(singular) - len(token.key) > 1
-    return token.key in verbs.KNOWN and not is_derived
+    key = stem(token.word)
+    is_derived = singular.endswith(_DERIVED) and len(singular) - len(key) > 1
+    return key in verbs.KNOWN and not is_derived
 
 
 def sentences(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], bool]]:
@@ -116,7 +118,23 @@ def find_verb(tokens: Sequence[Token]) -> int | None:
         if leads_object or (first.key in verbs.PLAIN and form(first) in ("base", "s")):
             return 0
     later = _later_verb(tokens, cautious=is_verb(first) and first.key not in verbs.MOSTLY_NOUNS)
-    return 0 if later is None and is_verb(first) else later
+    if later is not None:
+        return later
+    return 0 if is_verb(first) else _unlisted_verb(tokens)
+
+
+def _unlisted_verb(tokens: Sequence[Token]) -> int | None:
+    """In "the page shows totals", only its place and its ending tell that "shows" is the verb."""
+    if tokens[0].word not in DEFINITES and not tokens[0].capital:
+        return None
+    start = 2 if tokens[0].word in DEFINITES else 1
+    for at in range(start, min(len(tokens) - 1, _LONGEST_SUBJECT)):
+        token = tokens[at]
+        if token.word in PREPOSITIONS:
+            break
+        if form(token) in ("s", "past") and token.word.isalpha() and not token.capital:
+            return at
+    return None
 
 
 def _follows(token: Token) -> bool:
@@ -145,8 +163,8 @@ def _later_verb(tokens: Sequence[Token], *, cautious: bool) -> int | None:
         if token.key in verbs.CHANGING and form(token) == "past" and targets:
             return at
         has_object = at + 1 < len(tokens)
-        if doubtful == at - 1 and form(before) == "s" and has_object:
-            doubtful = at
-        elif doubtful is None and (not cautious or (at <= 2 and has_object)):
+        if (doubtful == at - 1 and form(before) == "s" and has_object) or (
+            doubtful is None and (not cautious or (at <= 2 and has_object))
+        ):
             doubtful = at
     return doubtful

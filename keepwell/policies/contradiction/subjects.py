@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from keepwell.policies.contradiction.attributes import holdings
 from keepwell.policies.contradiction.classes import CHOICES
 from keepwell.policies.contradiction.clause import Clause, Party, Term, keys_of
-from keepwell.policies.contradiction.attributes import holdings
 from keepwell.policies.contradiction.phrases import Phrase, content, terms
 from keepwell.policies.contradiction.predicates import Predicate
 from keepwell.policies.contradiction.sentences import is_verb
@@ -21,7 +21,6 @@ from keepwell.policies.contradiction.vocabulary import (
     PEOPLE,
     PLURAL_NOUNS,
     PROJECT_NOUNS,
-    UNIQUE_MODIFIERS,
 )
 
 _PARTIES: dict[str, Party] = {"i": "user", "user": "user", "my": "user", "we": "we", "our": "we"}
@@ -152,7 +151,7 @@ def _same_people(new: Clause, old: Clause) -> bool:
 
 
 def _introduces(old: Clause, new: Clause) -> bool:
-    """Whether the old clause says who it is that the new one ends things with: "my partner is Sam"."""
+    """Whether the old clause says who Sam is, and the new one ends things with Sam."""
     names = keys_of(term for term in old.terms if term.role == "value" and term.named)
     return old.verb in ("be", "call") and bool(
         old.others & PEOPLE and names & new.keys and new.ending
@@ -160,6 +159,6 @@ def _introduces(old: Clause, new: Clause) -> bool:
 
 
 def _reports_to(one: Clause, other: Clause) -> bool:
-    """ "My manager is Ana" is about the user, as "I report to Ana" is."""
+    """Both "my manager is Ana" and "I report to Ana" are about the user."""
     both = "manager" in holdings(one) and "manager" in holdings(other)
     return both and one.others | other.others <= _MANAGERS

@@ -8,12 +8,14 @@ from keepwell.policies.contradiction.stems import stems, words
 from keepwell.policies.contradiction.values import ContradictionPolicy, Verdict, weakest
 from keepwell.policies.contradiction.vocabulary import (
     ATTRIBUTE_NOUNS,
+    COMPONENTS,
     KIN,
     PEOPLE,
     PLURAL_NOUNS,
     UNIQUE_MODIFIERS,
 )
 
+_EXCHANGING = stems("change switch")
 _LOCATIVE = words("in on at under behind inside with")
 _LOCATING = stems("be keep live store put")
 # Two of these often serve one purpose: "has lunch with his sister", "with his brother".
@@ -87,13 +89,14 @@ def _fills_one_slot(new: Clause, old: Clause, aligned: Alignment) -> bool:
         return False
     if subject & UNIQUE_MODIFIERS and len(subject) > 1:
         return aligned.new.named == aligned.old.named or bool(aligned.classes)
-    if new.verb in ("chang", "switch") and aligned.old.link == "-" and subject == old.subject:
+    if new.verb in _EXCHANGING and aligned.old.link == "-" and subject == old.subject:
         return not old.others
     if old.head in PLURAL_NOUNS:
         return new.changed and len(subject) > 1 and aligned.alike
     if old.head in ATTRIBUTE_NOUNS:
         is_word = len(aligned.new.value) == len(aligned.old.value) == 1 and len(subject) > 1
-        return aligned.alike or new.switches or (new.changed and is_word)
+        renamed = new.switches and (aligned.new.named or not aligned.old.named)
+        return aligned.alike or (renamed and new.subject == subject) or (new.changed and is_word)
     is_someone = old.others and not old.others & PEOPLE
     comparable = aligned.classes or not (aligned.new.classes or aligned.old.classes)
     is_naming = aligned.named and not old.indefinite and aligned.old.link in ("-", "at", "in")
@@ -108,12 +111,14 @@ def _collects(old: Clause) -> bool:
 def _after_a_change(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None:
     """The new clause says that something is different. Is it this?"""
     same_verb = new.same_verb(old)
-    links = {aligned.new.link, aligned.old.link}
-    relocated = links <= _LOCATIVE and {new.verb, old.verb} <= _LOCATING and bool(aligned.topic)
-    same_place = len(links) == 1 or new.switches or relocated
-    if aligned.classes & EXCLUSIVE or (same_verb and same_place and old.verb in verbs.OCCUPYING):
+    same_place = aligned.new.link == aligned.old.link
+    one_verb = new.verb == old.verb and not new.switches
+    if aligned.classes & EXCLUSIVE or (one_verb and same_place and old.verb in verbs.OCCUPYING):
         return "supersedes"
-    if _collects(old) and not (new.switches and aligned.alike and old.verb not in verbs.FEELINGS):
+    trades = (
+        new.switches and aligned.alike and (old.verb == "have" or "version" not in aligned.classes)
+    )
+    if _collects(old) and not (trades and old.verb not in verbs.FEELINGS):
         is_amount = aligned.classes & (QUANTITIES | CALENDAR) - {"version"} and aligned.topic
         return "supersedes" if is_amount else "compatible" if same_verb else None
     if aligned.classes & (QUANTITIES | CALENDAR):
@@ -121,20 +126,37 @@ def _after_a_change(new: Clause, old: Clause, aligned: Alignment) -> Verdict | N
     if aligned.classes:
         another = aligned.classes & SEVERAL and not aligned.topic and not new.switches
         return "conflicts" if another else "supersedes"
-    if aligned.unlike:
-        return None
-    telling_verb = same_verb and same_place and old.verb not in verbs.LIGHT
-    if aligned.named:
-        if not aligned.topic:
-            return "supersedes" if telling_verb else None
-        half_known = bool(aligned.new.classes) != bool(aligned.old.classes)
-        by_subject_alone = aligned.topic <= old.subject and not (same_verb and same_place)
-        doubtful = by_subject_alone and (old.others or (half_known and not new.switches))
-        return "conflicts" if doubtful else "supersedes"
+    return None if aligned.unlike else _of_unclassed_values(new, old, aligned)
+
+
+def _of_unclassed_values(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None:
+    """No word class ties the values together, so the rest of the wording must."""
+    links = {aligned.new.link, aligned.old.link}
+    one_frame = new.verb == old.verb and len(links) == 1 and not new.switches
+    telling = one_frame and old.verb not in verbs.LIGHT
     if not aligned.topic:
-        return "conflicts" if telling_verb else None
-    in_one_frame = relocated or (same_place and (telling_verb or aligned.topic - old.subject))
-    return "supersedes" if in_one_frame and not old.others else "conflicts"
+        return None if not telling else "supersedes" if aligned.named else "conflicts"
+    if new.fragment or old.fragment or _may_be_a_further_feature(new, old, aligned):
+        return "conflicts"
+    by_subject_alone = aligned.topic <= old.subject
+    if aligned.named:
+        half_known = bool(aligned.new.classes) != bool(aligned.old.classes) and not new.switches
+        doubtful = not one_frame and (half_known or (by_subject_alone and old.others))
+        return "conflicts" if doubtful else "supersedes"
+    is_whole = not aligned.old.frame
+    relocated = links <= _LOCATIVE and {new.verb, old.verb} <= _LOCATING and is_whole
+    reworded = new.switches and is_whole and aligned.topic - new.subject - old.subject
+    in_one_frame = one_frame and (telling or not by_subject_alone or new.verb == "use")
+    return (
+        "supersedes" if (relocated or reworded or in_one_frame) and not old.others else "conflicts"
+    )
+
+
+def _may_be_a_further_feature(new: Clause, old: Clause, aligned: Alignment) -> bool:
+    """A dashboard that "now shows churn" needn't have stopped showing revenue."""
+    if new.switches or aligned.new.link != "-" or new.verb == "be" or not old.subject:
+        return False
+    return aligned.topic <= old.subject and (new.verb != "use" or old.head in COMPONENTS)
 
 
 def _unannounced(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None:
@@ -159,7 +181,7 @@ def _unannounced(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None
     if not aligned.topic or aligned.new.link != aligned.old.link:
         return None
     if old.verb == "be":
-        return "conflicts" if old.subject and aligned.named else None
+        return "conflicts" if old.subject and aligned.new.named and aligned.old.named else None
     if (
         aligned.named
         and old.verb == new.verb
@@ -178,7 +200,7 @@ def _of_amounts(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None:
         return None
     # One can swim on Mondays and on Fridays, and have a meeting at 3 and another at 5.
     recurring = aligned.classes & CALENDAR and (
-        old.indefinite or (not old.subject and aligned.classes != {"time"})
+        old.indefinite or (not old.subject and old.verb not in verbs.OPENING | verbs.CLOSING)
     )
     # Two differences make two facts: "Monday at 5" and "Friday at 6".
     twofold = len(aligned.classes - {"period", "duration", "date"}) > 1

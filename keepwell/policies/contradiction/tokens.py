@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from keepwell.policies.contradiction.classes import SYNONYMS, UNITS, classes_of
-from keepwell.policies.contradiction.stems import stem
+from keepwell.policies.contradiction.stems import stem, words
 from keepwell.policies.contradiction.vocabulary import CUES, IDIOMS, NUMBER_WORDS
 
 
@@ -30,7 +30,7 @@ _REWRITES = tuple(
     for pattern, replacement in (
         (r"\*\*|^\s*(?:[-*•]|\d+\.)\s+", ""),
         (r" ?\((?:\w+ )?\d{4}-\d\d[^()]{0,30}\)|(?<=year) \(\d{4}\)", ""),
-        (r"\b(?:can't|cannot) stand\b", "hate"),
+        (r"\b(?:can't|cannot) stand\b", "do hate"),
         (r"\b(?:can't|cannot)\b", "can not"),
         (r"\bwon't\b", "will not"),
         (r"n't\b", " not"),
@@ -57,10 +57,11 @@ _REWRITES = tuple(
         (r"\b(?:\w+ )?(?:years|decades?) ago\b", "long-ago"),
         (r"\b(?:a few |a couple of |\w+ )(?:hour|day|week|month|year)s? ago\b", "recently"),
         (rf"\b(?:yesterday|last (?:{_UNIT}|{_DAY}))\b(?! of)", "recently"),
-        (rf"\b(?:starting|effective|as of|from) (?:today|tomorrow|next \w+|this \w+)", "now"),
+        (r"\b(?:starting|effective|as of|from) (?:today|tomorrow|next \w+|this \w+)", "now"),
         (r"\b(?:accepted|took) (?:an?|the) (?:job )?offer (?:from|at|with)\b", "got a job at"),
         (r"\b(am|is|are) (?:off|done with|through with)(?= \w)", r"have stopped"),
-        (r"\b(?:is|are) (?:over|gone|no more|dead)(?=\W*$)", "has ended"),
+        (r"\b(?:is|are) (?:over|gone|no more|dead)(?=\s*(?:[;,.!]|$))", "has ended"),
+        (r"\b(drink(?:s|ing)?)(?=\s*(?:any ?more)?\s*(?:[;,.!]|$))", r"\1 alcohol"),
         (r"\bchanged (?:my|our|his|her|their) minds?\b", "actually"),
         (r"\b(?:an? )?(?:big |huge )?fan of\b", "liking"),
         (r"\b(\d+|two|three|four|six)-(?=(?:space|minute|hour|day|week|month|year)\b)", r"\1 "),
@@ -83,6 +84,15 @@ _CODE = re.compile(r"[\d_/@:.#=]")
 _BACKTICKED = re.compile(r"`[^`]*`")
 _SYNTAX = re.compile(r"[{}]|\w\([^s]|=>")
 _RATE = re.compile(r"/?([a-z]*)/(s|sec|second|min|minute|hr|hour|day|week|month|year)")
+# Spellings of a unit that the stemmer doesn't bring together.
+_SAME_UNIT = {
+    stem(spelling): stem(row.split(":")[0])
+    for row in words("""
+        second:s hour:h day:d $:dollar:usd €:euro:eur %:percent character:char:column pound:lb:lbs
+        kg:kilo:kilogram
+    """)
+    for spelling in row.split(":")
+}
 _LONGEST_IDIOM = 3
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
@@ -139,7 +149,8 @@ def _read(shape: str, written: str) -> list[Token]:
     if rate := _RATE.fullmatch(word):
         return [plain(part) for part in (rate[1], "per", rate[2]) if part]
     classes = classes_of(written)
-    if not classes and _CODE.search(word):
+    is_name = written[0].isupper() and written.replace("-", "").isalnum()
+    if not classes and not is_name and _CODE.search(word):
         classes = frozenset({"literal"})
     key = stem(SYNONYMS.get(word, word) if classes else word)
     return [Token(word, key, classes, capital=word != written and written != "I")]
@@ -167,19 +178,6 @@ def _with_units(tokens: list[Token]) -> list[Token]:
         else:
             joined.append(token)
     return joined
-
-
-# Spellings of a unit that the stemmer doesn't bring together.
-_SAME_UNIT = {"s": "second", "h": "hour", "d": "day", "dollar": "$", "usd": "$", "euro": "€"} | {
-    "eur": "€",
-    "percent": "%",
-    "char": "charact",
-    "column": "charact",
-    "lbs": "pound",
-    "lb": "pound",
-    "kilo": "kg",
-    "kilogram": "kg",
-}
 
 
 def _measure(number: Token, unit: Token) -> Token:

@@ -24,6 +24,7 @@ STARTING = stems("""
     enrol land settle reach sign
 """)
 DECIDING = stems("decide agree choose")
+CARRYING_OUT = DECIDING | stems("finish complete")
 SCHEDULING = stems("plan schedule book")
 
 # A verb that ends something, with the verbs whose statements it can end. None means most verbs.
@@ -64,7 +65,7 @@ PHRASAL = {
             split:up:separate wake:up:wake get:up:wake go:by:call go:with:choose settle:on:choose
             take:place:be rely:on:use depend:on:use work:out:exercise drop:out:leave
             trade:in:trade swap:out:swap move:out:leave grow:up:live pick:up:start
-            move:away:drop switch:off:disable take:down:remove
+            move:away:drop switch:off:disable take:down:remove take:off:stop
         """)
     )
 }
@@ -104,6 +105,7 @@ COLLECTING = stems("""
 """)
 OPENING = stems("start begin open wake arrive")
 CLOSING = stems("end finish close sleep leave expire")
+NAMING = stems("call rename")
 FAVOURING = stems("like want prefer")
 FEELINGS = stems("like know miss admire")
 # The phrase after these verbs' object is a value ("store logs in S3"), not a circumstance.
@@ -140,9 +142,10 @@ PLAIN = stems("""
     maintain manage utilize apply tell see find feel meet serve retain accept adopt ask suffer
 """)
 # Verbs that are more often nouns: "Store file names in lower case", "Default page size is 20".
-MOSTLY_NOUNS = stems(
-    """name log test report code tag call change update result review order block default base target release cache"""
-)
+MOSTLY_NOUNS = stems("""
+    name log test report code tag call change update result review order block default base target
+    release cache
+""")
 KNOWN = (
     PLAIN
     | CHANGING

@@ -21,7 +21,8 @@ _CUES: dict[Cue, str] = {
     "change": """now nowadays anymore instead actually correction henceforth no-longer
         these-days from-now-on going-forward any-more any-longer after-all turns-out from-here-on
         scratch-that change-of-plans moving-forward""",
-    "onset": "again just recently currently finally lately officially newly at-the-moment right-now",
+    "onset": """again just recently currently finally lately officially newly at-the-moment
+        right-now""",
     "addition": """also too another additionally other as-well in-addition on-the-side alongside
         secondary additional extra side-job second-job second-home""",
     "negation": "not never no no-longer neither nor",
@@ -96,7 +97,9 @@ SUBORDINATORS = words("when whenever while if where that which who how what why 
 CONJUNCTIONS = words("and or & plus")
 
 # Labels before a colon that say nothing about the subject.
-PLAIN_LABELS = stems("note fyi reminder decision preference fact rule important convention memory")
+PLAIN_LABELS = stems(
+    "note fyi reminder decision preference fact rule important convention memory quick"
+)
 CHANGE_LABELS = stems("update correction change edit news")
 
 # Subjects that stand for the work as a whole.
@@ -108,18 +111,34 @@ GENERAL_NOUNS = (
     | GROUP_NOUNS
     | stems("""
     current new default main primary preferred usual regular thing one tool provider framework
-    library platform service setting value user total whole entire own personally choice pattern
+    library platform service setting value user total whole entire own  choice pattern
     someone old
 """)
 )
 # Nouns for the aspect of a thing that has a value. A change may name one that the fact didn't:
 # "I pay 40 for internet", then "my internet bill went up to 50".
-DIMENSIONS = stems("""
-    limit threshold size count number version price cost fee bill rate amount length duration time
-    date day expiry expiration lifetime window period interval frequency schedule target level
-    dose minimum maximum cap delivery hosting storage management policy requirement cadence order
-    retention deadline subscription
+SAME_DIMENSIONS = tuple(
+    map(
+        stems,
+        (
+            "limit threshold maximum cap size length count number rate",
+            "minimum threshold requirement target level version",
+            "price cost fee bill rate amount subscription",
+            "duration length time expiry expiration lifetime window period retention",
+            "interval frequency schedule cadence rate",
+            "date day time deadline schedule",
+            "dose amount",
+        ),
+    )
+)
+DIMENSIONS = stems("delivery hosting storage management policy order").union(*SAME_DIMENSIONS)
+# Parts of a system. Each uses many things at once, unlike a purpose such as "logging".
+COMPONENTS = stems("""
+    backend frontend api service server worker site website client library cli pipeline dashboard
+    page module package script job bot platform cluster panel tool
 """)
+# Spheres of life, which tell "my work email" from "my email".
+SPHERES = stems("work home school personal office")
 # Capitals that make no proper name.
 COMMON_ACRONYMS = stems("api http https url ui cli ci pr db sql css html sdk")
 
@@ -132,7 +151,8 @@ KIN = stems("""
 """)
 PEOPLE = KIN | stems("""
     friend colleague coworker co-worker teammate neighbor neighbour roommate flatmate client
-    customer boss supervisor manager landlord mentor doctor dentist therapist teacher family dog cat pet puppy toddler
+    customer boss supervisor manager landlord mentor doctor dentist therapist teacher
+    family dog cat pet puppy toddler
     kitten advisor coach trainer
 """)
 # One has several of these, so "my friend" twice may be two people.
@@ -160,6 +180,20 @@ NUMBERED_NOUNS = stems("port version v size level age floor grade maximum minimu
 NUMBER_WORDS = {
     word: str(value)
     for value, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve".split(" ")
+        [
+            "zero",
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ]
     )
 } | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
