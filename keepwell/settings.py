@@ -16,6 +16,7 @@ from pydantic_settings import (
 )
 
 from keepwell.domain import MAX_NAME, InvalidInput, Section
+from keepwell.inference.llm_options import LLMOptions
 from keepwell.inference.options import ModelOptions
 from keepwell.policies.access import ProjectPolicy, TeamPolicy, project_name
 from keepwell.policies.blocks import BlockPolicy
@@ -24,7 +25,7 @@ from keepwell.policies.decay import DecayPolicy, RetentionPolicy
 from keepwell.policies.profile import ProfilePolicy
 from keepwell.policies.quarantine import QuarantinePolicy
 from keepwell.policies.redaction import RedactionPolicy
-from keepwell.policies.sensitivity import SensitivityPolicy
+from keepwell.policies.sensitivity import LABELS, SensitivityPolicy
 
 
 class ModelSettings(ModelOptions):
@@ -42,6 +43,20 @@ class ExtractionSettings(Section):
 class ReflectionSettings(Section):
     importance: float = Field(default=4.0, gt=0)
     """How much importance must gather before `review` offers clusters. A memory has 0.5."""
+
+
+class LLMSettings(LLMOptions):
+    send_sensitive: tuple[str, ...] = ()
+    """The sensitive labels, such as "health", whose text may be sent."""
+    retire_stated: bool = False
+    """Lets a verdict retire a stated memory, rather than only a guess, for a later stated one."""
+
+    @field_validator("send_sensitive")
+    @classmethod
+    def _known_labels(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [label for label in labels if label not in LABELS]:
+            raise ValueError(f'"{unknown[0]}" is not a sensitive label; use {", ".join(LABELS)}')
+        return labels
 
 
 def default_home() -> Path:
@@ -92,6 +107,7 @@ class Settings(BaseSettings):
     quarantine: QuarantinePolicy = QuarantinePolicy()
     extraction: ExtractionSettings = ExtractionSettings()
     reflection: ReflectionSettings = ReflectionSettings()
+    llm: LLMSettings = LLMSettings()
     profile: ProfilePolicy = ProfilePolicy()
     blocks: dict[str, BlockPolicy] = Field(default={})
 

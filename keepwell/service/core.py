@@ -9,6 +9,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from keepwell.domain import Access, AuditEntry, Clock, StoreError
+from keepwell.inference.llm import LLM
 from keepwell.inference.models import Model, Models
 from keepwell.settings import Settings
 from keepwell.storage.controls import audit_entry
@@ -32,6 +33,7 @@ class Service:
         self.models = Models(settings.cache, settings.models)
         self.encoder = self.models.encoder(settings.models.encoder)
         self.models_in_use: list[Model[object]] = [self.encoder]
+        self.llm = LLM(settings.llm, clock)
         self.briefings: dict[object, Any] = {}
         """Kept by `context`."""
         self.work_due = threading.Event()
@@ -42,6 +44,7 @@ class Service:
     def load_libraries(self) -> None:
         """Imports native code now: a first import while stdin is being read can hang Windows."""
         self.models.import_runtime()
+        self.llm.load()
 
     def read(self, access: Access) -> AbstractContextManager[Store]:
         return self.database.read(access, self.clock)
@@ -70,6 +73,7 @@ class Service:
             log.warning("%d reads are missing from the audit log: %s", len(entries), error)
 
     def close(self) -> None:
+        self.llm.close()
         self.models.close()
         self.flush_reads()
         self.database.close()

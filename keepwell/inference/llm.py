@@ -1,0 +1,317 @@
+"""Asks an OpenAI-compatible endpoint for JSON.
+
+No error or log line quotes a request or a response: the one holds memories, and the other may
+echo them or the key.
+"""
+
+import logging
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from keepwell import __version__
+from keepwell.domain import Clock, KeepwellError
+from keepwell.inference.llm_options import LLMOptions
+
+if TYPE_CHECKING:
+    import httpx2
+    from openai.resources.chat import Completions
+
+FIRST_REST_SECONDS = 30
+LONGEST_REST_SECONDS = 3600
+BAD_ANSWERS_BEFORE_REST = 3
+LONGEST_RESPONSE = 1_000_000
+
+_REMEDIES = {
+    400: "check llm.response_format, llm.parameters and the model's context size",
+    401: "check the key",
+    403: "check the key",
+    404: "check llm.model, and that llm.base_url ends as the API's does, often in /v1",
+    429: "it is over its rate limit or quota",
+}
+# These may be about one request, which must not block those behind it for ever.
+_MAY_BE_THE_REQUEST = (400, 413, 422, 500)
+
+log = logging.getLogger(__name__)
+
+
+class LLMError(KeepwellError):
+    """No usable answer."""
+
+
+class Unavailable(LLMError):
+    """No question would be answered now."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unanswered(LLMError):
+    """This question got no usable answer. Another might."""
+
+
+class TimedOut(Unanswered):
+    """The answer took too long."""
+
+
+class Answer(BaseModel):
+    """The shape of an answer. Strict endpoints need every field required and no others allowed."""
+
+    model_config = ConfigDict(frozen=True, json_schema_extra={"additionalProperties": False})
+
+
+A = TypeVar("A", bound=Answer)
+
+
+class _Message(BaseModel):
+    content: str
+
+
+class _Choice(BaseModel):
+    message: _Message
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+
+
+class _Backoff:
+    """Rests twice as long after each failure in a row."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._until: datetime | None = None
+        self._rests = self._bad_answers = 0
+        self._problem = ""
+
+    def require_rested(self) -> None:
+        if self._until and self._clock() < self._until:
+            raise Unavailable(self._problem)
+
+    def succeeded(self) -> None:
+        self._until, self._rests, self._bad_answers = None, 0, 0
+
+    def failed(self, error: LLMError) -> None:
+        self._problem = str(error)
+        if not isinstance(error, Unavailable | TimedOut):
+            self._bad_answers += 1
+            if self._bad_answers < BAD_ANSWERS_BEFORE_REST:
+                return
+        asked = error.retry_after if isinstance(error, Unavailable) else 0
+        doubled = FIRST_REST_SECONDS << min(self._rests, 10)
+        seconds = min(max(doubled, asked), LONGEST_REST_SECONDS)
+        self._rests += 1
+        self._until = self._clock() + timedelta(seconds=seconds)
+        log.warning("The LLM is left alone for %d s: %s", seconds, error)
+
+
+class LLM:
+    """Safe to share between threads. Making one imports nothing and connects to nothing."""
+
+    def __init__(self, options: LLMOptions, clock: Clock) -> None:
+        self._options = options
+        # A model too slow for a waiting caller may still be fine in the background.
+        self._patient, self._hurried = _Backoff(clock), _Backoff(clock)
+        self._closed: Future[str] = Future()
+        self._lock = threading.Lock()
+        self._http: httpx2.Client | None = None
+        self._completions: Completions | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self._closed.done()
+
+    def load(self) -> None:
+        """Imports the client now, if it is wanted. A fault shows again at the first question."""
+        if self._options.enabled:
+            with suppress(Unavailable):
+                self._client()
+
+    def require_available(self) -> None:
+        """Raises `Unavailable` if a background question would not even be sent."""
+        if not self._options.enabled or self.closed:
+            raise Unavailable("the LLM is off")
+        self._patient.require_rested()
+
+    def ask(self, instructions: str, material: str, shape: type[A], *, hurried: bool = False) -> A:
+        """Raises `LLMError` by the timeout at the latest, and at once when closed or resting."""
+        self.require_available()
+        backoff = self._hurried if hurried else self._patient
+        backoff.require_rested()
+        seconds = self._options.recall_timeout if hurried else self._options.timeout
+        try:
+            client = self._client()
+            body = self._within(
+                seconds, lambda: self._request(client, instructions, material, shape, seconds)
+            )
+            answer = _parsed(body, shape)
+        except LLMError as error:
+            if not self.closed:
+                backoff.failed(error)
+            raise
+        backoff.succeeded()
+        return answer
+
+    def close(self) -> None:
+        """Abandons requests in flight."""
+        with self._lock:
+            if not self.closed:
+                self._closed.set_result("")
+                if self._http:
+                    self._http.close()
+
+    def _client(self) -> "Completions":
+        options = self._options
+        key = options.key()
+        if options.api_key_env and not key:
+            # The name isn't shown, since people paste the key itself there.
+            raise Unavailable("the variable that llm.api_key_env names is not set; set it")
+        if not (key.isascii() and key.isprintable()):
+            raise Unavailable("the LLM's key has characters that no key has; copy it again")
+        with self._lock:
+            self._completions = self._completions or self._connect()
+            return self._completions
+
+    def _connect(self) -> "Completions":
+        try:
+            import httpx2
+            import openai
+        except ImportError:
+            raise Unavailable("the LLM needs its client; install keepwell[llm]") from None
+        try:
+            # Neither a redirect nor, for a local model, a proxy may take memories elsewhere.
+            self._http = httpx2.Client(
+                follow_redirects=False,
+                trust_env=not self._options.on_this_machine,
+                event_hooks={"request": [self._set_headers]},
+            )
+            client = openai.OpenAI(
+                base_url=self._options.base_url,
+                api_key="replaced when sent",
+                max_retries=0,
+                http_client=self._http,
+            )
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL):
+            raise Unavailable(
+                "the LLM's client can't start; check llm.base_url and the proxy and SSL variables"
+            ) from None
+        return client.chat.completions
+
+    def _set_headers(self, request: "httpx2.Request") -> None:
+        """The client adds what it finds in OPENAI_* variables, which is meant for another host."""
+        key = self._options.key()
+        request.headers.clear()
+        request.headers.update(
+            {
+                "Host": request.url.netloc.decode("ascii"),
+                "User-Agent": f"keepwell/{__version__}",
+                "Accept": "application/json",
+                "Content-Type": "application/json",
+                "Content-Length": str(len(request.content)),
+                **({"Authorization": f"Bearer {key}"} if key else {}),
+            }
+        )
+
+    def _within(self, seconds: float, request: Callable[[], str]) -> str:
+        """A socket's timeout starts again with each byte, and nothing can interrupt its read."""
+        outcome: Future[str] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(request())
+            except LLMError as error:
+                outcome.set_exception(error)
+            except Exception as error:  # noqa: BLE001
+                outcome.set_exception(Unanswered(f"the LLM's client raised {type(error).__name__}"))
+
+        threading.Thread(target=run, name="keepwell-llm", daemon=True).start()
+        wait([outcome, self._closed], seconds, FIRST_COMPLETED)
+        if self.closed:
+            raise Unavailable("the LLM is off")
+        if not outcome.done():
+            raise self._timed_out(seconds)
+        return outcome.result()
+
+    def _request(
+        self,
+        client: "Completions",
+        instructions: str,
+        material: str,
+        shape: type[Answer],
+        seconds: float,
+    ) -> str:
+        import httpx2
+        import openai
+
+        options = self._options
+        try:
+            with client.with_streaming_response.create(
+                model=options.model,
+                messages=[
+                    {"role": "system", "content": instructions},
+                    {"role": "user", "content": material},
+                ],
+                extra_body=options.parameters | _response_format(options, shape),
+                timeout=httpx2.Timeout(seconds, connect=seconds / 2),
+            ) as response:
+                body = ""
+                for text in response.iter_text():
+                    if len(body := body + text) > LONGEST_RESPONSE:
+                        raise Unanswered("the LLM's answer is far too long; check llm.parameters")
+                return body
+        except openai.APIStatusError as error:
+            retry_after = error.response.headers.get("retry-after", "")
+            raise _refusal(options.base_url, error.status_code, retry_after) from None
+        except (openai.APIConnectionError, httpx2.TransportError) as error:
+            if any(isinstance(one, httpx2.ReadTimeout) for one in (error, error.__cause__)):
+                raise self._timed_out(seconds) from None
+            raise Unavailable(
+                f"{options.base_url} can't be reached; start it, or correct llm.base_url"
+            ) from None
+
+    def _timed_out(self, seconds: float) -> TimedOut:
+        return TimedOut(
+            f"{self._options.base_url} gave no answer in {seconds:g} s; "
+            "raise the timeout under [llm], or use a faster model"
+        )
+
+
+def _response_format(options: LLMOptions, shape: type[Answer]) -> dict[str, Any]:
+    if options.response_format == "text":
+        return {}
+    wanted: dict[str, Any] = {"type": options.response_format}
+    if options.response_format == "json_schema":
+        schema = shape.model_json_schema()
+        wanted["json_schema"] = {"name": shape.__name__, "strict": True, "schema": schema}
+    return {"response_format": wanted}
+
+
+def _refusal(url: str, status: int, retry_after: str) -> LLMError:
+    remedy = "check llm.base_url" if status < 400 else _REMEDIES.get(status, "see its own log")
+    message = f"{url} answered with status {status}; {remedy}"
+    if status in _MAY_BE_THE_REQUEST:
+        return Unanswered(message)
+    return Unavailable(message, int(retry_after) if re.fullmatch("[0-9]{1,9}", retry_after) else 0)
+
+
+def _parsed(body: str, shape: type[A]) -> A:
+    try:
+        text = _Completion.model_validate_json(body).choices[0].message.content
+    except ValidationError:
+        raise Unanswered("the response holds no chat completion; check llm.base_url") from None
+    # Models that aren't held to a schema think aloud first, or fence their JSON.
+    text = text.rpartition("</think>")[2]
+    try:
+        return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        raise Unanswered(
+            "the LLM's answer is not the JSON asked for; use a stronger model, or "
+            "raise max_tokens in llm.parameters"
+        ) from None
