@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -218,6 +218,25 @@ class Passage:
     start: int
     end: int
     terms: tuple[str, ...]
+
+
+class Candidate(NamedTuple):
+    """A stored passage, with what ranking needs to know of its item."""
+
+    id: int
+    item_id: str
+    start: int
+    end: int
+    terms: list[str]
+    text: str
+    length: int
+    """Of the whole item, in characters."""
+    at: datetime
+    thread_id: str | None
+    position: int
+    role: Role | None
+    speaker: str | None
+    asks: bool
 
 
 @dataclass(frozen=True, slots=True)

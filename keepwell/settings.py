@@ -7,7 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import platformdirs
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, TypeAdapter, ValidationError, field_validator, model_validator
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -26,11 +26,30 @@ from keepwell.policies.profile import ProfilePolicy
 from keepwell.policies.quarantine import QuarantinePolicy
 from keepwell.policies.redaction import RedactionPolicy
 from keepwell.policies.sensitivity import LABELS, SensitivityPolicy
+from keepwell.retrieval.fusion import RecallPolicy
+
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class ModelSettings(ModelOptions):
+    """Each model is a hub name or a folder."""
+
+    multilingual: bool = False
+    """Changes the defaults below to one encoder for some fifty languages."""
     encoder: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
-    """A sentence-transformers model, by hub name or folder."""
+    turn_encoder: str = "intfloat/e5-small-v2"
+    """A second encoder, for turns only. Empty for none."""
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """For `deep` recall. Empty for none."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _multilingual_defaults(cls, given: Any) -> Any:
+        if isinstance(given, dict) and TypeAdapter(bool).validate_python(
+            given.get("multilingual", False)
+        ):
+            return {"encoder": MULTILINGUAL_ENCODER, "turn_encoder": "", "reranker": "", **given}
+        return given
 
 
 class ExtractionSettings(Section):
@@ -97,6 +116,7 @@ class Settings(BaseSettings):
     timezone: str = Field(default_factory=_local_zone)
 
     models: ModelSettings = ModelSettings()
+    recall: RecallPolicy = RecallPolicy()
     projects: dict[str, ProjectPolicy] = Field(default={})
     team: TeamPolicy = TeamPolicy()
     contradictions: ContradictionPolicy = ContradictionPolicy()
@@ -167,6 +187,10 @@ class _ConfigFile(PydanticBaseSettingsSource):
             raise InvalidInput(f"{path} can't be read as UTF-8 TOML: {error}") from None
         if "home" in config:
             raise InvalidInput(f"{path}: home can't be set from inside it; use KEEPWELL_HOME")
+        models = config.get("models")
+        for key, name in models.items() if isinstance(models, dict) else ():
+            if isinstance(name, str) and name.startswith("."):  # not wherever a client starts us
+                models[key] = str(path.parent.absolute() / name)  # type: ignore[index]
         return config
 
 

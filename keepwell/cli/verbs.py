@@ -77,6 +77,7 @@ def recall(
     since: Since = None,
     until: Until = None,
     as_of: AsOf = None,
+    deep: Annotated[bool, Option("--deep", help="Rerank with a cross-encoder.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show each stage's part.")] = False,
     project: Project = None,
     no_project: NoProject = False,

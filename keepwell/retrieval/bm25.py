@@ -4,25 +4,35 @@ import math
 from collections.abc import Mapping, Sequence
 
 K1 = 1.2
-B = 0.75
+B = 0.5
 MAX_TERMS = 48
 
 
 class BM25:
-    def __init__(self, frequencies: Mapping[str, int], passages: int, terms: int) -> None:
-        """`frequencies` counts the passages that hold each query term; the rarest are used."""
-        rarest = sorted(frequencies, key=lambda term: (frequencies[term], term))[:MAX_TERMS]
-        self._passages = passages
-        self._mean_length = max(terms / max(passages, 1), 1.0)
-        self.weights = {term: self.rarity(frequencies[term]) for term in rarest}
+    """One query's scorer. A passage of ordinary length with each term once scores 1."""
 
-    def rarity(self, frequency: int) -> float:
-        return math.log(1 + (self._passages - frequency + 0.5) / (frequency + 0.5))
+    def __init__(
+        self, terms: Sequence[str], frequencies: Mapping[str, int], totals: tuple[int, int]
+    ) -> None:
+        """`frequencies` counts the passages with each term; `totals`, all passages and terms."""
+        passages, length = totals
+        self._mean_length = max(length / max(passages, 1), 1.0)
+        rarity = {
+            term: math.log(1 + (passages - found + 0.5) / (found + 0.5))
+            for term in terms
+            for found in [frequencies.get(term, 0)]
+        }
+        stored = sorted(frequencies.keys() & terms, key=lambda term: (frequencies[term], term))
+        # Terms that nothing holds count too: matching one word of five is a weak match.
+        total = sum(rarity[term] for term in rarity if term not in stored[MAX_TERMS:]) or 1.0
+        self.shares = {term: rarity[term] / total for term in stored[:MAX_TERMS]}
+        """Rarest first."""
 
-    def score(self, terms: Sequence[str]) -> float:
+    def parts(self, terms: Sequence[str]) -> dict[str, float]:
+        """Each query term's part in a passage's score."""
         damping = K1 * (1 - B + B * len(terms) / self._mean_length)
-        total = 0.0
-        for term in self.weights.keys() & terms:
-            count = terms.count(term)
-            total += self.weights[term] * count * (K1 + 1) / (count + damping)
-        return total
+        return {
+            term: self.shares[term] * count * (K1 + 1) / (count + damping)
+            for term in self.shares.keys() & terms
+            for count in [terms.count(term)]
+        }

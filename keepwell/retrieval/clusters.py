@@ -1,4 +1,4 @@
-"""Groups vectors that are about one subject."""
+"""Groups texts that are about one subject, from the cosine of each pair."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +8,9 @@ SMALLEST = 3
 LARGEST = 8
 
 
-def clusters(vectors: NDArray[np.float32]) -> list[list[int]]:
+def clusters(cosines: NDArray[np.float32]) -> list[list[int]]:
     """Disjoint groups of row numbers, each around the row with the most close neighbours."""
-    cosines = vectors @ vectors.T
-    free = np.ones(len(vectors), bool)
+    free = np.ones(len(cosines), bool)
     groups: list[list[int]] = []
     while True:
         close = (cosines >= RELATED) & free & free[:, None]

@@ -1,5 +1,7 @@
 """Whether two texts say the same thing. This never rejects or merges a write."""
 
+from collections.abc import Iterable
+
 import regex
 
 from keepwell.retrieval.terms import query_terms
@@ -14,6 +16,7 @@ _PARTICULAR = regex.compile(
 )
 _OPENING = regex.compile(r"\p{Lu}\w+")
 _SELF = {"user", "users"}
+_VOICE = _SELF | {"i", "my", "the", "an", "am", "is", "has", "have"}
 
 
 def restates(one: str, other: str, cosine: float | None = None) -> bool:
@@ -26,6 +29,11 @@ def restates(one: str, other: str, cosine: float | None = None) -> bool:
     return _particulars(one) == _particulars(other) and (
         these == those or _opening(one) <= those or _opening(other) <= these
     )
+
+
+def gist(terms: Iterable[str]) -> tuple[str, ...]:
+    """Equal for texts that differ only in spelling, articles, or "I" against "the user"."""
+    return tuple(term for term in terms if term not in _VOICE)
 
 
 def wording(text: str) -> frozenset[str]:

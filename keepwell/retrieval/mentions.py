@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 
 import regex
 
-from keepwell.retrieval.duplicates import wording
+from keepwell.retrieval.duplicates import gist, wording
 from keepwell.retrieval.entities import extract
 from keepwell.retrieval.passages import sentences
+from keepwell.retrieval.terms import index_terms
 
 PLACEHOLDER = "[forgotten]"
 STATED = 0.75
@@ -15,7 +16,6 @@ STATED = 0.75
 MENTIONED = 0.5
 
 _PINNED_DATE = regex.compile(r" \(\d{4}(?:-\d\d){0,2}(?: to [\d-]+)?\)")
-_NEGATION = regex.compile(r"(?i)\b(?:not|no|never)\b|n['’]t\b")
 
 
 class Statement:
@@ -70,9 +70,7 @@ class Statement:
 
 def mark_of(text: str) -> str:
     """What a tombstone hashes: the same for "I live in Amman" and "The user lives in Amman"."""
-    text = _PINNED_DATE.sub("", text)
-    negated = bool(_NEGATION.search(text))
-    return " ".join(["memory", *(["!"] if negated else []), *sorted(wording(text))])
+    return " ".join(["memory", *gist(index_terms(_PINNED_DATE.sub("", text)))])
 
 
 def turn_mark(thread: str, ref: str) -> str:

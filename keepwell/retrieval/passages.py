@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import regex
 
 from keepwell.domain import Passage
-from keepwell.retrieval.terms import index_terms
+from keepwell.retrieval.terms import STOP_WORDS, index_terms
 
 PASSAGE_CHARACTERS = 400
+OWN_SUBJECT_CHARACTERS = 200
 
 _BREAK = regex.compile(r"(?<=[.!?…])[\"'”’)\]]{0,3}\s+|(?<=[。！？])\s*|\n\s*")
 _LAST_SPACE = regex.compile(r"(?r)\s")
@@ -15,13 +16,27 @@ _LAST_SPACE = regex.compile(r"(?r)\s")
 
 def split(text: str) -> list[Passage]:
     """Whole sentences where they fit. There is always at least one passage."""
-    spans: list[tuple[int, int]] = []
+    if len(text) <= PASSAGE_CHARACTERS:
+        return [Passage(0, len(text), index_terms(text))]
+    passages: list[Passage] = []
     for start, end in _pieces(text):
-        if spans and end - spans[-1][0] <= PASSAGE_CHARACTERS:
-            spans[-1] = (spans[-1][0], end)
-        else:
-            spans.append((start, end))
-    return [Passage(start, end, index_terms(text[start:end])) for start, end in spans or [(0, 0)]]
+        piece = Passage(start, end, index_terms(text[start:end]))
+        if passages and _continues(passages, piece):
+            piece = Passage(passages[-1].start, end, passages.pop().terms + piece.terms)
+        passages.append(piece)
+    return passages
+
+
+def _continues(passages: list[Passage], piece: Passage) -> bool:
+    """A change of subject starts a passage, or one sentence would drown in its neighbours."""
+    last = passages[-1]
+    if piece.end - last.start > PASSAGE_CHARACTERS:
+        return False
+    subject = {term for term in piece.terms if term not in STOP_WORDS}
+    if len(subject) < 3 or not subject.isdisjoint(last.terms):
+        return True
+    resumes = len(passages) > 1 and 2 * len(subject.intersection(passages[-2].terms)) > len(subject)
+    return last.end - last.start < OWN_SUBJECT_CHARACTERS and not resumes
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:

@@ -27,6 +27,10 @@ _CLITIC = regex.compile(r"(?i)(?<=\p{L})['’](?:s|m|d|ll|re|ve)\b")
 _NEGATED = regex.compile(r"(?i)(?<=n)['’](?=t\b)")
 # Accents and vowel points are optional in these scripts. In others a mark changes the word.
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+")
+_IDENTIFIER = regex.compile(r"[_@+#]|::|\w\w[./]\pL\pL|^(?=.{4})(?=.*\pL).*\d|^\d{4,}$|\d\.\d+\.\d")
+_QUANTITY = regex.compile(
+    r"(?:19|20)\d\d|[\d:.]+(?:st|nd|rd|th|s|am|pm|k|km|kg|m)|\d+(?:-\pL+)+|and/or"
+)
 
 STOP_WORDS = frozenset(
     """
@@ -67,9 +71,7 @@ def query_terms(text: str) -> list[str]:
 
 def is_identifier(term: str) -> bool:
     """Whether a term names one thing exactly, so that a near miss is worth little."""
-    return any(mark in term for mark in "_/.@:+#") or (
-        len(term) > 2 and any(character.isdigit() for character in term)
-    )
+    return bool(_IDENTIFIER.search(term)) and not _QUANTITY.fullmatch(term)
 
 
 def _normalised(text: str) -> str:

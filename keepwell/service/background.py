@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 
 from keepwell.domain import KeepwellError
-from keepwell.inference.models import Model
 from keepwell.service.core import Service
 from keepwell.service.logs import log_crash
 from keepwell.service.maintain import Step, apply_policies, catch_up
@@ -38,15 +37,12 @@ class Background:
 
     def _prepare_models(self) -> None:
         while not self._stopped.is_set():
-            ready = [self._prepare(model) for model in self._service.models_in_use]
-            if all(ready):
-                return
+            for model in self._service.models_in_use:
+                # The others are loaded when first needed, since many stores never need them.
+                if not model.prepared or (model is self._service.encoder and not model.get()):
+                    self._attempt(model.prepare)
+                    self._service.work_due.set()
             self._stopped.wait(MODEL_RETRY_SECONDS)
-
-    def _prepare(self, model: Model[object]) -> bool:
-        ready = self._attempt(model.prepare) is not None
-        self._service.work_due.set()
-        return ready
 
     def _work(self) -> None:
         while not self._stopped.is_set():

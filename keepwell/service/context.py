@@ -13,15 +13,17 @@ from keepwell.policies.profile import worth_learning
 from keepwell.policies.summary import extractive_summary
 from keepwell.retrieval.briefing import Entry, Page
 from keepwell.retrieval.budget import shorten, tokens
+from keepwell.retrieval.query import needs_memory
 from keepwell.service import reconcile
 from keepwell.service.arguments import MaxTokens, Name, Query, Request
 from keepwell.service.core import Service
 from keepwell.service.indexing import CONSTRAINT
 from keepwell.service.profile import learning_note, profile_values
 from keepwell.service.projects import elsewhere
+from keepwell.service.question import Question, prepare
 from keepwell.service.recall import shown_part
 from keepwell.service.results import Result, stamp
-from keepwell.service.search import Hit, Question, prepare, search
+from keepwell.service.search import Hit, search
 from keepwell.service.threads import find_thread
 from keepwell.storage.database import Store
 
@@ -71,7 +73,7 @@ class _Standing:
 
 def context(service: Service, access: Access, request: Context) -> Briefing:
     question = None
-    if request.query:
+    if request.query and needs_memory(request.query):
         question = prepare(service, access, [request.query], Filter(types=("memory", "turn")))
     budget = request.max_tokens - tokens(framing.HEADER + "\n") - FLAG_TOKENS
     with service.read(access) as store:
@@ -163,7 +165,7 @@ def _add_relevant(
     overridden: frozenset[str],
     budget: int,
 ) -> None:
-    hits = search(service, store, question, MOST_RELEVANT)
+    hits = search(service, store, question, MOST_RELEVANT, abstain=False)
     local = [hit.item for hit in hits if isinstance(hit.item, Memory)]
 
     def stands(hit: Hit) -> bool:

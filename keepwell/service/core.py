@@ -2,15 +2,15 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any, Self
 
-from keepwell.domain import Access, AuditEntry, Clock, StoreError
+from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
 from keepwell.inference.llm import LLM
-from keepwell.inference.models import Model, Models
+from keepwell.inference.models import Encoder, Model, Models
 from keepwell.settings import Settings
 from keepwell.storage.controls import audit_entry
 from keepwell.storage.database import Database, Store
@@ -31,8 +31,12 @@ class Service:
         self.clock = clock
         self.database = Database(settings.home, settings.database_url)
         self.models = Models(settings.cache, settings.models)
-        self.encoder = self.models.encoder(settings.models.encoder)
-        self.models_in_use: list[Model[object]] = [self.encoder]
+        names = settings.models
+        self.encoder = self.models.encoder(names.encoder)
+        self.turn_encoder = self.models.encoder(names.turn_encoder) if names.turn_encoder else None
+        self.reranker = self.models.pair_scorer(names.reranker) if names.reranker else None
+        optional: list[Model[object] | None] = [self.turn_encoder, self.reranker]
+        self.models_in_use: list[Model[object]] = [self.encoder, *filter(None, optional)]
         self.llm = LLM(settings.llm, clock)
         self.briefings: dict[object, Any] = {}
         """Kept by `context`."""
@@ -45,6 +49,15 @@ class Service:
         """Imports native code now: a first import while stdin is being read can hang Windows."""
         self.models.import_runtime()
         self.llm.load()
+
+    def encoders_for(
+        self, types: Sequence[ItemType]
+    ) -> list[tuple[Model[Encoder], Sequence[ItemType]]]:
+        """Each encoder, the main one first, with those of the types that it embeds."""
+        encoders = [(self.encoder, types)]
+        if self.turn_encoder and self.turn_encoder is not self.encoder and "turn" in types:
+            encoders.append((self.turn_encoder, ("turn",)))
+        return encoders
 
     def read(self, access: Access) -> AbstractContextManager[Store]:
         return self.database.read(access, self.clock)

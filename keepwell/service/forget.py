@@ -20,8 +20,9 @@ from keepwell.service.arguments import Ids, Name, Query, Request
 from keepwell.service.core import Service
 from keepwell.service.erasure import EVERY_STATUS, EVERYTHING, Aftermath, forget_items
 from keepwell.service.gate import Gate
+from keepwell.service.question import prepare
 from keepwell.service.results import ItemView, Result, framed, glimpse, notices, optional
-from keepwell.service.search import prepare, search
+from keepwell.service.search import search
 from keepwell.storage.database import Store
 
 CONFIRM_WITHIN = timedelta(minutes=15)

@@ -1,6 +1,8 @@
 """Walking the entity graph."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -8,7 +10,7 @@ from pydantic import Field
 from keepwell.domain import Access, EntityType, Filter
 from keepwell.policies import framing
 from keepwell.retrieval.budget import pack, tokens
-from keepwell.retrieval.entities import SAME_AS, entity
+from keepwell.retrieval.entities import SAME_AS, entity, query_keys
 from keepwell.service.arguments import Name, Request, When, instant
 from keepwell.service.core import Service
 from keepwell.service.results import Data, ItemView, Result, glimpse
@@ -20,7 +22,18 @@ MAX_EDGES = 60
 # Everyone who works at one firm is two steps from everyone else there, and that says nothing.
 HUB_EDGES = 12
 MAX_MEMORIES = 8
+MAX_ALIASES = 4
 BUDGET = 3_000
+
+
+@dataclass(frozen=True, slots=True)
+class Leads:
+    memories: Mapping[str, float]
+    """How close each is to what the query names, up to 1."""
+    rewrites: Sequence[str]
+
+
+NO_LEADS = Leads({}, ())
 
 
 class Graph(Request):
@@ -103,6 +116,30 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
         truncated=cut or not complete,
         notice=None if complete and not cut else "There is more; ask about one of these entities.",
     )
+
+
+def leads(store: Store, query: str, filter: Filter) -> Leads:
+    """What the graph adds to a search: other names for what the query names, and what is near."""
+    filter, keys = replace(filter, types=("memory",)), query_keys(query)
+    direct = store.graph.edges(keys, filter, MAX_EDGES)
+    if not direct:
+        return NO_LEADS
+    memories: dict[str, float] = {}
+    rewrites = []
+    has_alias = len(direct) == MAX_EDGES or any(edge.predicate == SAME_AS for edge in direct)
+    for key, other, id in aliases(store, keys, filter)[:MAX_ALIASES] if has_alias else ():
+        if other != USER and other not in keys:
+            memories |= dict.fromkeys([id, *store.graph.mentioning(other, filter, HUB_EDGES)], 1.0)
+            named = set(key.replace("'s", "").split())
+            rest = [word for word in re.findall(r"\w+", query) if word.lower() not in named]
+            rewrites.append(" ".join([other.removeprefix("user's "), *rest]))
+            direct += store.graph.edges([other], filter, HUB_EDGES)
+    if len(direct) <= HUB_EDGES:
+        ends = {end for edge in direct for end in (edge.subject, edge.object)} - {USER, *keys}
+        further = store.graph.edges(ends, filter, HUB_EDGES + 1)
+        for edge in further if len(further) <= HUB_EDGES else ():
+            memories.setdefault(edge.memory_id, 0.25)
+    return Leads(memories, rewrites)
 
 
 def aliases(store: Store, keys: Collection[str], filter: Filter) -> list[tuple[str, str, str]]:

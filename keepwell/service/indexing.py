@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from keepwell.domain import Access, Item, ItemType, Memory, ModelError, Passage, Relation, Turn
-from keepwell.inference.models import Encoder
+from keepwell.inference.models import Encoder, Model
 from keepwell.policies.contradiction import slots
 from keepwell.policies.profile import is_constraint, profile_fields
+from keepwell.retrieval import calibration
+from keepwell.retrieval.calibration import Calibration
 from keepwell.retrieval.entities import Extracted, extract
 from keepwell.retrieval.passages import split
 from keepwell.service.core import Service
@@ -18,12 +20,15 @@ INLINE_PASSAGES = 64
 CONSTRAINT = "@constraint"
 NO_ENTITIES = Extracted((), ())
 
+_calibrations: dict[str, Calibration] = {}
+
 
 @dataclass(frozen=True, slots=True)
 class Embedding:
     model: str
     vectors: Vectors
     """For the leading passages; the rest of a very long text is left to the background."""
+    calibration: Calibration
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +57,11 @@ def describe(
     if embed and (encoder := service.encoder.get()):
         texts = [content[passage.start : passage.end] for passage in passages[:INLINE_PASSAGES]]
         with suppress(ModelError):  # the write matters more, and the background will try again
-            embedding = Embedding(encoder.identity, encoder.encode_passages(texts))
+            embedding = Embedding(
+                encoder.identity,
+                encoder.encode_passages(texts),
+                calibrated(service.encoder, encoder),
+            )
     about = slots(content, service.settings.contradictions)
     return Features(passages, about, marks(memory), extract(content), given, embedding)
 
@@ -63,7 +72,12 @@ def describe_stored(service: Service, store: Store, memory: Memory) -> Features:
     if encoder := service.encoder.get():
         opening = list(store.search.openings([memory.id]).values())
         for vector in store.search.vectors(encoder.identity, opening).values():
-            return replace(features, embedding=Embedding(encoder.identity, vector[None]))
+            return replace(
+                features,
+                embedding=Embedding(
+                    encoder.identity, vector[None], calibrated(service.encoder, encoder)
+                ),
+            )
     return features
 
 
@@ -115,11 +129,20 @@ def embed_backlog(
     return len(backlog)
 
 
-def model_notice(service: Service) -> str:
-    """Why search by meaning is off."""
-    if problem := service.encoder.problem:
-        return f"Only keywords are searched, since the model is unavailable: {problem}."
+def model_notice(service: Service, model: Model[object]) -> str:
+    """Why search falls short without this model."""
+    effect = "Only keywords are searched" if model is service.encoder else "Ranking is weaker"
+    if model.problem:
+        return f"{effect}, since a model is unavailable: {model.problem}."
     return (
-        "Only keywords are searched until the model is ready. A running server prepares it, and "
-        "so does `keepwell maintain`."
+        f"{effect} until the models are ready. A running server prepares them, and so does "
+        "`keepwell maintain`."
     )
+
+
+def calibrated(model: Model[Encoder], encoder: Encoder) -> Calibration:
+    if known := calibration.KNOWN.get(model.name) or _calibrations.get(encoder.identity):
+        return known
+    questions = encoder.encode_queries(calibration.QUESTIONS)
+    measured = calibration.from_probe(questions, encoder.encode_passages(calibration.STATEMENTS))
+    return _calibrations.setdefault(encoder.identity, measured)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from keepwell.domain import Access, Filter, Memory, Scope
+from keepwell.domain import Access, Filter, ItemType, Memory, Scope
 from keepwell.policies.access import own
 from keepwell.service import reconcile
 from keepwell.service.core import Service
@@ -48,7 +48,11 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
     steps = list(apply_policies(service))
     # Before the models, so that being offline can't hold up an erasure.
     service.database.finish_erasure()
-    encoder = service.encoder.prepare(progress)
+    in_use = [
+        model.prepare(progress).identity for model, _ in service.encoders_for(("memory", "turn"))
+    ]
+    if service.reranker:
+        service.reranker.prepare(progress)
     embedded = 0
     for step in catch_up(service):
         steps.append(step)
@@ -56,7 +60,7 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
         progress(f"Embedded {embedded:,} passages")
     for access in _each_scope(service):
         with service.write(access) as store:
-            store.passages.drop_vectors(keep=[encoder.identity])
+            store.passages.drop_vectors(keep=in_use)
     done = service.database.finish_erasure()
     return Maintained(
         embedded=embedded,
@@ -73,9 +77,15 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
 def catch_up(service: Service) -> Iterator[Step]:
     """Extraction, and what had to wait for a model."""
     for access in _each_scope(service):
-        if encoder := service.encoder.get():
-            while embedded := embed_backlog(service, access, encoder, ("memory", "turn"), BATCH):
+        with service.read(access) as store:
+            types: tuple[ItemType, ...] = (
+                ("memory", "turn") if store.candidates.has_turns() else ("memory",)
+            )
+        for model, of in service.encoders_for(types):
+            encoder = model.get()
+            while encoder and (embedded := embed_backlog(service, access, encoder, of, BATCH)):
                 yield Step(embedded=embedded)
+        if service.encoder.get():
             yield from _compare(service, access)
         for extracted in extract_due(service, access):
             yield Step(extracted=extracted)

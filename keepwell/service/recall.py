@@ -9,6 +9,7 @@ from pydantic import Field
 from keepwell.domain import Access, Filter, ItemType, Memory, Status
 from keepwell.policies import dates
 from keepwell.retrieval.budget import pack, tokens
+from keepwell.retrieval.query import needs_memory
 from keepwell.service import reconcile
 from keepwell.service.arguments import (
     Kinds,
@@ -23,7 +24,9 @@ from keepwell.service.arguments import (
     span,
 )
 from keepwell.service.core import Service
+from keepwell.service.indexing import model_notice
 from keepwell.service.projects import elsewhere
+from keepwell.service.question import prepare
 from keepwell.service.results import (
     ItemView,
     Result,
@@ -33,7 +36,7 @@ from keepwell.service.results import (
     notices,
     optional,
 )
-from keepwell.service.search import Hit, prepare, search
+from keepwell.service.search import Hit, search
 from keepwell.storage.database import Store
 
 WHOLE_UP_TO = 700
@@ -61,6 +64,8 @@ class Recall(Request):
     until: When | None = None
     as_of: When | None = None
     """What was, or will be, true then."""
+    deep: bool = False
+    """Slower, and a little better."""
     explain: bool = False
 
 
@@ -98,11 +103,16 @@ class Recalled(Result):
 
 def recall(service: Service, access: Access, request: Recall) -> Recalled:
     filter = _filter(service, request)
-    question = prepare(service, access, [request.query, *request.also], filter)
+    if not needs_memory(request.query) and not request.also:
+        return Recalled(results=[], semantic=service.encoder.prepared, truncated=False)
+    rewrites = list[str]()
+    question = prepare(service, access, [request.query, *request.also, *rewrites], filter)
+    shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:
-        hits = search(service, store, question, request.limit)
+        hits = search(service, store, question, request.limit, deep=request.deep)
         matches = _matches(service, store, hits, request)
-        notice = notices(question.shortfall, elsewhere(service, store))
+        unranked = model_notice(service, service.reranker) if shallow and service.reranker else None
+        notice = notices(question.shortfall or unranked, elsewhere(service, store))
     if notice and tokens(notice) > request.max_tokens // 3:
         notice = "Keywords only." if question.shortfall else None
     empty = Recalled(results=[], semantic=False, truncated=False, notice=notices(notice, MORE))
@@ -140,6 +150,14 @@ def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -
     leading = hits[: request.limit]
     conflicts = store.links.partners([hit.item.id for hit in leading], "conflict")
     ordered: dict[str, Match] = {}
+    if not request.as_of:  # the other side may be worded too differently to have been found
+        for id, others in conflicts.items():
+            for other in store.items.get(o for o in others if o not in by_id).values():
+                if other.status == "active" and not (
+                    request.kinds or request.tags or request.since or request.until
+                ):
+                    opening = by_id[id].passage._replace(start=0, end=WHOLE_UP_TO)
+                    by_id[other.id] = Hit(other, opening, 0.0, {})
     for rank, hit in enumerate(leading):
         overrider = _overrider(service, hit, by_id)
         rivals = [by_id[id] for id in conflicts[hit.item.id] if id in by_id]

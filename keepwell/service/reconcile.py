@@ -188,12 +188,15 @@ def _similar(store: Store, memory: Memory, features: Features) -> dict[str, floa
     same_scope = Filter(scopes=(memory.scope.kind,), statuses=("active", "scheduled", "archived"))
     opening = features.passages[0]
     terms = query_terms(memory.content[opening.start : opening.end])
-    rarest = BM25(search.frequencies(terms), *search.totals()).weights
+    rarest = BM25(terms, search.frequencies(terms), search.totals()).shares
     ids = search.matching(list(rarest)[:8], same_scope, BEST_BY_KEYWORD)
     cosines: dict[int, float] = {}
     if embedding := features.embedding:
         query = embedding.vectors[0]
         ids += search.nearest(embedding.model, query, same_scope, NEAREST)
-        cosines = {id: float(v @ query) for id, v in search.vectors(embedding.model, ids).items()}
+        vectors = search.vectors(embedding.model, ids)
+        cosines = {
+            id: float(embedding.calibration.as_reference(v @ query)) for id, v in vectors.items()
+        }
     closest_last = sorted(search.passages(ids), key=lambda found: cosines.get(found.id, -1))
     return {found.item_id: cosines.get(found.id) for found in closest_last}

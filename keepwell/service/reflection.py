@@ -5,6 +5,7 @@ import numpy as np
 from keepwell.domain import Filter, Memory
 from keepwell.retrieval.clusters import clusters
 from keepwell.service.core import Service
+from keepwell.service.indexing import calibrated
 from keepwell.storage.database import Store
 
 LATEST = 200
@@ -38,7 +39,10 @@ def ripe_clusters(service: Service, store: Store, limit: int) -> list[list[Memor
     if not fresh:
         return []
     found = []
-    for positions in clusters(np.stack([vectors[openings[memory.id]] for memory in fresh])):
+    stacked = np.stack([vectors[openings[memory.id]] for memory in fresh])
+    for positions in clusters(
+        calibrated(service.encoder, encoder).as_reference(stacked @ stacked.T)
+    ):
         members = [fresh[position] for position in positions]
         ids = {memory.id for memory in members}
         # A cluster is dismissed by marking its members as compatible with one of them.

@@ -110,7 +110,7 @@ def _result(
             "`replaces` if they are outdated, or in `compatible_with` if they still hold."
             if conflicts
             else None,
-            None if semantic else model_notice(service),
+            None if semantic else model_notice(service, service.encoder),
         ),
     )
 

@@ -156,6 +156,7 @@ class Items:
         }
         self._execute(t.item.insert(), values)
         self._add_tags(item)
+        self._seal(item)
 
     def save(self, item: Item) -> None:
         """Saves changes to an item, which must already be in `item.scope`."""
@@ -165,6 +166,7 @@ class Items:
         )
         self._execute(t.tag.delete().where(self._of(t.tag, item)))
         self._add_tags(item)
+        self._seal(item)
 
     def add_revision(self, memory: Memory) -> None:
         """Keeps the memory's present wording in its history."""
@@ -217,6 +219,13 @@ class Items:
 
     def _of(self, table: sa.Table, item: Item) -> Condition:
         return sa.and_(table.c.scope_id == self._reach.ids[item.scope], table.c.item_id == item.id)
+
+    def _seal(self, item: Item) -> None:
+        """A key's ended values stay ended, if the clock should jump back to when they held."""
+        if isinstance(item, Memory) and item.key:
+            ended = sa.and_(_c.valid_to <= item.updated_at, _c.updated_at < _c.valid_to)
+            same_key = sa.and_(_c.scope_id == self._reach.ids[item.scope], _c.key == item.key)
+            self._execute(t.item.update().where(same_key, ended).values(updated_at=_c.valid_to))
 
     def _add_tags(self, item: Item) -> None:
         if isinstance(item, Memory) and item.tags:

@@ -142,6 +142,7 @@ class ItemRow(Row, table=True):
         sa.Index("item_by_digest", "scope_id", "digest"),
         sa.Index("item_by_key", "scope_id", "key"),
         sa.Index("item_by_successor", "superseded_by"),
+        sa.Index("item_by_speaker", "scope_id", "speaker", "thread_id"),
         sa.Index("item_by_position", "scope_id", "thread_id", "position", unique=True),
         sa.Index("item_by_ref", "scope_id", "thread_id", "ref", unique=True),
     )

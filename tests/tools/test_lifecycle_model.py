@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import combinations
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
 
@@ -104,6 +104,7 @@ Lifecycle.TestCase.settings = settings(
     stateful_step_count=30,
     derandomize=True,
     deadline=None,
+    phases=[Phase.generate],  # shrinking a failure takes longer than reading it
     suppress_health_check=list(HealthCheck),
 )
 TestLifecycle = Lifecycle.TestCase

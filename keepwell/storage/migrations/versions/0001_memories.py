@@ -146,6 +146,7 @@ def _create_tables() -> None:
     op.create_index("item_by_key", "item", ["scope_id", "key"])
     op.create_index("item_by_position", "item", ["scope_id", "thread_id", "position"], unique=True)
     op.create_index("item_by_ref", "item", ["scope_id", "thread_id", "ref"], unique=True)
+    op.create_index("item_by_speaker", "item", ["scope_id", "speaker", "thread_id"])
     op.create_index("item_by_successor", "item", ["superseded_by"])
     op.create_index("item_by_time", "item", ["scope_id", "type", "recorded_at", "id"])
     op.create_table(
