@@ -1,0 +1,73 @@
+"""What the benchmarks share: their arguments, their stores and their tables."""
+
+import argparse
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.client import Connection, connect, maintain, stdio_server
+from benchmarks.datasets import Thread
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    parser.add_argument("--work", type=Path, help="keep the stores here, and reuse those it has")
+    return parser
+
+
+@contextmanager
+def workplace(folder: Path | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield folder or Path(scratch)
+
+
+@contextmanager
+def serving(home: Path, isolated: Iterable[str] = (), config: str = "") -> Iterator[Connection]:
+    """A real server. Each isolated project is a store of its own: it shares no scope, and so no
+    statistic, with any other."""
+    home.mkdir(parents=True, exist_ok=True)
+    policies = "".join(f'\n[projects."{name}"]\nisolated = true' for name in isolated)
+    (home / "config.toml").write_text(config + policies, encoding="utf-8")
+    with connect(stdio_server(home, "--no-project")) as connection:
+        yield connection
+
+
+@contextmanager
+def filling(home: Path, isolated: Iterable[str] = ()) -> Iterator[Connection]:
+    """As `serving`, with the models ready before and the background work finished after."""
+    maintain(home)
+    with serving(home, isolated) as connection:
+        yield connection
+    maintain(home)
+    (home / "filled").touch()
+
+
+def is_filled(home: Path) -> bool:
+    return (home / "filled").exists()
+
+
+def record(server: Connection, thread: Thread, project: str | None) -> None:
+    at = thread.at.isoformat()
+    turns = [
+        {"role": t.role, "content": t.content, "speaker": t.speaker, "ref": t.ref, "at": at}
+        for t in thread.turns
+    ]
+    server.call("record", thread=thread.name, turns=turns, project=project)
+
+
+def mean(values: Iterable[float]) -> float:
+    listed = list(values)
+    return sum(listed) / len(listed) if listed else float("nan")
+
+
+def row(cells: Sequence[object]) -> None:
+    shown = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("| " + " | ".join(shown) + " |", flush=True)
+
+
+def header(cells: Sequence[str]) -> None:
+    print()
+    row(cells)
+    print("|" + "---|" * len(cells))
