@@ -140,9 +140,8 @@ def longmemeval(data: Path, home: Path, runs: list[tuple[str, str, bool]]) -> No
                     common.record(server, thread, case.name)
     answers = score_turns("LongMemEval recall@10", home, cases, [], runs)
     updates = [answer for answer in answers if answer.question.category == "knowledge-update"]
-    print(
-        f"\nNewer evidence comes first in {sum(map(newer_first, updates))} of {len(updates)} updates."
-    )
+    newer = sum(map(newer_first, updates))
+    print(f"\nThe newer evidence comes first in {newer} of {len(updates)} knowledge updates.")
 
 
 def newer_first(answer: Answer) -> bool:

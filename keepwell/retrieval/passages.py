@@ -1,6 +1,7 @@
 """Splits long text into passages, so that any part of it can be found and shown."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import regex
 
@@ -18,25 +19,27 @@ def split(text: str) -> list[Passage]:
     """Whole sentences where they fit. There is always at least one passage."""
     if len(text) <= PASSAGE_CHARACTERS:
         return [Passage(0, len(text), index_terms(text))]
-    passages: list[Passage] = []
-    for start, end in _pieces(text):
-        piece = Passage(start, end, index_terms(text[start:end]))
-        if passages and _continues(passages, piece):
-            piece = Passage(passages[-1].start, end, passages.pop().terms + piece.terms)
+    pieces = [Passage(start, end, index_terms(text[start:end])) for start, end in _pieces(text)]
+    passages = pieces[:1]
+    for piece, following in zip_longest(pieces[1:], pieces[2:]):
+        if _continues(passages[-1], piece, following):
+            last = passages.pop()
+            piece = Passage(last.start, piece.end, last.terms + piece.terms)
         passages.append(piece)
     return passages
 
 
-def _continues(passages: list[Passage], piece: Passage) -> bool:
+def _continues(passage: Passage, piece: Passage, following: Passage | None) -> bool:
     """A change of subject starts a passage, or one sentence would drown in its neighbours."""
-    last = passages[-1]
-    if piece.end - last.start > PASSAGE_CHARACTERS:
+    if piece.end - passage.start > PASSAGE_CHARACTERS:
         return False
-    subject = {term for term in piece.terms if term not in STOP_WORDS}
-    if len(subject) < 3 or not subject.isdisjoint(last.terms):
+    subject = set(piece.terms) - STOP_WORDS
+    if len(subject) < 3 or not subject.isdisjoint(passage.terms):
         return True
-    resumes = len(passages) > 1 and 2 * len(subject.intersection(passages[-2].terms)) > len(subject)
-    return last.end - last.start < OWN_SUBJECT_CHARACTERS and not resumes
+    # The next sentence shows a real change by going on with the new subject, or back to the old.
+    next_subject = set(following.terms) - STOP_WORDS if following else set()
+    marked = any(len(next_subject.intersection(side)) >= 2 for side in (subject, passage.terms))
+    return passage.end - passage.start < OWN_SUBJECT_CHARACTERS and not marked
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:

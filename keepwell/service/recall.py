@@ -10,7 +10,7 @@ from keepwell.domain import Access, Filter, ItemType, Memory, Status
 from keepwell.policies import dates
 from keepwell.retrieval.budget import pack, tokens
 from keepwell.retrieval.query import needs_memory
-from keepwell.service import reconcile
+from keepwell.service import assisted, reconcile
 from keepwell.service.arguments import (
     Kinds,
     Limit,
@@ -105,7 +105,7 @@ def recall(service: Service, access: Access, request: Recall) -> Recalled:
     filter = _filter(service, request)
     if not needs_memory(request.query) and not request.also:
         return Recalled(results=[], semantic=service.encoder.prepared, truncated=False)
-    rewrites = list[str]()
+    rewrites = assisted.rewrites(service, request.query) if request.deep else []
     question = prepare(service, access, [request.query, *request.also, *rewrites], filter)
     shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:
