@@ -37,20 +37,26 @@ def run_demo() -> None:
 
 async def _story(home: Path) -> list[str]:
     held: dict[str, bool] = {}
-    _scene("An assistant learns about you, while working on a project")
+    _scene("An assistant learns about you, from what it is told and from conversation")
     async with _connect(home, "--project", "shop") as client:
         allergy = await _call(client, "remember", content="I'm allergic to mushrooms")
-        city = await _call(client, "remember", content="I live in Amman")
         await _call(client, "remember", content="The staging database listens on port 5433")
+        turns = [{"role": "user", "content": "Hi! I live in Amman. Can you fix the build?"}]
+        await _call(client, "record", thread="monday", turns=turns)
+        with anyio.move_on_after(30):  # extraction runs in the background
+            while "Amman" not in _text(await client.call_tool("list", {})):
+                await anyio.sleep(0.1)
 
-    _scene("After a restart, another assistant knows it")
+    _scene("After a restart, another assistant is briefed, and can ask")
     async with _connect(home, "--no-project") as client:
+        briefing = (await _call(client, "context"))["text"]
+        held["the briefing has both facts"] = "mushrooms" in briefing and "Amman" in briefing
         found = await _call(client, "recall", query="what food should I avoid?", limit=1)
         held["the allergy is recalled"] = [r["id"] for r in found["results"]] == [allergy["id"]]
 
         _scene("A fact changes")
         moved = await _call(client, "remember", content="I just moved to Dubai")
-        held["the old city is superseded"] = moved["superseded"] == [city["id"]]
+        held["the old city is superseded"] = len(moved["superseded"]) == 1
 
         _scene("A secret stays out")
         await _call(client, "remember", content="My credit card number is 1234-5678-9012-3456")
@@ -80,11 +86,15 @@ async def _connect(home: Path, *flags: str) -> AsyncIterator[Client]:
 async def _call(client: Client, tool: str, **arguments: Any) -> Any:
     print(f"  {tool} {json.dumps(arguments)}")
     result = await client.call_tool(tool, arguments)
-    text = "".join(part.text for part in result.content if isinstance(part, types.TextContent))
+    text = _text(result)
     print(textwrap.indent(text.removeprefix(HEADER + "\n"), "    "), flush=True)
     if result.is_error:
         raise KeepwellError(f"the demo's {tool} failed: {text}")
     return result.structured_content
+
+
+def _text(result: types.CallToolResult) -> str:
+    return "".join(part.text for part in result.content if isinstance(part, types.TextContent))
 
 
 def _scene(title: str) -> None:
