@@ -60,6 +60,10 @@ class StoreError(KeepwellError):
     """The store can't be read or written."""
 
 
+class Contended(StoreError):
+    """A write gave way to another and changed nothing, so the call can be repeated as it was."""
+
+
 class ModelError(KeepwellError):
     """A model can't be prepared, loaded or run."""
 

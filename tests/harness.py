@@ -17,6 +17,7 @@ from keepwell.server.app import build_server
 from keepwell.server.identity import LocalIdentity
 from keepwell.service.core import Service
 from keepwell.settings import load_settings
+from tests.postgres import databases
 
 CACHE = os.environ.get("KEEPWELL_CACHE") or str(platformdirs.user_cache_path("keepwell"))
 HUB = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
@@ -52,6 +53,9 @@ class World:
             **account,
             **clients,
         }
+        self.database_url = databases.create_migrated() if databases.SERVER else None
+        if self.database_url:
+            self.env["KEEPWELL_DATABASE_URL"] = self.database_url
         self._open = ExitStack()
 
     def configure(self, toml):
@@ -59,13 +63,18 @@ class World:
         (self.home / "config.toml").write_text(toml, encoding="utf-8")
 
     def service(self, user="ana", **settings):
-        loaded = load_settings(home=self.home, user=user, **({"timezone": "UTC"} | settings))
+        defaults = {"timezone": "UTC", "database_url": self.database_url}
+        loaded = load_settings(home=self.home, user=user, **(defaults | settings))
         return self._open.enter_context(Service(loaded, self.clock))
 
     def connect(self, project=None, agent="helper", models=True, **settings):
         """A real client on a server in this process, which runs on the world's clock."""
         if not models:
-            settings["models"] = {"encoder": str(self.home / "no-model")}
+            settings["models"] = {
+                "encoder": str(self.home / "no-model"),
+                "turn_encoder": "",
+                "reranker": "",
+            }
         service = self.service(project=project, **settings)
         service.load_libraries()
         server = build_server(service, LocalIdentity(service.settings, unbound=not project))
@@ -94,7 +103,8 @@ class World:
         return json.loads(done.stdout)
 
     def files_holding(self, *texts):
-        """Read by another process: closing a file here would drop SQLite's locks on it."""
+        """And on PostgreSQL, the tables."""
+        # Read by another process: closing a file here would drop SQLite's locks on it.
         script = (
             "import json, pathlib, sys; home, texts = json.load(sys.stdin);"
             "print(json.dumps([p.name for p in pathlib.Path(home).rglob('*') if p.is_file()"
@@ -103,10 +113,17 @@ class World:
         )
         command = [KEEPWELL[0], "-S", "-c", script]
         found = subprocess.check_output(command, input=json.dumps([str(self.home), texts]).encode())
-        return json.loads(found)
+        tables = databases.tables_holding(self.database_url, texts) if self.database_url else []
+        return json.loads(found) + tables
 
     def close(self):
+        """Stops its servers. The store stays, to be opened again."""
         self._open.close()
+
+    def discard(self):
+        self.close()
+        if self.database_url:
+            databases.drop(self.database_url)
 
 
 def contents(result):

@@ -92,7 +92,7 @@ class Blocks:
     def erase(self, blocks: Collection[Block]) -> None:
         for block in blocks:
             self._execute(t.block.delete().where(self._is(block)))
-            counters.advance(self._reach.connection, "erasure_due")
+            counters.note_erasure(self._reach.connection)
 
     def move_all(self, source: Scope, target: Scope) -> None:
         """A block whose label is taken in the target gets a suffix."""

@@ -23,6 +23,7 @@ from keepwell.storage.links import Links
 from keepwell.storage.migrate import migrate, require_current
 from keepwell.storage.overview import Overview
 from keepwell.storage.passages import Passages
+from keepwell.storage.postgres import Postgres
 from keepwell.storage.projects import Projects
 from keepwell.storage.reach import Reach, locks_of, scope_of, user_lock
 from keepwell.storage.search import Search
@@ -31,6 +32,7 @@ from keepwell.storage.teams import Teams
 from keepwell.storage.threads import Thread, Threads
 from keepwell.storage.tokens import Tokens
 from keepwell.storage.tombstones import Tombstones
+from keepwell.storage.usage import Usage, Workload
 
 ADMINISTRATION = ("administration",)
 
@@ -53,6 +55,7 @@ class Store:
         self.blocks = Blocks(reach)
         self.tombstones = Tombstones(reach)
         self.overview = Overview(reach)
+        self.usage = Usage(reach.connection, reach.access.user)
         self.projects = Projects(reach.connection, reach.access.user)
         self._reach, self._index = reach, index
 
@@ -116,6 +119,11 @@ class Database:
         with self._transaction(write=write) as connection:
             yield Tokens(connection)
 
+    @contextmanager
+    def workload(self) -> Iterator[Workload]:
+        with self._transaction(write=False) as connection:
+            yield Workload(connection)
+
     def scopes(self) -> list[Scope]:
         """Every user's scopes, for background work to visit one at a time."""
         with self._transaction(write=False) as connection:
@@ -170,4 +178,6 @@ class Database:
 
 
 def backend_for(home: Path, url: str | None) -> Backend:
+    if url and url.lower().startswith("postgres"):
+        return Postgres(url)
     return SQLite(home, url)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from keepwell.domain import Filter, Item, ItemType, Memory, Revision, Scope, Turn
+from keepwell.domain import MAX_NAME, Filter, Item, ItemType, Memory, Revision, Scope, Turn
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import STATUS, allowed, moments, of_item
@@ -102,7 +102,7 @@ class Items:
         common = {"scope": self._reach.ids.get(scope), "after": after}
         return [
             id
-            for slot in sorted(slots)
+            for slot in _clipped(slots)
             for id in self._execute(_BY_SLOT, {**common, "slot": slot}).scalars()
         ]
 
@@ -189,7 +189,7 @@ class Items:
         owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
         self._execute(t.slot.delete().where(self._of(t.slot, memory)))
         if slots:
-            self._execute(t.slot.insert(), [{**owner, "slot": slot} for slot in slots])
+            self._execute(t.slot.insert(), [{**owner, "slot": slot} for slot in _clipped(slots)])
 
     def move(self, source: Scope, target: Scope, id: str | None = None) -> None:
         """Moves one memory, or all of a scope's memories."""
@@ -207,12 +207,13 @@ class Items:
         for ids in batches([item.id for item in items]):
             self._execute(t.item.delete().where(_c.scope_id.in_(scope_ids), _c.id.in_(ids)))
             # These mentions of an erased id may lie in any scope, and hold no content.
+            self._reach.lock_mentions(ids)
             self._execute(t.link.delete().where(t.link.c.other_id.in_(ids)))
             self._execute(
                 t.item.update().where(_c.superseded_by.in_(ids)).values(superseded_by=None)
             )
         self._reach.rearranged(scope_ids)
-        counters.advance(self._reach.connection, "erasure_due")
+        counters.note_erasure(self._reach.connection)
 
     def _matching(self, filter: Filter) -> list[Condition]:
         return [_c.scope_id.in_(self._reach.selected(filter)), *allowed(filter)]
@@ -262,6 +263,11 @@ def digest(content: str) -> str:
     """Equal for an exact repeat. Case counts, since it is the whole point of some rules."""
     wording = " ".join(unicodedata.normalize("NFC", content).split()).removesuffix(".")
     return hashlib.sha256(wording.encode()).hexdigest()[:32]
+
+
+def _clipped(slots: Collection[str]) -> list[str]:
+    """A slot can hold a word of any length, which a row of PostgreSQL's indexes can't."""
+    return sorted({slot[-MAX_NAME:] for slot in slots})
 
 
 def _columns(item: Item) -> dict[str, object]:

@@ -9,8 +9,9 @@ from keepwell.domain import Item, ItemType, Passage
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
+from keepwell.storage.halfvec import STORED
 from keepwell.storage.reach import IDS, SCOPE, SCOPES, Reach
-from keepwell.storage.vector_cache import STORED, Vectors
+from keepwell.storage.vector_cache import Vectors
 
 _p, _v, _cover = t.passage.c, t.vector.c, t.coverage.c
 _MODEL, _TYPE = (sa.bindparam(name, type_=sa.String()) for name in ("of_model", "of_type"))
@@ -22,6 +23,7 @@ _UNEMBEDDED = ~sa.exists().where(
 _WAITING = sa.and_(_p.scope_id == SCOPE, _p.type == _TYPE, _p.id > _COVERED, _UNEMBEDDED)
 _COUNT = sa.select(sa.func.count()).select_from(t.passage).where(_WAITING)
 _FIRST = sa.select(_p.id).where(_WAITING).order_by(_p.id).limit(1)
+_LAST = sa.select(sa.func.max(_p.id)).where(_p.scope_id == SCOPE, _p.type == _TYPE)
 _BACKLOG = (
     sa.select(_p.id, sa.func.substr(t.item.c.content, _p.start + 1, _p.stop - _p.start))
     .add_columns(t.item.c.speaker)
@@ -51,15 +53,14 @@ class Passages:
         self._reach = reach
         self._execute = reach.connection.execute
 
-    def add(self, item: Item, passages: Sequence[Passage]) -> range:
+    def add(self, item: Item, passages: Sequence[Passage]) -> Sequence[int]:
         """Returns their ids."""
         owner = {
             "scope_id": self._reach.writable(item.scope),
             "item_id": item.id,
             "type": item.type,
         }
-        last = counters.advance(self._reach.connection, "passage", len(passages))
-        ids = range(last - len(passages) + 1, last + 1)
+        ids = counters.take(self._reach.connection, "passage", len(passages))
         rows = [
             {
                 **owner,
@@ -128,7 +129,7 @@ class Passages:
     def _mark_covered(self, scope_id: int, model: str, type: ItemType) -> None:
         shelf = {"scope": scope_id, "of_model": model, "of_type": type}
         first = self._execute(_FIRST, shelf).scalar()
-        up_to = first - 1 if first else counters.read(self._reach.connection, "passage")
+        up_to = first - 1 if first else self._execute(_LAST, shelf).scalar_one()
         if not self._execute(_MARK_COVERED, {**shelf, "up_to": up_to}).rowcount:
             row = {"scope_id": scope_id, "model": model, "type": type, "passage_id": up_to}
             self._execute(t.coverage.insert(), row)

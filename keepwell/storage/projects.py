@@ -123,7 +123,7 @@ class Projects:
         if not self.is_empty(project):
             raise Refused(f"{project.name} was written to meanwhile, so nothing changed; try again")
         self._connection.execute(t.scope.delete().where(self._scopes_of(project)))
-        counters.advance(self._connection, "erasure_due")
+        counters.note_erasure(self._connection)
         self._connection.execute(t.project.delete().where(self._is(project)))
 
     def _scopes_of(self, project: Project) -> sa.ColumnElement[bool]:

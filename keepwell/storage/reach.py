@@ -94,16 +94,32 @@ class Reach:
         conditions += [
             t.scope.c.id.in_(citing.where(t.link.c.other_id.in_(ids))) for ids in batches(cited)
         ]
-        for condition in conditions:
-            for row in self.connection.execute(sa.select(t.scope).where(condition)):
-                wide._include(row)
-        if self._lock:
-            self._lock({lock_of(scope) for scope in wide.ids})
+        held = locks_of(self.access)
+        while True:
+            for condition in conditions:
+                for row in self.connection.execute(sa.select(t.scope).where(condition)):
+                    wide._include(row)
+            more = {lock_of(scope) for scope in wide.ids} - held
+            if not (more and self._lock):
+                break
+            # Look again afterwards: the writer that we wait for may be moving what we found.
+            self._lock(more)
+            held |= more
         wide.access = replace(
             self.access, readable=frozenset(wide.ids), writable=frozenset(wide.ids)
         )
         wide.written = self.written
         return wide
+
+    def lock_mentions(self, ids: Sequence[str]) -> None:
+        """Keeps out the writers of any scope that links to these items or names them successor."""
+        scope_ids = sa.union(
+            sa.select(t.link.c.scope_id).where(t.link.c.other_id.in_(ids)),
+            sa.select(t.item.c.scope_id).where(t.item.c.superseded_by.in_(ids)),
+        )
+        if self._lock:
+            rows = self.connection.execute(sa.select(t.scope).where(t.scope.c.id.in_(scope_ids)))
+            self._lock({lock_of(scope_of(row)) for row in rows})
 
     def _include(self, row: sa.Row[tuple[object, ...]]) -> None:
         scope = scope_of(row)

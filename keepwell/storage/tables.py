@@ -10,6 +10,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
+from keepwell.storage.halfvec import VECTOR
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 
@@ -300,7 +302,7 @@ class VectorRow(Row, table=True):
     model: str = primary()
     type: str
     change: int = Field(sa_type=sa.BigInteger)
-    data: bytes
+    data: bytes = Field(sa_column=sa.Column(VECTOR, nullable=False))
     """Little-endian 16-bit floats."""
 
 

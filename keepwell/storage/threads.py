@@ -86,7 +86,7 @@ class Threads:
         for thread in threads:
             emptied = t.thread.delete().where(self._is(thread), ~sa.exists().where(_ITS_TURNS))
             if self._execute(emptied).rowcount:
-                counters.advance(self._reach.connection, "erasure_due")
+                counters.note_erasure(self._reach.connection)
 
     def move_all(self, source: Scope, target: Scope) -> None:
         """A thread whose name is taken in the target gets a suffix."""

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from keepwell.domain import ItemType
 from keepwell.storage import tables as t
+from keepwell.storage.halfvec import STORED
 from keepwell.storage.reach import batches
 
 Vectors = NDArray[np.float32]
-STORED = np.dtype("<f2")
 
 _c = t.vector.c
 _OF_SHELF = sa.and_(

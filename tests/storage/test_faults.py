@@ -16,6 +16,7 @@ from keepwell.storage.migrate import FORMATS, migrate
 from keepwell.storage.sqlite import SQLite
 from tests.harness import contents, refusal
 
+pytestmark = pytest.mark.sqlite
 posix = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's prlimit and setpriv")
 
 

@@ -27,6 +27,7 @@ def test_forgotten_text_is_gone_from_every_file(world, assistant):
     assert contents(assistant.call("list")) == ["An unrelated note stays"]
 
 
+@pytest.mark.sqlite
 def test_nothing_survives_in_pages_that_were_split_and_merged(world):
     assistant, chance = world.connect(models=False), random.Random(7)
     words = ["".join(chance.choices(string.ascii_lowercase, k=14)) + "q" for _ in range(300)]
@@ -40,6 +41,7 @@ def test_nothing_survives_in_pages_that_were_split_and_merged(world):
     assert ids(assistant.call("recall", query=words[1])) == [stored[1]]
 
 
+@pytest.mark.sqlite
 def test_a_reader_delays_the_erasure_which_then_finishes_by_itself(world, assistant):
     id = assistant.call("remember", content="The locker code word is marzipanic")["id"]
     with closing(sqlite3.connect(world.home / "keepwell.db", isolation_level=None)) as reader:

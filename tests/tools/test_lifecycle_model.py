@@ -35,7 +35,7 @@ class Lifecycle(RuleBasedStateMachine):
         self.stored, self.forgotten = set(), set()
 
     def teardown(self):
-        self.world.close()
+        self.world.discard()
         self.folder.cleanup()
 
     @rule(

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
+from keepwell.storage.migrations import postgres
 from keepwell.storage.migrations.columns import child_of, required
 
 revision = "0001"
@@ -11,7 +12,12 @@ down_revision = None
 
 def upgrade() -> None:
     _create_tables()
-    _create_keyword_index()
+    if op.get_bind().dialect.name == "postgresql":
+        postgres.create_counters()
+        postgres.create_keyword_index()
+        postgres.use_pgvector()
+    else:
+        _create_keyword_index()
 
 
 def _create_tables() -> None:

@@ -1,5 +1,7 @@
 """Core blocks, tombstones, and the version of a scope that the briefing is cached by."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -10,12 +12,15 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    op.create_table(
+    secret = op.create_table(
         "secret",
         required("name", sa.String),
         required("value", sa.LargeBinary),
         sa.PrimaryKeyConstraint("name"),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # Left to the first erasure, two users' writes could each make one.
+        op.bulk_insert(secret, [{"name": "tombstone", "value": secrets.token_bytes(32)}])
     op.create_table(
         "block",
         required("scope_id", sa.Integer),

@@ -1,0 +1,117 @@
+"""Search in PostgreSQL: a table of postings for keywords, and pgvector for vectors.
+
+PostgreSQL's own text search would split terms anew and ignore how rare they are, so the postings
+are a plain table. Vectors are compared exactly, over the caller's scopes alone: an approximate
+index shared by all users would spend its candidates on other people's memories.
+"""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from keepwell.domain import Filter
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.halfvec import STORED, HalfVec
+from keepwell.storage.reach import SCOPES, Reach
+from keepwell.storage.vector_cache import Vectors
+
+K1, B = 1.2, 0.75
+SPARE = 3
+
+_keyword = sa.table(
+    "keyword",
+    sa.column("scope_id", sa.Integer),
+    sa.column("term", sa.String),
+    sa.column("passage_id", sa.BigInteger),
+    sa.column("uses", sa.Integer),
+    sa.column("length", sa.Integer),
+)
+_k, _p, _v = _keyword.c, t.passage.c, t.vector.c
+_POSTED = sa.and_(
+    _k.scope_id.in_(SCOPES), _k.term == sa.any_(sa.bindparam("terms", type_=sa.ARRAY(sa.String)))
+)
+_FREQUENCIES = sa.select(_k.term, sa.func.count()).where(_POSTED).group_by(_k.term)
+_TOTALS = sa.select(sa.func.count(), sa.func.sum(_p.length)).where(_p.scope_id.in_(SCOPES))
+
+Scores = sa.Select[int, int, float]
+"""Rows of scope_id, passage_id and score."""
+
+
+def _bm25() -> Scores:
+    passages, mean = (sa.bindparam(name, type_=sa.Double()) for name in ("passages", "mean"))
+    frequency = sa.cast(sa.func.count().over(partition_by=_k.term), sa.Double)
+    rarity = sa.func.ln((passages + 1) / (frequency + 0.5))
+    damping = K1 * (1 - B) + K1 * B / mean * _k.length
+    weight = rarity * _k.uses / (damping + _k.uses)
+    hits = sa.select(_k.scope_id, _k.passage_id, weight.label("weight")).where(_POSTED).subquery()
+    passage = (hits.c.scope_id, hits.c.passage_id)
+    return sa.select(*passage, sa.func.sum(hits.c.weight).label("score")).group_by(*passage)
+
+
+_BY_KEYWORD = _bm25()
+_BY_VECTOR: Scores = sa.select(
+    _v.scope_id,
+    _v.passage_id,
+    sa.func.inner_product(_v.data, sa.bindparam("query", type_=HalfVec())).label("score"),
+).where(
+    _v.scope_id.in_(SCOPES),
+    _v.model == sa.bindparam("model"),
+    _v.type.in_(sa.bindparam("types", expanding=True)),
+)
+
+
+class PostgresIndex:
+    def matching(
+        self, reach: Reach, terms: Collection[str], filter: Filter, limit: int
+    ) -> list[int]:
+        passages, length = self.totals(reach)
+        if not length:
+            return []
+        given = {"terms": list(terms), "passages": passages, "mean": length / passages}
+        return _best(reach, _BY_KEYWORD, given, filter, limit)
+
+    def nearest(
+        self, reach: Reach, model: str, query: Vectors, filter: Filter, limit: int
+    ) -> list[int]:
+        given = {"model": model, "types": filter.types, "query": query.astype(STORED).tobytes()}
+        return _best(reach, _BY_VECTOR, given, filter, limit)
+
+    def frequencies(self, reach: Reach, terms: Collection[str]) -> dict[str, int]:
+        given = {"scopes": list(reach.scopes), "terms": list(terms)}
+        return dict(reach.connection.execute(_FREQUENCIES, given).all())
+
+    def totals(self, reach: Reach) -> tuple[int, int]:
+        passages, terms = reach.connection.execute(_TOTALS, {"scopes": list(reach.scopes)}).one()
+        return passages, terms or 0
+
+
+def _best(
+    reach: Reach, scores: Scores, given: dict[str, object], filter: Filter, limit: int
+) -> list[int]:
+    given = {**given, "scopes": reach.selected(filter), **moments(reach.now, filter)}
+    # Most filters let most passages through. If the best few suffice, they are exactly what a
+    # search of only the eligible ones would give, without looking up every passage's item.
+    few = scores.order_by(*_order(scores.selected_columns)).limit(SPARE * limit).subquery()
+    passes = _eligible(sa.select(_p.id), few, filter).scalar_subquery()
+    found = reach.connection.scalars(
+        sa.select(passes).select_from(few).order_by(*_order(few.c)), given
+    ).all()
+    passed = [id for id in found if id is not None]
+    if len(passed) >= limit or len(found) < SPARE * limit:
+        return passed[:limit]
+    every = scores.subquery()
+    query = _eligible(sa.select(_p.id), every, filter).order_by(*_order(every.c)).limit(limit)
+    return list(reach.connection.scalars(query, given))
+
+
+def _eligible(ids: sa.Select[int], scored: sa.Subquery, filter: Filter) -> sa.Select[int]:
+    return ids.join(t.item, of_item(t.passage)).where(
+        _p.scope_id == scored.c.scope_id, _p.id == scored.c.passage_id, *allowed(filter)
+    )
+
+
+def _order(
+    columns: sa.ColumnCollection[str, sa.ColumnElement[float]],
+) -> tuple[sa.ColumnElement[float], ...]:
+    return columns.score.desc(), columns.passage_id.desc()
