@@ -26,6 +26,7 @@ from keepwell.policies.profile import ProfilePolicy
 from keepwell.policies.quarantine import QuarantinePolicy
 from keepwell.policies.redaction import RedactionPolicy
 from keepwell.policies.sensitivity import LABELS, SensitivityPolicy
+from keepwell.policies.serving import HttpPolicy, QuotaPolicy
 from keepwell.retrieval.fusion import RecallPolicy
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -119,6 +120,8 @@ class Settings(BaseSettings):
     recall: RecallPolicy = RecallPolicy()
     projects: dict[str, ProjectPolicy] = Field(default={})
     team: TeamPolicy = TeamPolicy()
+    http: HttpPolicy = HttpPolicy()
+    quota: QuotaPolicy = QuotaPolicy()
     contradictions: ContradictionPolicy = ContradictionPolicy()
     decay: DecayPolicy = DecayPolicy()
     retention: RetentionPolicy = RetentionPolicy()

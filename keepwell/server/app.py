@@ -5,9 +5,9 @@ parses text that looks like JSON, and gives plain resources no way to tell who i
 """
 
 import logging
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
+from typing import Any, TypeVar
 
 import anyio
 from anyio import to_thread
@@ -16,22 +16,35 @@ from mcp.server.lowlevel import Server
 
 from keepwell import __version__
 from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
+from keepwell.server.completions import completed, subject_of
 from keepwell.server.identity import Context, Identity
 from keepwell.server.prompts import PROMPTS
 from keepwell.server.resources import MIME_TYPE, RESOURCES, Resource, resolve
 from keepwell.server.tools import INSTRUCTIONS, TOOLS, Tool
+from keepwell.service.arguments import Request
 from keepwell.service.background import Background
 from keepwell.service.caller import Caller, access_for
+from keepwell.service.completion import complete
 from keepwell.service.core import Service
 from keepwell.service.logs import log_crash
 from keepwell.service.results import Result
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 Page = types.PaginatedRequestParams | None
+Observer = Callable[[Context, str, str], AbstractContextManager[None]]
+"""Wraps each run of a tool or resource. It gets which of the two that is, and its name."""
 
 
-def build_server(service: Service, identity: Identity) -> Server[Any]:
-    handlers = _Handlers(service, identity)
+def build_server(
+    service: Service,
+    identity: Identity,
+    *,
+    worker: bool = True,
+    observe: Observer = lambda context, type, name: nullcontext(),
+) -> Server[Any]:
+    """Without `worker`, background work is left to another process."""
+    handlers = _Handlers(service, identity, worker, observe)
     server: Server[Any] = Server(
         "keepwell",
         title="Keepwell",
@@ -45,6 +58,7 @@ def build_server(service: Service, identity: Identity) -> Server[Any]:
         on_read_resource=handlers.read_resource,
         on_list_prompts=handlers.list_prompts,
         on_get_prompt=handlers.get_prompt,
+        on_completion=handlers.complete,
     )
     server.add_notification_handler(
         "notifications/roots/list_changed", types.NotificationParams, handlers.roots_changed
@@ -53,16 +67,20 @@ def build_server(service: Service, identity: Identity) -> Server[Any]:
 
 
 class _Handlers:
-    def __init__(self, service: Service, identity: Identity) -> None:
+    def __init__(
+        self, service: Service, identity: Identity, worker: bool, observe: Observer
+    ) -> None:
         self._service = service
         self._identity = identity
+        self._worker = worker
+        self._observe = observe
         self._declarations: list[types.Tool] = []
 
     @asynccontextmanager
     async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
         background = Background(self._service)
         async with anyio.create_task_group() as tasks:
-            for loop in background.loops:
+            for loop in background.loops if self._worker else background.serving_loops:
                 tasks.start_soon(to_thread.run_sync, loop)
             try:
                 yield
@@ -82,7 +100,7 @@ class _Handlers:
         try:
             if params.name not in TOOLS:
                 raise InvalidInput(f"no such tool; use {', '.join(TOOLS)}")
-            result = await self._run(TOOLS[params.name], caller, params.arguments or {})
+            result = await self._run(context, TOOLS[params.name], caller, params.arguments or {})
         except KeepwellError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         return types.CallToolResult(
@@ -106,7 +124,7 @@ class _Handlers:
             return caller
         with _as_protocol_error({"uri": params.uri}):
             resource, arguments = resolve(params.uri)
-            result = await self._run(resource, caller, arguments)
+            result = await self._run(context, resource, caller, arguments)
         contents = types.TextResourceContents(
             uri=params.uri, mime_type=MIME_TYPE, text=result.as_text()
         )
@@ -129,30 +147,54 @@ class _Handlers:
             caller = await self._identity.caller(context, params.input_responses)
             if not isinstance(caller, Caller):
                 return caller
-            result = await self._run(RESOURCES[prompt.resource], caller, params.arguments or {})
+            result = await self._run(
+                context, RESOURCES[prompt.resource], caller, params.arguments or {}
+            )
             return prompt.result(result.as_text())
+
+    async def complete(
+        self, context: Context, params: types.CompleteRequestParams
+    ) -> types.CompleteResult:
+        subject = subject_of(params)
+        caller = subject and await self._identity.caller(context, None)
+        if not subject or not isinstance(caller, Caller):  # a completion can't ask for roots
+            return completed([])
+        given = (params.context and params.context.arguments) or {}
+        project = None if subject == "project" else given.get("project")
+
+        def run() -> list[str]:
+            access = access_for(self._service, caller, Request.parse({"project": project}).project)
+            return complete(self._service, access, subject, params.argument.value)
+
+        with _as_protocol_error():
+            return completed(await _in_thread("completion", run))
 
     async def roots_changed(self, context: Context, _: types.NotificationParams | None) -> None:
         self._identity.roots_changed()
 
     async def _run(
-        self, entry: Tool | Resource, caller: Caller, given: Mapping[str, Any]
+        self, context: Context, entry: Tool | Resource, caller: Caller, given: Mapping[str, Any]
     ) -> Result:
         def run() -> Result:
             request = entry.arguments.parse(given)
             access = access_for(self._service, caller, request.project)
             return entry.run(self._service, access, request)
 
-        try:
-            return await to_thread.run_sync(run)
-        except KeepwellError:
-            raise
-        except Exception as error:  # noqa: BLE001
-            log_crash(log, entry.name, error)
-            raise KeepwellError(
-                f"{entry.name} failed unexpectedly ({type(error).__name__}); run "
-                "`keepwell doctor`, and see keepwell.log in Keepwell's home"
-            ) from None
+        with self._observe(context, "tool" if isinstance(entry, Tool) else "resource", entry.name):
+            return await _in_thread(entry.name, run)
+
+
+async def _in_thread(name: str, run: Callable[[], T]) -> T:
+    try:
+        return await to_thread.run_sync(run)
+    except KeepwellError:
+        raise
+    except Exception as error:  # noqa: BLE001
+        log_crash(log, name, error)
+        raise KeepwellError(
+            f"{name} failed unexpectedly ({type(error).__name__}); run "
+            "`keepwell doctor`, and see keepwell.log in Keepwell's home"
+        ) from None
 
 
 @contextmanager

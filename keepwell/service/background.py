@@ -29,6 +29,11 @@ class Background:
     def loops(self) -> list[Callable[[], None]]:
         return [self._prepare_models, self._work, self._log_reads]
 
+    @property
+    def serving_loops(self) -> list[Callable[[], None]]:
+        """What a server needs even when another process does its work."""
+        return [loop for loop in self.loops if loop != self._work]
+
     def stop(self) -> None:
         self._stopped.set()
         self._service.models.close()

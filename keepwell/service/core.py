@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any, Self
@@ -11,6 +11,7 @@ from typing import Any, Self
 from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
 from keepwell.inference.llm import LLM
 from keepwell.inference.models import Encoder, Model, Models
+from keepwell.service.quotas import require_within_quota
 from keepwell.settings import Settings
 from keepwell.storage.controls import audit_entry
 from keepwell.storage.database import Database, Store
@@ -62,8 +63,11 @@ class Service:
     def read(self, access: Access) -> AbstractContextManager[Store]:
         return self.database.read(access, self.clock)
 
-    def write(self, access: Access) -> AbstractContextManager[Store]:
-        return self.database.write(access, self.clock)
+    @contextmanager
+    def write(self, access: Access) -> Iterator[Store]:
+        with self.database.write(access, self.clock) as store:
+            yield store
+            require_within_quota(store.usage, self.settings.quota)
 
     def local_now(self) -> datetime:
         return self.clock().astimezone(self.settings.zone)

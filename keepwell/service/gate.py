@@ -52,6 +52,8 @@ class Gate:
 
 
 def require_capture(store: Store) -> None:
+    """Called by whatever takes in new text. The quota is then checked before the commit."""
+    store.usage.growing = True
     if store.controls.paused_since():
         raise Refused(
             "memory is paused, so nothing was stored; the user can run `keepwell resume` to "

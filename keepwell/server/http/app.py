@@ -1,0 +1,68 @@
+"""The routes, and what stands in front of them."""
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route, request_response
+from starlette.types import ASGIApp
+
+from keepwell.server.app import build_server
+from keepwell.server.http.door import METADATA_PATH, Door, TokenIdentity, base_url
+from keepwell.server.http.guard import Guard
+from keepwell.server.http.health import Health
+from keepwell.server.http.metrics import Metrics
+from keepwell.server.http.oauth import OAuth
+from keepwell.server.http.record import Record
+from keepwell.service.core import Service
+
+MAX_BODY = 32 * 1024 * 1024
+"""Room for the most text that `record` takes, with every character escaped."""
+
+
+def build_app(service: Service, *, host: str, port: int) -> Starlette:
+    """`host` and `port` are where it will listen. Its lifespan runs the background loops."""
+    policy, metrics, health = service.settings.http, Metrics(service), Health(service)
+    oauth = OAuth(policy.oauth, policy.public_url, service.clock) if policy.oauth else None
+    server = build_server(service, TokenIdentity(), worker=policy.worker, observe=metrics.observe)
+    # No tool reports progress, and a plain answer passes through any proxy.
+    transport = StreamableHTTPSessionManager(
+        server, stateless=True, json_response=True, max_request_body_size=MAX_BODY
+    )
+    routes: list[BaseRoute] = [
+        Route("/mcp", _for_pages(service, Door(transport.handle_request, service, oauth))),
+        Route("/healthz", health.alive),
+        Route("/readyz", health.ready),
+        Route("/metrics", metrics.page),
+        *(_metadata_routes(service, oauth) if oauth else ()),
+    ]
+    app = Starlette(
+        routes=routes,
+        middleware=[Middleware(Record, metrics), Middleware(Guard, policy, host)],
+        lifespan=lambda _: transport.run(),
+    )
+    app.state.health = health
+    app.state.address = (host, port)
+    return app
+
+
+def _metadata_routes(service: Service, oauth: OAuth) -> list[Route]:
+    async def metadata(request: Request) -> Response:
+        return JSONResponse(oauth.metadata(f"{base_url(service, request)}/mcp"))
+
+    page = _for_pages(service, request_response(metadata))
+    paths = (f"{METADATA_PATH}/mcp", METADATA_PATH)
+    return [Route(path, page, methods=("GET", "OPTIONS")) for path in paths]
+
+
+def _for_pages(service: Service, app: ASGIApp) -> ASGIApp:
+    """Lets a client in a page of an allowed origin read the answers. Never with cookies."""
+    return CORSMiddleware(
+        app,
+        allow_origins=service.settings.http.allowed_origins,
+        allow_methods=("GET", "POST"),
+        allow_headers=("*",),
+        expose_headers=("WWW-Authenticate", "Retry-After"),
+    )
