@@ -1,0 +1,179 @@
+"""Pages through everything in reach, for a person who is looking rather than searching."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from keepwell.domain import Action, AuditEntry, Entity, Filter
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.graph import Edge
+from keepwell.storage.reach import SCOPE, Condition, Reach
+from keepwell.storage.threads import Thread
+
+_c = t.item.c
+Position = tuple[datetime, str]
+"""The time and id that a page ended on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rewording:
+    at: datetime
+    memory_id: str
+    before: str
+    after: str
+
+
+class Overview:
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._execute = reach.connection.execute
+
+    def newest(self, filter: Filter, limit: int, after: Position | None) -> list[str]:
+        """Asks each scope in turn: its index is in this order, so no scope is read to its end."""
+        query = (
+            sa.select(_c.recorded_at, _c.id)
+            .where(_c.scope_id == SCOPE, *allowed(filter), _past(_c.recorded_at, _c.id, after))
+            .order_by(_c.recorded_at.desc(), _c.id.desc())
+            .limit(limit)
+        )
+        times = moments(self._reach.now, filter)
+        found = [
+            (row.recorded_at, row.id)
+            for scope in self._reach.selected(filter)
+            for row in self._execute(query, {**times, "scope": scope})
+        ]
+        return [id for _, id in sorted(found, reverse=True)[:limit]]
+
+    def ended(self, limit: int, after: Position | None) -> list[str]:
+        """Memories that were, or will be, superseded or retired, by their end, latest first."""
+        query = self._closed().where(_past(_c.valid_to, _c.id, after))
+        query = query.order_by(_c.valid_to.desc(), _c.id.desc()).limit(limit)
+        return list(self._execute(query).scalars())
+
+    def superseded_since(self, since: datetime, limit: int) -> list[str]:
+        """Leaves out those that gave way when someone settled a conflict or a duplicate."""
+        link = t.link.c
+        settled = [
+            sa.exists().where(
+                link.scope_id == _c.scope_id,
+                link.item_id == one,
+                link.kind.in_(("conflict", "duplicate")),
+                link.other_id == other,
+            )
+            for one, other in ((_c.id, _c.superseded_by), (_c.superseded_by, _c.id))
+        ]
+        query = self._closed().where(
+            _c.superseded_by.is_not(None), _c.updated_at >= since, *(~one for one in settled)
+        )
+        query = query.order_by(_c.updated_at.desc(), _c.id).limit(limit)
+        return list(self._execute(query).scalars())
+
+    def rewordings(self, limit: int, after: Position | None) -> list[Rewording]:
+        """Latest first."""
+        old, new = t.revision.c, t.revision.alias().c
+        following = sa.select(new.content).where(
+            new.scope_id == old.scope_id, new.item_id == old.item_id, new.number == old.number + 1
+        )
+        wording = sa.func.coalesce(following.scalar_subquery(), _c.content)
+        query = (
+            sa.select(old.replaced_at, old.item_id, old.content, wording)
+            .join(t.item, of_item(t.revision))
+            .where(self._reach.within(t.revision), _c.held.is_(None))
+            .where(_past(old.replaced_at, old.item_id, after))
+            .order_by(old.replaced_at.desc(), old.item_id.desc())
+            .limit(limit)
+        )
+        return [Rewording(*row) for row in self._execute(query)]
+
+    def latest_edges(self, filter: Filter, limit: int) -> list[Edge]:
+        edge = t.edge.c
+        query = (
+            sa.select(_c.recorded_at, edge.subject, edge.predicate, edge.object, edge.item_id)
+            .join(t.edge, of_item(t.edge))
+            .where(_c.scope_id == SCOPE, *allowed(filter))
+            .order_by(_c.recorded_at.desc(), _c.id.desc())
+            .limit(limit)
+        )
+        times = moments(self._reach.now, filter)
+        found = [
+            tuple(row)
+            for scope in self._reach.selected(filter)
+            for row in self._execute(query, {**times, "scope": scope})
+        ]
+        return [Edge(*row[1:]) for row in sorted(found, reverse=True)[:limit]]
+
+    def entities_of(self, memory_ids: Collection[str]) -> dict[str, Entity]:
+        """By key, each with the most telling type that these memories give it."""
+        c = t.mention.c
+        query = sa.select(c.entity, c.name, c.type).where(
+            self._reach.within(t.mention), c.item_id.in_(memory_ids)
+        )
+        rows = self._execute(query.order_by(c.type != "thing", c.name.desc()))
+        return {row.entity: Entity(*row) for row in rows}
+
+    def threads(self, limit: int, after: Position | None) -> list[tuple[Thread, int]]:
+        """Latest first, each with its number of turns."""
+        c = t.thread.c
+        page = (
+            sa.select(t.thread)
+            .where(self._reach.within(t.thread), _past(c.updated_at, c.id, after))
+            .order_by(c.updated_at.desc(), c.id.desc())
+            .limit(limit)
+            .subquery()
+        )
+        turns = sa.select(sa.func.count()).where(
+            _c.scope_id == page.c.scope_id, _c.thread_id == page.c.id, _c.held.is_(None)
+        )
+        query = sa.select(page, turns.scalar_subquery().label("turns"))
+        return [
+            (
+                Thread(
+                    row.id,
+                    self._reach.scopes[row.scope_id],
+                    row.name,
+                    row.updated_at,
+                    row.last_position,
+                    row.summary,
+                    row.summarised,
+                ),
+                row.turns,
+            )
+            for row in self._execute(query.order_by(page.c.updated_at.desc(), page.c.id.desc()))
+        ]
+
+    def audit(
+        self,
+        limit: int,
+        after: tuple[datetime, int] | None,
+        actions: Collection[Action],
+        id: str | None,
+    ) -> list[tuple[int, AuditEntry]]:
+        """The user's own entries with their numbers, newest first."""
+        c = t.audit.c
+        query = sa.select(t.audit).where(
+            c.owner == self._reach.access.user, c.action.in_(actions), _past(c.at, c.id, after)
+        )
+        if id:
+            query = query.where(sa.cast(c.ids, sa.String).contains(f'"{id}"', autoescape=True))
+        return [
+            (r.id, AuditEntry(r.at, r.owner, r.agent, r.action, r.project_id, tuple(r.ids)))
+            for r in self._execute(query.order_by(c.at.desc(), c.id.desc()).limit(limit))
+        ]
+
+    def _closed(self) -> sa.Select[str]:
+        return sa.select(_c.id).where(
+            self._reach.within(t.item), _c.valid_to.is_not(None), _c.held.is_(None)
+        )
+
+
+def _past(
+    time: sa.ColumnElement[datetime],
+    id: sa.ColumnElement[object],
+    after: tuple[datetime, object] | None,
+) -> Condition:
+    if after is None:
+        return sa.true()
+    return sa.and_(time <= after[0], sa.or_(time < after[0], id < after[1]))
