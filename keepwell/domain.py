@@ -30,6 +30,7 @@ Action = Literal[
     "resume",
     "join",
     "leave",
+    "export",
 ]
 Clock = Callable[[], datetime]
 
@@ -285,6 +286,8 @@ class Filter:
     tags: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     pinned: bool = False
+    not_in_threads: tuple[str, ...] = ()
+    """Leaves out the turns of the threads with these ids."""
     since: datetime | None = None
     until: datetime | None = None
     as_of: datetime | None = None

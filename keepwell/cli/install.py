@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -29,6 +28,8 @@ ClientName = Annotated[
 ]
 Yes = Annotated[bool, Option("--yes", "-y", help="Take every client found, without asking.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and make none.")]
+Cache = Annotated[Path | None, Option(help="The folder of prepared models.")]
+User = Annotated[str | None, Option(help="The user, instead of the login name.")]
 HOOKS_QUESTION = (
     "Add hooks to Claude Code? They bring memories into each conversation, "
     "and record your conversations in Keepwell"
@@ -49,8 +50,8 @@ def install(
     yes: Yes = False,
     dry_run: DryRun = False,
     home: Home = None,
-    cache: Annotated[Path | None, Option(help="The folder of prepared models.")] = None,
-    user: Annotated[str | None, Option(help="The user, instead of the login name.")] = None,
+    cache: Cache = None,
+    user: User = None,
     as_json: Json = False,
 ) -> None:
     """Set Keepwell up in a client, and prepare the models."""
@@ -98,13 +99,13 @@ def uninstall(
     _finish(installation.uninstall(chosen, host, dry_run=dry_run), as_json)
 
 
-@app.command(hidden=True, context_settings={"allow_interspersed_args": False})
-def within(context: typer.Context, command: list[str], folder: str = "") -> None:
-    """Run a command in a folder, for a client that can name its project only in an argument."""
-    # With no folder open, the client gives nothing or leaves its placeholder as it is.
-    with suppress(OSError, RuntimeError):
-        os.chdir(Path(folder).expanduser())
-    context.find_root().command.main(command, prog_name="keepwell")
+@app.command()
+def hook(home: Home = None, cache: Cache = None, user: User = None) -> None:
+    """Answer the Claude Code event on standard input. `install claude-code --hooks` sets it up."""
+    from keepwell.cli.hook.command import run_hook
+
+    flags = {"home": home, "cache": cache, "user": user}
+    run_hook([f"--{name}={value}" for name, value in flags.items() if value])
 
 
 def _on_terminal() -> bool:

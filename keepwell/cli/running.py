@@ -1,7 +1,8 @@
 """Commands that run or look after Keepwell."""
 
+import os
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +25,10 @@ def serve(
     project: Project = None,
     no_project: NoProject = False,
     agent: Annotated[str | None, Option(help="The agent's name, instead of the client's.")] = None,
+    folder: Annotated[
+        str | None,
+        Option(metavar="PATH", help="The folder to find the project from, if it exists."),
+    ] = None,
     http: Annotated[bool, Option("--http", help="Serve over HTTP, to holders of tokens.")] = False,
     host: Annotated[
         str | None, Option(help=f"With --http: the address to listen on. Default: {HOST}.")
@@ -60,6 +65,9 @@ def serve(
         if project and no_project:
             raise InvalidInput("--project and --no-project contradict each other; give one")
         settings = load_settings(home=home, project=project, agent=agent)
+        # With no folder open, a client gives nothing or leaves its placeholder as it is.
+        with suppress(OSError, RuntimeError):
+            os.chdir(Path(folder or ".").expanduser())
         start_logging(settings.home)
         service = Service(settings)
         service.load_libraries()

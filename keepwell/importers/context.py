@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath, PureWindowsPath
 
-from keepwell.domain import MAX_CONTENT, MAX_NAME, Kind, Role, Source
+from keepwell.domain import MAX_CONTENT, Kind, Role, Source
 from keepwell.importers import fields
 from keepwell.importers.dates import Dates
 from keepwell.importers.files import File, Tree
@@ -129,10 +129,9 @@ class Context:
         folder: str | None = None,
     ) -> Iterator[ImportedTurn]:
         """One turn; none if nothing was said; several if it is past the limit."""
-        moment = self.time(at, origin)
-        for number, part in enumerate(fields.split(content, MAX_CONTENT), 1):
-            key = _short(ref if number == 1 else f"{ref}#{number}")
-            yield ImportedTurn(origin, _short(thread), role, part, moment, key, speaker, folder)
+        moment, thread = self.time(at, origin), fields.short_key(thread)
+        for part, key in fields.turn_parts(content, ref):
+            yield ImportedTurn(origin, thread, role, part, moment, key, speaker, folder)
 
     def block(self, origin: Origin, label: str, text: str, limit: int | None = None) -> Record:
         if not label or not text:
@@ -141,7 +140,3 @@ class Context:
             return Skipped(origin, _TOO_LONG)
         room = min(max(limit, len(text)), MAX_CONTENT) if limit else None
         return ImportedBlock(origin, fields.name(label), text, room)
-
-
-def _short(key: str) -> str:
-    return key if len(key) <= MAX_NAME else fields.digest(key)

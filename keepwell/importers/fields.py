@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from keepwell.domain import MAX_NAME, MAX_TAGS, Kind
+from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_TAGS, Kind
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -100,6 +100,16 @@ def spoken(content: object) -> list[str]:
 def digest(*parts: object) -> str:
     """A stable id for what has none of its own."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+def short_key(key: str) -> str:
+    return key if len(key) <= MAX_NAME else digest(key)
+
+
+def turn_parts(content: str, ref: str) -> Iterator[tuple[str, str]]:
+    """The text and ref of each turn that a message makes: several, if it is past the limit."""
+    for number, part in enumerate(split(content, MAX_CONTENT), 1):
+        yield part, short_key(ref if number == 1 else f"{ref}#{number}")
 
 
 def split(content: str, size: int) -> Iterator[str]:

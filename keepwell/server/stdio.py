@@ -4,6 +4,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from keepwell.server.app import build_server
+from keepwell.server.hooks.listener import answering_hooks
 from keepwell.server.identity import LocalIdentity
 from keepwell.service.core import Service
 
@@ -16,4 +17,5 @@ def serve_stdio(service: Service, *, unbound: bool) -> None:
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    anyio.run(serve)
+    with answering_hooks(service):
+        anyio.run(serve)

@@ -42,8 +42,12 @@ def search(
     *,
     deep: bool = False,
     abstain: bool = True,
+    strict: bool = False,
 ) -> list[Hit]:
-    """The best items, a few more than `limit`, each with its best passage."""
+    """The best items, a few more than `limit`, each with its best passage.
+
+    With `strict`, each must be on topic by itself, not just worth showing beside one that is.
+    """
     policy = service.settings.recall
     with stage("graph"):
         use_graph = "graph" in policy.retrievers and "memory" in question.texts
@@ -56,6 +60,8 @@ def search(
         scores = _fuse(service, store, question, matches, found)
         floor = abstention.floor_for(totals[0])
         on_topic = {id for id, m in matches.items() if abstention.is_on_topic(m, scores[id], floor)}
+        if strict:
+            scores = {id: s for id, s in scores.items() if id in on_topic}
         if policy.abstain:
             if abstain and not on_topic:
                 return []

@@ -52,6 +52,8 @@ def allowed(filter: Filter) -> list[Condition]:
         conditions.append(_c.key.in_(filter.keys))
     if filter.pinned:
         conditions.append(_c.pinned == sa.true())
+    if filter.not_in_threads:
+        conditions.append(_c.thread_id.is_(None) | _c.thread_id.not_in(filter.not_in_threads))
     if filter.since:
         conditions.append(_c.valid_from >= filter.since)
     if filter.until:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from keepwell.domain import Access, Action, AuditEntry, new_id
+from keepwell.domain import Access, Action, AuditEntry, Period, new_id
 from keepwell.storage import tables as t
 from keepwell.storage.reach import Reach
 
@@ -39,6 +39,28 @@ class Controls:
 
     def paused_since(self) -> datetime | None:
         return self._execute(_PAUSED, {"owner": self._user}).scalar()
+
+    def pauses(self, since: datetime) -> list[Period]:
+        """The pauses that ended after a time, as far as the audit log goes back."""
+        c = t.audit.c
+        switches = sa.select(c.action, c.at).where(
+            c.owner == self._user, c.at >= since, c.action.in_(("pause", "resume"))
+        )
+        earlier = sa.select(c.action).where(
+            c.owner == self._user, c.at < since, c.action.in_(("pause", "resume"))
+        )
+        rows = self._execute(switches.order_by(c.at, c.id)).all()
+        # Looking back reads much of the log, so it is done only when it can matter.
+        before = rows and self._execute(earlier.order_by(c.at.desc(), c.id.desc()).limit(1))
+        start = since if before and before.scalar() == "pause" else None
+        periods = []
+        for action, at in rows:
+            if action == "pause":
+                start = start or at
+            elif start:
+                periods.append(Period(start, at))
+                start = None
+        return periods
 
     def set_paused(self, paused: bool) -> None:
         self._execute(t.pause.delete().where(t.pause.c.owner == self._user))

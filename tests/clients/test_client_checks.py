@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -38,8 +39,17 @@ def test_cursors_server_is_bound_to_the_open_folder_though_it_starts_in_the_home
 
 
 @pytest.mark.parametrize("folder", ["${workspaceFolder}", ""])
-def test_cursor_without_an_open_folder_still_gets_its_command_run(computer, folder):
-    assert "--no-project" in computer.run("within", f"--folder={folder}", "serve", "--help")
+def test_cursor_without_an_open_folder_gets_a_server_outside_any_project(computer, folder):
+    computer.install("cursor")
+    started = launch(computer, "cursor")
+    started = replace(started, command=[*started.command[:-1], f"--folder={folder}"])
+    assert probe(started, "remember", {"content": "Deploys run on Fridays"})["scope"] == "user"
+
+
+def test_cursors_folder_is_named_once_however_often_it_is_installed(computer):
+    computer.install("cursor")
+    computer.install("cursor")
+    assert computer.entry("cursor")["args"][3:] == ["serve", "--folder=${workspaceFolder}"]
 
 
 def test_each_client_passes_on_only_what_it_would(computer, monkeypatch):

@@ -61,7 +61,8 @@ class Client:
     """Whether it rejects comments and trailing commas."""
     hooks: Callable[[Host], Path] | None = None
 
-    before_serve: tuple[str, ...] = ()
+    folder_placeholder: str | None = None
+    """What it replaces with the open folder, if that is its only sure way to name it."""
     unbound: bool = False
     defaults: Mapping[str, object] = field(default_factory=dict)
     """Fields for the server's entry, unless the person has set them."""
@@ -139,7 +140,7 @@ _CLIENTS = (
         program="cursor",
         next_step="Restart Cursor.",
         # Cursor starts servers in the home, ignores `cwd`, and may refuse to list its roots.
-        before_serve=("within", "--folder=${workspaceFolder}"),
+        folder_placeholder="${workspaceFolder}",
         defaults={"type": "stdio"},
         starts_in="home",
     ),

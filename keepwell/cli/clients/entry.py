@@ -53,13 +53,16 @@ class Entry:
     def wanted(self, client: Client, host: Host, settings: Settings) -> dict[str, object]:
         """The fields to set. The person's own flags for `serve` are among them."""
         flags = self._serve_flags()[1]
-        chosen = any(flag.partition("=")[0] in ("--project", "--no-project") for flag in flags)
+        names = {flag.partition("=")[0] for flag in flags}
+        if client.folder_placeholder and "--folder" not in names:
+            flags.insert(0, f"--folder={client.folder_placeholder}")
+        chosen = names & {"--project", "--no-project"}
         if client.unbound and not chosen and "KEEPWELL_PROJECT" not in self.env:
             flags.insert(0, "--no-project")
         command, *args = host.keepwell
         return {
             "command": command,
-            "args": [*args, *client.before_serve, "serve", *flags],
+            "args": [*args, "serve", *flags],
             **{name: value for name, value in client.defaults.items() if name not in self.fields},
             "env": {variable: str(getattr(settings, name)) for name, variable in PINNED.items()},
         }

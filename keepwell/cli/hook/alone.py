@@ -1,0 +1,23 @@
+"""Answering in the hook's own process, when no server does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from keepwell.cli.hook.event import Options
+from keepwell.domain import KeepwellError
+from keepwell.service.core import Service
+from keepwell.service.hooks.answering import answer, failure
+from keepwell.service.hooks.messages import HookAnswer, HookRequest, ReadTranscript
+from keepwell.settings import load_settings
+
+
+@contextmanager
+def answered(options: Options, request: HookRequest, read: ReadTranscript) -> Iterator[HookAnswer]:
+    """The store closes afterwards, since logging the read may have to wait for a writer."""
+    try:
+        service = Service(load_settings(home=options.home, cache=options.cache, user=options.user))
+    except KeepwellError as error:
+        yield failure(request, str(error))
+        return
+    with service:
+        yield answer(service, request, read)

@@ -1,0 +1,34 @@
+"""A hook's request and its answer. Every hook imports this, so it needs only `typing`."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+Task = Literal["brief", "recall", "record"]
+ReadTranscript = Callable[[int], bytes]
+"""Some of the transcript's bytes from an offset on, and none at its end."""
+
+
+class HookRequest(NamedTuple):
+    task: Task
+    session: str
+    user: str
+    agent: str
+    project: str | None
+    folder: str
+    """Where the project is detected, unless one is named."""
+    prompt: str
+    shown: list[str]
+    """The ids that are in the conversation already."""
+    offset: int
+    """How much of the transcript is dealt with."""
+    last_reply: str
+    """The words that the transcript will end with once it has caught up, if they are known."""
+    seconds: float
+    """After this long, recording leaves the rest for the next time."""
+
+
+class HookAnswer(NamedTuple):
+    text: str = ""
+    ids: tuple[str, ...] = ()
+    offset: int | None = None
+    problem: str | None = None

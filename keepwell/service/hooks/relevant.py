@@ -1,0 +1,62 @@
+"""The few memories that bear on a prompt. Nobody asked for them, so the bar is above recall's."""
+
+from dataclasses import replace
+
+from keepwell.domain import Access, Filter, Memory
+from keepwell.importers import fields
+from keepwell.importers.claude_code_speech import thread_of
+from keepwell.policies import framing
+from keepwell.retrieval.budget import pack
+from keepwell.retrieval.query import needs_memory
+from keepwell.service import reconcile
+from keepwell.service.core import Service
+from keepwell.service.gate import Gate
+from keepwell.service.hooks.messages import HookAnswer, HookRequest
+from keepwell.service.question import prepare
+from keepwell.service.recall import WHOLE_UP_TO, shown_part
+from keepwell.service.results import ItemView, framed, glimpse
+from keepwell.service.search import Hit, search
+from keepwell.storage.database import Store
+
+MOST = 5
+BUDGET = 1000
+"""Tokens, each of at most four characters."""
+QUERY_CHARACTERS = 1000
+
+
+def relevant(service: Service, access: Access, request: HookRequest) -> HookAnswer:
+    query = _query(request.prompt)
+    if not query or not needs_memory(query):
+        return HookAnswer()
+    name = Gate(service.settings, "assistant").name(thread_of(request.session))
+    with service.read(access) as store:
+        own = tuple(thread.id for thread in store.threads.named(name))
+    filter = Filter(types=("memory", "turn"), not_in_threads=own)
+    question = prepare(service, access, [query], filter)
+    with service.read(access) as store:
+        hits = search(service, store, question, MOST, strict=True)
+        hits = _news(service, store, hits, request.shown)
+    zone = service.settings.zone
+    views = (glimpse(replace(hit.item, content=shown_part(hit)), zone, WHOLE_UP_TO) for hit in hits)
+    shown, _ = pack(views, BUDGET, ItemView.cost, ItemView.halved)
+    ids = tuple(view.id for view in shown)
+    service.audit_read(access, ids)
+    return HookAnswer("\n".join(framed(shown, "")), ids)
+
+
+def _query(prompt: str) -> str:
+    """In a long prompt, the request stands before or after what was pasted."""
+    text = framing.unframe(fields.text(prompt)).text
+    half = QUERY_CHARACTERS // 2
+    return text if len(text) <= QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+
+
+def _news(service: Service, store: Store, hits: list[Hit], shown: list[str]) -> list[Hit]:
+    """What was shown keeps its place among the best, or each repeat would bring up worse ones."""
+    memories = [hit.item for hit in hits if isinstance(hit.item, Memory)]
+    # The turn that a shown memory came from would only repeat it.
+    sources = store.links.partners(shown, "evidence").values()
+    told = {*shown, *(id for ids in sources for id in ids if id.startswith("t_"))}
+    outranked = {m.id for m in memories if reconcile.outranked(service.settings, m, memories)}
+    best = [hit for hit in hits if hit.item.id not in outranked][:MOST]
+    return [hit for hit in best if hit.item.id not in told]
