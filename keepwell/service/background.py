@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from keepwell.domain import KeepwellError
+from keepwell.service.assisted import assist
 from keepwell.service.core import Service
 from keepwell.service.logs import log_crash
 from keepwell.service.maintain import Step, apply_policies, catch_up
@@ -14,6 +15,7 @@ IDLE_SECONDS = 60
 ERASURE_RETRY_SECONDS = 2
 MODEL_RETRY_SECONDS = 300
 POLICY_SECONDS = 3600
+SWEEP_SECONDS = 3600
 AUDIT_DELAY_SECONDS = 1
 
 log = logging.getLogger(__name__)
@@ -24,18 +26,22 @@ class Background:
         self._service = service
         self._stopped = threading.Event()
         self._policies_due = 0.0
+        self._sweep_due = 0.0
+        self._caught_up = threading.Event()
 
     @property
     def loops(self) -> list[Callable[[], None]]:
-        return [self._prepare_models, self._work, self._log_reads]
+        return [self._prepare_models, self._work, self._assist, self._log_reads]
 
     @property
     def serving_loops(self) -> list[Callable[[], None]]:
         """What a server needs even when another process does its work."""
-        return [loop for loop in self.loops if loop != self._work]
+        return [self._prepare_models, self._log_reads]
 
     def stop(self) -> None:
         self._stopped.set()
+        self._service.llm.close()
+        self._caught_up.set()
         self._service.models.close()
         self._service.work_due.set()
         self._service.reads_due.set()
@@ -54,9 +60,23 @@ class Background:
             self._service.work_due.clear()
             self._attempt(self._apply_policies)
             self._attempt(lambda: self._drain(catch_up(self._service)))
+            self._caught_up.set()
             blocked = self._attempt(self._service.database.finish_erasure) is False
             if not self._stopped.is_set():
                 self._service.work_due.wait(ERASURE_RETRY_SECONDS if blocked else IDLE_SECONDS)
+
+    def _assist(self) -> None:
+        """Follows `_work` in a thread of its own, so that a slow LLM holds nothing else up."""
+        while self._service.settings.llm.enabled and not self._stopped.is_set():
+            self._caught_up.wait()
+            self._caught_up.clear()
+            self._attempt(self._assist_once)
+
+    def _assist_once(self) -> None:
+        sweep = time.monotonic() >= self._sweep_due
+        if sweep:
+            self._sweep_due = time.monotonic() + SWEEP_SECONDS
+        assist(self._service, sweep=sweep)
 
     def _apply_policies(self) -> None:
         if time.monotonic() >= self._policies_due:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from keepwell.domain import Filter, KeepwellError
 from keepwell.policies.access import policy_of
+from keepwell.service.assisted import check_endpoint
 from keepwell.service.caller import Caller, access_for, owner_access
 from keepwell.service.core import Service
 from keepwell.service.results import Data, Result
@@ -33,6 +34,7 @@ def diagnose(service: Service, caller: Caller) -> Diagnosis:
     checks = [_run("store", _store, service, caller), _run("model", _model, service, caller)]
     if checks[0].status != "problem":
         checks += [_run(name, check, service, caller) for name, check in _WITH_A_STORE.items()]
+        checks += [_run("llm", _llm, service, caller)] if service.settings.llm.base_url else []
     return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
 
 
@@ -88,6 +90,12 @@ def _capture(service: Service, caller: Caller) -> Finding:
             return "warning", "paused; run `keepwell resume`"
         held = store.items.count(Filter(types=("memory", "turn"), statuses=("held",)))
     return ("warning", f"{held} held; see `keepwell held`") if held else ("ok", "on")
+
+
+def _llm(service: Service, caller: Caller) -> Finding:
+    with service.read(owner_access(service, caller)) as store:
+        paused = store.controls.paused_since() is not None
+    return check_endpoint(service, paused=paused)
 
 
 def _project(service: Service, caller: Caller) -> Finding:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from keepwell.domain import Access, InvalidInput, Refused, Scope, Turn
+from keepwell.domain import Access, InvalidInput, Refused, Turn
 from keepwell.policies.access import grant
 from keepwell.policies.extraction import Candidate, extract_memories
 from keepwell.service import reconcile
@@ -32,45 +32,58 @@ def extract_due(service: Service, access: Access) -> Iterator[int]:
             if wanted and (candidates := extract_memories(turn, previous[turn.id])):
                 yield _store(service, turn, candidates)
             else:
-                barren.append(turn.id)
+                barren.append(turn)
         with service.write(access) as store:
-            for id in barren:
-                store.chores.claim("extract", id)
+            for turn in barren:
+                _claim(service, store, turn)
         yield 0
 
 
 def _store(service: Service, turn: Turn, candidates: Sequence[Candidate]) -> int:
-    access = _access_of(service, turn.scope, turn.agent)
+    access = access_of(service, turn)
     drafts = []
     for candidate in candidates:
         with suppress(Refused, InvalidInput):
-            drafts.append(_draft(service, access, turn, candidate))
+            drafts.append(draft_from(service, access, turn, candidate))
     with service.write(access) as store:
         current = store.items.get([turn.id]).get(turn.id)
         # A turn that was scrubbed in the meantime is read afresh.
-        if (
-            not current
-            or current.content != turn.content
-            or not store.chores.claim("extract", turn.id)
-        ):
+        if not current or current.content != turn.content or not _claim(service, store, turn):
             return 0
         return sum(_admit(service, store, one, turn) for one in drafts)
 
 
-def _access_of(service: Service, scope: Scope, agent: str) -> Access:
+def _claim(service: Service, store: Store, turn: Turn) -> bool:
+    """An LLM reads a turn only after the rules have, so that its failing costs nothing."""
+    claimed = store.chores.claim("extract", turn.id)
+    wanted = service.settings.extraction.enabled and service.settings.llm.does("extraction")
+    if claimed and wanted and turn.role == "user" and turn.scope.kind != "team":
+        store.chores.add("assist", turn)
+    return claimed
+
+
+def access_of(service: Service, turn: Turn) -> Access:
     """What the call that recorded the turn could reach."""
+    scope = turn.scope
     with service.database.projects(scope.user) as directory:
         project = next((one for one in directory.all() if one.id == scope.project), None)
-    return grant(scope.user, scope.agent or agent, project, None, service.settings.projects)
+    return grant(scope.user, scope.agent or turn.agent, project, None, service.settings.projects)
 
 
-def _draft(service: Service, access: Access, turn: Turn, candidate: Candidate) -> Draft:
+def draft_from(
+    service: Service,
+    access: Access,
+    turn: Turn,
+    candidate: Candidate,
+    relations: Sequence[str] = (),
+) -> Draft:
     request = Remember.parse(
         {
             "content": candidate.content,
             "kind": candidate.kind,
             "source": turn.source,
             "evidence": [turn.id],
+            "relations": list(relations),
             "scope": "agent" if turn.scope.kind == "agent" else None,
         }
     )
@@ -85,13 +98,19 @@ def _draft(service: Service, access: Access, turn: Turn, candidate: Candidate) -
     return replace(drafted, memory=extracted)
 
 
-def _admit(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
+def already_known(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
     """An assistant often remembers a fact and records the turn too. That makes one memory."""
+    for near in reconcile.neighbours(store, service.settings, drafted.memory, drafted.features):
+        if near.duplicate:
+            store.links.add(near.memory, "evidence", turn.id)
+            return True
+    return False
+
+
+def _admit(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
     if was_forgotten(store, drafted):
         return False
-    if not store.items.twins(drafted.memory.scope, drafted.memory.content):
-        for near in reconcile.neighbours(store, service.settings, drafted.memory, drafted.features):
-            if near.duplicate:
-                store.links.add(near.memory, "evidence", turn.id)
-                return False
+    twins = store.items.twins(drafted.memory.scope, drafted.memory.content)
+    if not twins and already_known(service, store, drafted, turn):
+        return False
     return admit(service, store, drafted).outcome != "reinforced"

@@ -8,11 +8,12 @@ from datetime import timedelta
 from keepwell.domain import Access, Filter, ItemType, Memory, Scope
 from keepwell.policies.access import own
 from keepwell.service import reconcile
+from keepwell.service.assisted import assist
 from keepwell.service.core import Service
 from keepwell.service.erasure import EVERY_STATUS, delete
 from keepwell.service.extraction import extract_due
 from keepwell.service.indexing import describe_stored, embed_backlog
-from keepwell.service.results import Result
+from keepwell.service.results import Result, notices, optional
 
 BATCH = 32
 AGENT = "keepwell"
@@ -34,12 +35,15 @@ class Maintained(Result):
     extracted: int
     erased: int
     erasure: str
+    assisted: int | None = optional()
+    """Changes that the LLM made, if there is one."""
 
     def lines(self) -> list[str]:
         return [
             f"Models are ready. Embedded {self.embedded} passages, extracted {self.extracted} "
             f"memories, compared {self.compared}, and erased {self.erased} items past retention. "
             f"Erasure: {self.erasure}."
+            + ("" if self.assisted is None else f" The LLM made {self.assisted} changes.")
         ]
 
 
@@ -58,6 +62,9 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
         steps.append(step)
         embedded += step.embedded
         progress(f"Embedded {embedded:,} passages")
+    if service.settings.llm.enabled:
+        progress("Asking the LLM")
+    assisted = assist(service)
     for access in _each_scope(service):
         with service.write(access) as store:
             store.passages.drop_vectors(keep=in_use)
@@ -68,9 +75,11 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
         extracted=sum(step.extracted for step in steps),
         erased=sum(step.erased for step in steps),
         erasure="done" if done else "pending",
-        notice=None
-        if done
-        else "Another program is reading the store; close it and run this again.",
+        assisted=assisted.changes if service.settings.llm.enabled else None,
+        notice=notices(
+            None if done else "Another program is reading the store; close it and run this again.",
+            assisted.problem and f"The LLM's work is left for later: {assisted.problem}.",
+        ),
     )
 
 

@@ -11,7 +11,7 @@ from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
 from keepwell.storage.reach import Reach
 
-JobKind = Literal["compare", "extract"]
+JobKind = Literal["assist", "compare", "extract"]
 
 
 class Chores:

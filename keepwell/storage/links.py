@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from keepwell.domain import LinkKind, Memory
+from keepwell.domain import Item, LinkKind, Memory
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import STATUS, of_item
 from keepwell.storage.reach import Condition, Reach, batches
@@ -89,6 +89,18 @@ class Links:
             .limit(limit)
         )
         return [(one, two) for one, two in self._execute(query, {"now": self._reach.now})]
+
+    def mark(self, item: Item, name: str) -> None:
+        """Notes that some work on the item was done. The note moves and is erased with it."""
+        row = {"scope_id": self._reach.writable(item.scope), "item_id": item.id, "kind": "mark"}
+        self._execute(t.link.delete().filter_by(**row, other_id=name))
+        self._execute(t.link.insert().values(**row, other_id=name))
+
+    def marks(self, item: Item) -> set[str]:
+        query = sa.select(_c.other_id).where(
+            self._reach.within(t.link), _c.item_id == item.id, _c.kind == "mark"
+        )
+        return set(self._execute(query).scalars())
 
     def _remove(self, which: Condition) -> None:
         self._execute(

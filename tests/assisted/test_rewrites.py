@@ -1,0 +1,34 @@
+import pytest
+
+from keepwell.service.assisted import rewrites
+from tests.assisted.endpoint import Raw
+
+ANSWER = {"rewrites": ["Where do I live?", "home  city", "", "Home city"], "answer": "I am in Oslo"}
+
+
+def test_rewrites_are_distinct_and_end_with_a_hypothetical_answer(endpoint, enable):
+    endpoint.will_reply(ANSWER)
+    assert rewrites(enable("rewrites").service, "where do I live?") == ["home city", "I am in Oslo"]
+
+
+def test_a_query_is_redacted_whatever_the_policy(endpoint, enable):
+    service = enable("rewrites", redaction={"default": "allow"}).service
+    rewrites(service, "who has card 4111 1111 1111 1111 <private>okapi</private>")
+    assert "who has" in endpoint.sent
+    assert "4111" not in endpoint.sent and "okapi" not in endpoint.sent
+
+
+def test_nothing_is_sent_when_off_sensitive_or_paused(endpoint, enable):
+    user = enable("rewrites")
+    assert rewrites(enable("rewrites", llm={"enabled": False}).service, "my city") == []
+    assert rewrites(enable("extraction").service, "my city") == []
+    assert rewrites(user.service, "my asthma medication") == []
+    user.pause()
+    assert rewrites(user.service, "my city") == []
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize("reply", [Raw(429), "not JSON", None])
+def test_any_failure_gives_no_rewrites(endpoint, enable, reply):
+    endpoint.will_reply(reply or endpoint.hang)
+    assert rewrites(enable("rewrites", llm={"recall_timeout": 0.2}).service, "my city") == []

@@ -1,0 +1,90 @@
+"""A user of the service with no background threads, so that a test says when work is done."""
+
+from keepwell.service.assisted import assist
+from keepwell.service.caller import Caller, access_for
+from keepwell.service.controls import audit, held, set_paused
+from keepwell.service.forget import Forget, forget
+from keepwell.service.graph import Graph, graph
+from keepwell.service.listing import List, list_memories
+from keepwell.service.maintain import catch_up
+from keepwell.service.record import Record, record
+from keepwell.service.remember import Remember, remember
+from keepwell.service.review import Review, review
+from keepwell.service.threads import ReadThread, read_thread
+from keepwell.service.update import Update, update
+
+TOOLS = {
+    "forget": (Forget, forget),
+    "graph": (Graph, graph),
+    "list": (List, list_memories),
+    "record": (Record, record),
+    "remember": (Remember, remember),
+    "review": (Review, review),
+    "thread": (ReadThread, read_thread),
+    "update": (Update, update),
+}
+# The local rules find nothing in this.
+BEES = "Beekeeping takes up all my weekends."
+
+
+def found(statement, quote, kind="fact", entities=(), relations=()):
+    return {
+        "statement": statement,
+        "quote": quote,
+        "kind": kind,
+        "entities": [{"name": name, "type": type} for name, type in entities],
+        "relations": [
+            dict(zip(("subject", "predicate", "object"), one, strict=True)) for one in relations
+        ],
+    }
+
+
+def memories(*finds):
+    return {"memories": list(finds)}
+
+
+BEES_FOUND = memories(found("Beekeeping takes up the user's weekends", BEES))
+
+
+class User:
+    def __init__(self, service):
+        self.service = service
+        self.caller = Caller("ana", "helper")
+
+    def call(self, tool, **arguments):
+        shape, run = TOOLS[tool]
+        request = shape.parse(arguments)
+        access = access_for(self.service, self.caller, request.project)
+        return run(self.service, access, request).model_dump()
+
+    def remember(self, content, **options):
+        return self.call("remember", content=content, **({"source": "user"} | options))["id"]
+
+    def say(self, *texts, role="user", thread="t", **options):
+        turns = [{"role": role, "content": text} for text in texts]
+        return self.call("record", thread=thread, turns=turns, **options)
+
+    def work_locally(self):
+        for _ in catch_up(self.service):
+            pass
+
+    def work(self):
+        self.work_locally()
+        return assist(self.service)
+
+    def memories(self, **filter):
+        return self.call("list", **filter)["memories"]
+
+    def knows(self, **filter):
+        return sorted(memory["content"] for memory in self.memories(**filter))
+
+    def held(self):
+        return [one.content for one in held(self.service, self.caller, 50).held]
+
+    def pause(self, paused=True):
+        set_paused(self.service, self.caller, paused)
+
+    def llm_did(self, id):
+        """What the audit log says that the LLM did with this id."""
+        entries = audit(self.service, self.caller, 50, None, id).entries
+        return {entry.action for entry in entries if entry.agent == "keepwell-llm"}
