@@ -77,6 +77,15 @@ def turn_mark(thread: str, ref: str) -> str:
     return f"turn\0{thread}\0{ref}"
 
 
+def id_mark(id: str) -> str:
+    """An export names things by id, whatever their wording has become."""
+    return f"id\0{id}"
+
+
+def block_mark(text: str) -> str:
+    return f"block\0{text}"
+
+
 def _bare(sentence: str) -> str:
     return " ".join(regex.findall(r"\w+", sentence.casefold()))
 

@@ -77,6 +77,8 @@ class Draft:
     memory: Memory
     features: Features
     redacted: list[str]
+    supersedes: bool = True
+    """Whether it may retire what it seems to contradict, going by the wording alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +96,12 @@ def draft(
     *,
     stated_at: datetime | None = None,
     embed: bool = True,
+    verbatim: bool = False,
 ) -> Draft:
-    """Slow, so it belongs outside the write lock. `stated_at` is for what was said earlier."""
+    """Slow, so it belongs outside the write lock. `stated_at` is for what was said earlier.
+
+    In `verbatim` text, such as a document's, dates are left as written and set no start or end.
+    """
     zone, now = service.settings.zone, service.local_now()
     said = min(stated_at.astimezone(zone), now) if stated_at else now
     gate = Gate(service.settings, request.source)
@@ -106,12 +112,12 @@ def draft(
     valid_from = instant("valid_from", request.valid_from, zone)
     # "Yesterday" in a backdated memory is the day before the date that it was given.
     anchor = min(valid_from.astimezone(zone), said) if valid_from else said
-    content = dates.pin_dates(content, anchor)
-    valid_from = valid_from or dates.stated_start(content, said) or said
+    content = content if verbatim else dates.pin_dates(content, anchor)
+    valid_from = valid_from or (None if verbatim else dates.stated_start(content, said)) or said
     expires_at = instant("expires_at", request.expires_at, zone, end=True)
     if expires_at and expires_at <= valid_from:
         raise InvalidInput("expires_at is not after the memory's start; move it or set valid_from")
-    stated_end = dates.stated_end(content, anchor)
+    stated_end = None if verbatim else dates.stated_end(content, anchor)
     tags = gate.labels(request.tags)
     relations = [parse_relation(relation) for relation in gate.labels(request.relations)]
     personal = is_personal(content) or (key or "").startswith("user.")
@@ -177,7 +183,9 @@ def _store(service: Service, store: Store, draft: Draft, replaced: Sequence[Memo
         store.items.add(memory)
         index(store, memory, draft.features)
         return Admitted(memory, "held", [], [])
-    near = reconcile.neighbours(store, service.settings, memory, draft.features)
+    near = []
+    if draft.supersedes:
+        near = reconcile.neighbours(store, service.settings, memory, draft.features)
     exact_start = bool(draft.request.valid_from)
     arranged = reconcile.arrange(store, memory, near, replaced, exact_start=exact_start)
     store.items.add(arranged.memory)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
-from keepwell.domain import Filter, Item, Memory, Scope, Status, Turn
-from keepwell.retrieval.mentions import Statement, mark_of, turn_mark
+from keepwell.domain import Block, Filter, Item, Memory, Scope, Status, Turn
+from keepwell.retrieval.mentions import Statement, block_mark, id_mark, mark_of, turn_mark
 from keepwell.service import reconcile
 from keepwell.service.indexing import describe_turn, index
 from keepwell.storage.database import Store
+from keepwell.storage.threads import Thread
 
 EVERY_STATUS: tuple[Status, ...] = get_args(Status)
 EVERYTHING = Filter(types=("memory", "turn"), statuses=EVERY_STATUS)
@@ -128,8 +129,19 @@ def _bury(store: Store, items: Sequence[Item], derived: Sequence[Memory]) -> Non
             marks.setdefault(item.scope, []).extend(map(mark_of, texts))
         elif item.ref:
             marks.setdefault(item.scope, []).append(turn_mark(item.thread, item.ref))
+    for item in (*items, *derived):
+        marks.setdefault(item.scope, []).append(id_mark(item.id))
     for scope, of_scope in marks.items():
         store.tombstones.add(scope, of_scope)
+
+
+def bury_containers(store: Store, threads: Sequence[Thread], blocks: Sequence[Block]) -> None:
+    """Keeps an import from bringing back a thread's summary, or a block."""
+    for thread in threads:
+        store.tombstones.add(thread.scope, [id_mark(thread.id)])
+    for block in blocks:
+        texts = (block.text, *(old.content for old in store.blocks.history(block).values()))
+        store.tombstones.add(block.scope, [id_mark(block.id), *map(block_mark, texts)])
 
 
 def _turns(store: Store, ids: list[str]) -> list[Turn]:

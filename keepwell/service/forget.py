@@ -18,7 +18,13 @@ from keepwell.domain import (
 from keepwell.policies.access import destination, may_remove
 from keepwell.service.arguments import Ids, Name, Query, Request
 from keepwell.service.core import Service
-from keepwell.service.erasure import EVERY_STATUS, EVERYTHING, Aftermath, forget_items
+from keepwell.service.erasure import (
+    EVERY_STATUS,
+    EVERYTHING,
+    Aftermath,
+    bury_containers,
+    forget_items,
+)
 from keepwell.service.gate import Gate
 from keepwell.service.question import prepare
 from keepwell.service.results import ItemView, Result, framed, glimpse, notices, optional
@@ -128,6 +134,7 @@ def erase(
     if not all(may_remove(store.access, scope, author) for scope, author in removed):
         raise Refused("only its author or an admin can erase what is shared, so nothing was erased")
     aftermath = forget_items(store, items) if items else Aftermath()
+    bury_containers(store, threads, blocks)
     store.threads.erase(threads)
     store.blocks.erase(blocks)
     if threads or blocks:

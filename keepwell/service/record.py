@@ -1,5 +1,6 @@
 """Recording a conversation's turns."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -21,7 +22,7 @@ from keepwell.policies.access import destination, require_shareable
 from keepwell.service.arguments import Arguments, Name, Request, When, instant, listed, text
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
-from keepwell.service.indexing import describe_turn, index
+from keepwell.service.indexing import Features, describe_turn, index
 from keepwell.service.results import Result, notices, optional
 from keepwell.storage.database import Store
 from keepwell.storage.threads import Thread
@@ -87,43 +88,23 @@ def record(service: Service, access: Access, request: Record) -> Recorded:
     drafts = [
         draft
         for number, turn in enumerate(request.turns)
-        if (draft := _draft(service, access, name, number, turn, gate.redacted))
+        if (draft := draft_turn(service, access, name, number, turn, gate.redacted))
     ]
     features = [describe_turn(draft) for draft in drafts]
 
     with service.write(access) as store:
         require_capture(store)
-        thread = _thread(store, name, request.scope)
-        known = store.threads.known_refs(thread, [draft.ref for draft in drafts if draft.ref])
-        turns: list[Turn] = []
-        for draft, described in zip(drafts, features, strict=True):
-            if draft.ref in known:
-                continue
-            known.update([draft.ref] if draft.ref else [])
-            turn = replace(
-                draft, scope=thread.scope, position=thread.last_position + len(turns) + 1
-            )
-            require_shareable(turn.scope, turn.sensitive, service.settings.team)
-            store.items.add(turn, thread.id)
-            index(store, turn, described)
-            if service.settings.extraction.enabled and not turn.held:
-                store.chores.add("extract", turn)
-            turns.append(turn)
-        thread = replace(thread, last_position=thread.last_position + len(turns))
+        thread = thread_for(store, name, request.scope)
+        thread, turns = append(service, store, thread, list(zip(drafts, features, strict=True)))
         summarised = bool(summary) and not gate.held
         if summarised:
             require_shareable(thread.scope, gate.sensitive, service.settings.team)
             thread = replace(thread, summary=summary, summarised=thread.last_position)
         if turns or summarised:
-            store.threads.save(replace(thread, updated_at=store.now))
-            store.controls.audit(
-                "share" if thread.scope.kind == "team" else "write",
-                [thread.id, *(t.id for t in turns if not t.held)],
-            )
-        if held := [turn.id for turn in turns if turn.held]:
-            store.controls.audit("hold", held)
+            save_thread(store, replace(thread, updated_at=store.now), turns)
     service.work_due.set()
 
+    held = [turn for turn in turns if turn.held]
     due = thread.last_position - thread.summarised >= SUMMARY_EVERY
     return Recorded(
         recorded=len(turns),
@@ -140,10 +121,48 @@ def record(service: Service, access: Access, request: Record) -> Recorded:
     )
 
 
-def _draft(
-    service: Service, access: Access, thread: str, number: int, turn: NewTurn, redacted: list[str]
+def append(
+    service: Service, store: Store, thread: Thread, drafts: Sequence[tuple[Turn, Features]]
+) -> tuple[Thread, list[Turn]]:
+    """Stores the turns whose `ref` is new. The thread that it returns is still to be saved."""
+    known = store.threads.known_refs(thread, [draft.ref for draft, _ in drafts if draft.ref])
+    turns: list[Turn] = []
+    for draft, features in drafts:
+        if draft.ref in known:
+            continue
+        known.update([draft.ref] if draft.ref else [])
+        turn = replace(draft, scope=thread.scope, position=thread.last_position + len(turns) + 1)
+        require_shareable(turn.scope, turn.sensitive, service.settings.team)
+        store.items.add(turn, thread.id)
+        index(store, turn, features)
+        if service.settings.extraction.enabled and not turn.held:
+            store.chores.add("extract", turn)
+        turns.append(turn)
+    return replace(thread, last_position=thread.last_position + len(turns)), turns
+
+
+def save_thread(store: Store, thread: Thread, added: Sequence[Turn]) -> None:
+    store.threads.save(thread)
+    store.controls.audit(
+        "share" if thread.scope.kind == "team" else "write",
+        [thread.id, *(turn.id for turn in added if not turn.held)],
+    )
+    if held := [turn.id for turn in added if turn.held]:
+        store.controls.audit("hold", held)
+
+
+def draft_turn(
+    service: Service,
+    access: Access,
+    thread: str,
+    number: int,
+    turn: NewTurn,
+    redacted: list[str],
+    *,
+    external: bool = False,
 ) -> Turn | None:
-    now, source = service.clock(), SOURCES[turn.role]
+    """None if nothing in it is to be kept. What it redacts is added to `redacted`."""
+    now, source = service.clock(), SOURCES["tool" if external else turn.role]
     at = instant(f"turns.{number}.at", turn.at, service.settings.zone)
     gate = Gate(service.settings, source)
     content = gate.content(framing.unframe(turn.content).text)
@@ -170,7 +189,7 @@ def _draft(
     )
 
 
-def _thread(store: Store, name: str, kind: ScopeKind | None) -> Thread:
+def thread_for(store: Store, name: str, kind: ScopeKind | None) -> Thread:
     """A thread that began as an agent's own stays so, but one of a wider scope isn't joined."""
     existing = {thread.scope.kind: thread for thread in store.threads.named(name)}
     scope = destination(store.access, kind or ("agent" if "agent" in existing else None))

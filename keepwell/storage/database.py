@@ -32,6 +32,7 @@ from keepwell.storage.teams import Teams
 from keepwell.storage.threads import Thread, Threads
 from keepwell.storage.tokens import Tokens
 from keepwell.storage.tombstones import Tombstones
+from keepwell.storage.transfer import Transfer
 from keepwell.storage.usage import Usage, Workload
 
 ADMINISTRATION = ("administration",)
@@ -54,6 +55,7 @@ class Store:
         self.graph = Graph(reach)
         self.blocks = Blocks(reach)
         self.tombstones = Tombstones(reach)
+        self.transfer = Transfer(reach)
         self.overview = Overview(reach)
         self.usage = Usage(reach.connection, reach.access.user)
         self.projects = Projects(reach.connection, reach.access.user)

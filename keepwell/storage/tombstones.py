@@ -2,7 +2,7 @@
 
 import hmac
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
@@ -31,9 +31,12 @@ class Tombstones:
             self._execute(t.tombstone.delete().where(_c.scope_id == scope_id, _c.hash.in_(hashes)))
             self._execute(t.tombstone.insert(), [{"scope_id": scope_id, "hash": h} for h in hashes])
 
-    def has(self, mark: str) -> bool:
-        """In any scope in reach."""
-        return bool(self._key() and self._execute(_FIND, self._this(mark)).first())
+    def has(self, mark: str, among: Collection[Scope] | None = None) -> bool:
+        """In any scope in reach, or in any of those `among` them."""
+        if not self._key():
+            return False
+        scopes = [id for id, scope in self._reach.scopes.items() if not among or scope in among]
+        return bool(self._execute(_FIND, self._this(mark) | {"scopes": scopes}).first())
 
     def remove(self, mark: str) -> None:
         if self._key():

@@ -1,0 +1,207 @@
+"""Commands that bring memory in, take it out, and copy the store."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from keepwell.cli.common import Home, Json, NoProject, opened, progress, show
+
+if TYPE_CHECKING:
+    from keepwell.service.core import Service
+
+app = typer.Typer()
+INTERRUPTED = 130
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    path: Annotated[Path, Argument(help="A file, zip or folder. Its format is detected.")],
+    document: Annotated[
+        bool, Option("--document", help="Take whole text or Markdown files, section by section.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Report, but store nothing.")] = False,
+    project: Annotated[
+        str | None, Option(help="The project for whatever names none of its own.")
+    ] = None,
+    no_project: NoProject = False,
+    scope: Annotated[str | None, Option(help="user, project, agent or team.")] = None,
+    source: Annotated[
+        str | None, Option(help="user, assistant or external. Use external for others' text.")
+    ] = None,
+    date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2026.")] = None,
+    format: Annotated[str | None, Option(help="The format, instead of the detected one.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as cp1251, if it isn't detected.")] = None,
+    include_forgotten: Annotated[
+        bool, Option("--include-forgotten", help="Bring back what you had forgotten.")
+    ] = False,
+    team: Annotated[
+        bool, Option("--team", help="Write an export's team memories to the team.")
+    ] = False,
+    keep_released: Annotated[
+        bool, Option("--keep-released", help="Trust your own export: hold only what it holds.")
+    ] = False,
+    no_embed: Annotated[
+        bool, Option("--no-embed", help="Leave embedding to a server or `keepwell maintain`.")
+    ] = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Bring in memories, chats, notes or an export. Running it again adds only what is new."""
+    from keepwell.service.importing import ImportOptions, import_path
+    from keepwell.service.results import notices
+
+    given = {k: v for k, v in context.params.items() if k in ImportOptions.model_fields}
+    options = ImportOptions.parse(given | {"project": None})
+    with opened(home, project, no_project) as (service, caller), _resumable("this command again"):
+        with _bar("Importing", "bytes") as advance:
+            report = import_path(service, caller, path, options, advance)
+        if not as_json:
+            show(report, as_json)  # now, since embedding may take long
+            sys.stdout.flush()
+        problem = None
+        if (report.stored or report.updated or report.known) and not (dry_run or no_embed):
+            problem = _embed(service)
+        if as_json:
+            show(report.model_copy(update={"notice": notices(report.notice, problem)}), as_json)
+        elif problem:
+            print(problem, file=sys.stderr)
+    raise typer.Exit(0 if report.complete else 1)
+
+
+@app.command()
+def export(
+    format: Annotated[
+        str,
+        Option(help="jsonl loses nothing; markdown is for reading; agents is for an AGENTS.md."),
+    ] = "jsonl",
+    project: Annotated[str | None, Option(help="Only this project.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A file, instead of standard output.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Write out all your memory. `keepwell forget` can't reach what was written."""
+    from keepwell.domain import InvalidInput
+    from keepwell.service.exporting import export_lines, export_markdown
+
+    if format not in ("jsonl", "markdown", "agents"):
+        raise InvalidInput("--format is unknown; use jsonl, markdown or agents")
+    with opened(home) as (service, caller):
+        store = service.database.path
+        if output and store and output.resolve() == store.resolve():
+            raise InvalidInput("--output is the store itself; choose another file")
+        if format == "jsonl":
+            lines = export_lines(service, caller, project)
+        else:
+            lines = export_markdown(service, caller, project, agents=format == "agents")
+    if output is None or str(output) == "-":
+        sys.stdout.writelines(lines)
+        sys.stdout.flush()
+        return
+    try:
+        _write_private(output, lines)
+    except OSError as error:
+        raise InvalidInput(
+            f"{output} can't be written ({error.strerror}); choose another --output"
+        ) from None
+    print(f"Exported to {output}. `keepwell forget` can't reach this file.", file=sys.stderr)
+
+
+@app.command()
+def backup(
+    path: Annotated[
+        Path | None, Argument(help="A new file, or a folder. By default ~/keepwell-backups.")
+    ] = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Copy the whole store to one file. Safe beside running servers."""
+    from keepwell.service.backups import back_up
+
+    with opened(home) as (service, _), progress() as report:
+        report("Backing up")
+        result = back_up(service, path)
+    show(result, as_json)
+
+
+@app.command()
+def restore(
+    path: Annotated[Path, Argument(help="A file that `keepwell backup` wrote.")],
+    keep_in: Annotated[
+        Path | None, Option(help="The folder for what is replaced. By default ~/keepwell-backups.")
+    ] = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Verify a backup and put it in the store's place. Safe beside running servers."""
+    from keepwell.service import backups
+
+    with opened(home) as (service, _):
+        result = backups.restore(service, path, keep_in)
+    show(result, as_json)
+
+
+def _embed(service: Service) -> str | None:
+    from keepwell.service.importing import finish_indexing, prepare_encoders
+
+    with _resumable("`keepwell maintain`"):
+        with progress() as report:
+            problem = prepare_encoders(service, report)
+        if not problem:
+            with _bar("Embedding", "passages") as advance:
+                finish_indexing(service, advance)
+    return problem
+
+
+@contextmanager
+def _resumable(remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(f"keepwell: interrupted; run {remedy} to go on from here", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+
+
+@contextmanager
+def _bar(doing: str, unit: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal; elsewhere a line on stderr now and then."""
+    if not sys.stderr.isatty():
+        with progress() as report:
+            yield lambda done, total: report(f"{doing} {done:,} of {total:,} {unit}")
+        return
+    from rich.console import Console
+    from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
+
+    amount = DownloadColumn() if unit == "bytes" else MofNCompleteColumn()
+    columns = (*Progress.get_default_columns(), amount)
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _write_private(path: Path, lines: Iterable[str]) -> None:
+    """The file is its owner's alone, and an earlier one is replaced only by a whole new one."""
+    if path.exists() and not path.is_file():  # such as a pipe, which must not be replaced
+        with path.open("w", encoding="utf-8", newline="\n") as stream:
+            stream.writelines(lines)
+        return
+    path = path.resolve()
+    descriptor, name = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="\n") as file:
+            file.writelines(lines)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)

@@ -1,0 +1,121 @@
+"""Memory as Markdown. Whatever a memory says, it renders as text inside its own bullet."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from keepwell.domain import Kind, Memory, Project, Scope
+from keepwell.policies.kinds import is_personal
+from keepwell.service.transfer.snapshot import Snapshot
+
+HEADINGS: dict[Kind, str] = {
+    "identity": "Identity",
+    "procedure": "Procedures",
+    "preference": "Preferences",
+    "fact": "Facts",
+    "state": "Current state",
+    "insight": "Insights",
+    "episode": "Episodes",
+}
+FOR_AGENTS: tuple[Kind, ...] = ("procedure", "preference", "fact")
+
+# A command in backticks must stay exactly as it is, and a code span is text already.
+_INLINE = re.compile(
+    r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"
+    # Assistants read "@path" in an instructions file as an order to include that file.
+    r"|(?<!\S)@"
+)
+_OPENING = re.compile(r"^(\d*)((?<=\d)[.)]|(?<!\d)[#+=:-])")
+_UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+
+
+def for_reading(snapshot: Snapshot) -> Iterator[str]:
+    zone = snapshot.settings.zone
+    yield f"# Memory of {_inline(snapshot.store.access.user)}\n\n"
+    yield f"What holds on {snapshot.store.now.astimezone(zone):%Y-%m-%d}, and what is to come.\n"
+    blocks, threads = snapshot.blocks(), snapshot.threads()
+    for scope in snapshot.scopes:
+        current = [
+            memory
+            for page in snapshot.memories(scope)
+            for memory in page
+            if memory.status in ("active", "scheduled", "archived")
+        ]
+        sections = {
+            "Core blocks": [f"{b.label}:\n{b.text}" for b in blocks if b.scope == scope and b.text],
+            **{
+                heading: [_dated(snapshot, memory) for memory in _of_kind(current, kind)]
+                for kind, heading in HEADINGS.items()
+            },
+            "Conversations": [
+                f"{t.name}: {t.summary}" for t in threads if t.scope == scope and t.summary
+            ],
+        }
+        if any(sections.values()):
+            yield f"\n## {_inline(_title(snapshot, scope))}\n"
+            yield from _sections(sections, "###")
+
+
+def for_agents(project: Project, snapshot: Snapshot) -> Iterator[str]:
+    """The file is meant to be committed, and assistants obey it."""
+    fit = [
+        memory
+        for scope in snapshot.scopes
+        if scope.kind in ("project", "team")
+        for page in snapshot.memories(scope, teammates=True)
+        for memory in page
+        if memory.status == "active"
+        and memory.source != "external"
+        and not memory.sensitive
+        and not (is_personal(memory.content) or (memory.key or "").startswith("user."))
+    ]
+    yield f"# {_inline(project.name)}\n"
+    sections = {
+        HEADINGS[kind]: list(dict.fromkeys(memory.content for memory in _of_kind(fit, kind)))
+        for kind in FOR_AGENTS
+    }
+    yield from _sections(sections, "##")
+
+
+def _of_kind(memories: Iterable[Memory], kind: Kind) -> list[Memory]:
+    chosen = (memory for memory in memories if memory.kind == kind)
+    return sorted(chosen, key=lambda memory: (memory.valid_from, memory.recorded_at))
+
+
+def _dated(snapshot: Snapshot, memory: Memory) -> str:
+    zone = snapshot.settings.zone
+    details = [f"{memory.valid_from.astimezone(zone):%Y-%m-%d}"]
+    if ends := [end for end in (memory.valid_to, memory.expires_at) if end]:
+        details.append(f"until {min(ends).astimezone(zone):%Y-%m-%d}")
+    details += [memory.status] if memory.status != "active" else []
+    details += [f"from {memory.source}"] if memory.source != "user" else []
+    details += [f"tags: {', '.join(memory.tags)}"] if memory.tags else []
+    return f"{memory.content} ({'; '.join(details)})"
+
+
+def _title(snapshot: Snapshot, scope: Scope) -> str:
+    project = snapshot.project_of(scope)
+    where = f"Project {project.name}" if project else "Everywhere"
+    if scope.kind == "agent":
+        return f"{where}, notes of {scope.agent}"
+    return f"{where}, shared with the team" if scope.kind == "team" else where
+
+
+def _sections(sections: Mapping[str, list[str]], level: str) -> Iterator[str]:
+    for heading, texts in sections.items():
+        if texts:
+            yield f"\n{level} {heading}\n\n"
+            yield from map(_bullet, texts)
+
+
+def _bullet(text: str) -> str:
+    """Later lines keep their indentation, which can't start a block within a paragraph."""
+    lines = []
+    for line in filter(str.strip, text.strip().splitlines()):
+        indent = line[: len(line) - len(line.lstrip(" \t"))]
+        lines.append(indent + _OPENING.sub(r"\1\\\2", _inline(line)))
+    return "- " + "  \n  ".join(lines) + "\n"
+
+
+def _inline(text: str) -> str:
+    text = _UNSEEN.sub("\ufffd", " ".join(text.splitlines()).strip())
+    return _INLINE.sub(lambda found: found["code"] or "\\" + found[0], text)

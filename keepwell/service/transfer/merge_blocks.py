@@ -1,0 +1,105 @@
+"""Merging an export's blocks. The newer text wins, and the other stays in the history."""
+
+from dataclasses import replace
+from functools import partial
+
+from keepwell.domain import Block, InvalidInput, Refused, Revision
+from keepwell.importers.records import Origin
+from keepwell.policies.access import project_name, require_shareable
+from keepwell.policies.blocks import MAX_BLOCKS
+from keepwell.retrieval.mentions import id_mark
+from keepwell.service.gate import Gate
+from keepwell.service.transfer.lines import BlockLine
+from keepwell.service.transfer.places import Places
+from keepwell.service.transfer.run import MEMORY_COST, Run
+from keepwell.storage.database import Store
+
+
+class BlockMerge:
+    def __init__(self, run: Run, places: Places) -> None:
+        self._run = run
+        self._places = places
+
+    def add(self, origin: Origin, line: BlockLine) -> None:
+        run, places = self._run, self._places
+        if run.options.source == "external":
+            raise Refused("a block is in every briefing, so none is taken from an external source")
+        places.require_past(line.updated_at)
+        gate = Gate(run.settings, "assistant")
+        gate.name(line.label.replace("_", " "))
+        label = line.label
+        if run.has_secret(label):
+            raise InvalidInput("label: it looks like a secret; use a name such as active_context")
+        if project_name(label) != label:
+            raise InvalidInput("label: use lower-case letters and digits, as in active_context")
+        text = gate.content(line.text)
+        history = {
+            old.version: Revision(gate.content(old.text), old.replaced_at, places.agent(old.agent))
+            for old in line.history
+            if old.version < line.version
+        }
+        if gate.held:
+            raise Refused(f"the block would be held ({gate.held}), and blocks can't be")
+        scope, agent = places.scope(line.scope), places.agent(line.agent)
+        require_shareable(scope, gate.sensitive, run.settings.team)
+        block = Block(line.id, scope, label, text, line.version, line.updated_at, agent, line.limit)
+        step = partial(self._merge, origin, line, block, history, gate.redacted)
+        run.add(places.access, step, MEMORY_COST + len(history))
+
+    def _merge(
+        self,
+        origin: Origin,
+        line: BlockLine,
+        block: Block,
+        history: dict[int, Revision],
+        redacted: list[str],
+        store: Store,
+    ) -> None:
+        run, ids = self._run, (block.id, self._places.alias(block.id))
+        blocks = store.blocks.all()
+        neighbours = [other for other in blocks if other.scope == block.scope]
+        local = next((other for other in blocks if other.id in ids), None)
+        if local is None and run.is_forgotten(store, *map(id_mark, ids)):
+            run.tally.left_forgotten(origin)
+            return
+        local = local or next((other for other in neighbours if other.label == block.label), None)
+        scrubbed = run.scrubber(store, self._places.around(block.scope))
+        block = replace(block, text=scrubbed(block.text))
+        with run.skipping(origin):
+            if local is None:
+                if len(neighbours) >= MAX_BLOCKS:
+                    raise Refused(f"a scope holds at most {MAX_BLOCKS} blocks; forget one by id")
+                while store.transfer.container_taken(block.id):
+                    block = replace(block, id=self._places.alias(block.id))
+                run.stored("blocks", block.scope)
+            elif not _gives_way(store, local, block, line, same=local.id in ids):
+                run.tally.counts["known"] += 1
+                return
+            else:
+                version = max(local.version + 1, block.version)
+                block = replace(
+                    block, id=local.id, scope=local.scope, label=local.label, version=version
+                )
+                run.tally.counts["updated"] += 1
+            store.blocks.save(block, local)
+            for version, old in history.items():
+                if not local or version > local.version:
+                    old = replace(old, content=scrubbed(old.content))
+                    store.blocks.add_revision(block, version, old)
+            store.controls.audit("share" if block.scope.kind == "team" else "write", [block.id])
+            run.tally.screened(origin, redacted, None)
+
+
+def _gives_way(store: Store, local: Block, block: Block, line: BlockLine, *, same: bool) -> bool:
+    """Raises where the export's text is left out and the store has never had it."""
+    if local.text == block.text or local.scope not in store.access.writable:
+        return False
+    # A private copy of a team's block must not displace the person's own.
+    displaces = not same and line.scope.kind != local.scope.kind
+    if block.updated_at > local.updated_at and not displaces:
+        return True
+    if block.updated_at == local.updated_at and same:  # `forget` rewrites a block in place
+        return False
+    if all(old.content != block.text for old in store.blocks.history(local).values()):
+        raise Refused(f"your block {local.label} was left as it is, since it is newer or your own")
+    return False

@@ -1,0 +1,261 @@
+"""Merging an export's memories, and the links between them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+from keepwell.domain import MAX_TAGS, Entity, InvalidInput, Memory, Relation, Revision, Scope
+from keepwell.importers.records import Origin
+from keepwell.policies.access import require_shareable
+from keepwell.retrieval.mentions import id_mark, mark_of
+from keepwell.service import reconcile
+from keepwell.service.gate import Gate
+from keepwell.service.indexing import Features, describe, index, relate
+from keepwell.service.transfer.lines import End, LinkLine, MemoryLine
+from keepwell.service.transfer.places import Places
+from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
+from keepwell.storage.database import Store
+
+MOST_VALUES_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Incoming:
+    origin: Origin
+    line: MemoryLine
+    memory: Memory
+    """Screened, but still with the export's ids."""
+    history: list[Revision]
+    features: Features
+    redacted: list[str]
+
+
+class MemoryMerge:
+    def __init__(self, run: Run, places: Places) -> None:
+        self._run = run
+        self._places = places
+        self._values: list[_Incoming] = []
+        self._seen: set[str] = set()
+        self._written: set[Scope] = set()
+
+    def add(self, origin: Origin, line: MemoryLine) -> None:
+        """A key's values are committed together, so that it never has two, or none, meanwhile."""
+        incoming = self._screened(origin, line)
+        last = self._values[-1].line if self._values else None
+        together = last and line.key and (last.scope, last.key) == (line.scope, line.key)
+        if not together or len(self._values) >= MOST_VALUES_AT_ONCE:
+            self.flush()
+        self._values.append(incoming)
+
+    def flush(self) -> None:
+        values, self._values = self._values, []
+        if values:
+            size = sum(len(one.memory.content) for one in values)
+            step = partial(self._merge_values, values)
+            self._run.add(self._places.access, step, MEMORY_COST * len(values), size)
+
+    def add_link(self, line: LinkLine, exported_at: datetime | None) -> None:
+        self._run.add(self._places.access, partial(self._link, line, exported_at), MEMORY_COST / 2)
+
+    def finish(self) -> None:
+        """A successor may have been skipped, or forgotten here."""
+        if self._written:
+            with self._run.write(self._places.access) as store:
+                store.transfer.drop_missing_successors(self._written)
+
+    def _screened(self, origin: Origin, line: MemoryLine) -> _Incoming:
+        run, places = self._run, self._places
+        places.require_past(line.recorded_at, line.updated_at, line.confirmed_at)
+        gate = Gate(run.settings, places.source(line))
+        key = line.key and gate.name(line.key).lower()
+        content = gate.content(line.content, key)
+        if not content.strip():
+            raise InvalidInput("content is private from end to end")
+        tags = gate.labels(line.tags)
+        relations = list(_relations(gate, line))
+        sensitive = tuple(dict.fromkeys((*line.sensitive, *gate.sensitive)))
+        history = [
+            Revision(earlier, old.replaced_at, places.agent(old.agent))
+            for old in line.history
+            if (earlier := gate.content(old.content, key)).strip()
+        ]
+        as_given = {"id", "kind", "importance", "pinned", "confidence", "confirmations"}
+        as_given |= {"valid_from", "valid_to", "superseded_by", "expires_at"}
+        as_given |= {"stated_at", "recorded_at", "updated_at", "confirmed_at"}
+        memory = Memory(
+            **line.model_dump(include=as_given),
+            scope=places.scope(line.scope),
+            content=content,
+            source=places.source(line),
+            agent=places.agent(line.agent),
+            key=key,
+            tags=tags,
+            sensitive=sensitive,
+            held=places.held(gate, line.held),
+        )
+        require_shareable(memory.scope, gate.sensitive + sensitive, run.settings.team)
+        features = describe(run.service, memory, relations, embed=False)
+        if line.documents:
+            features = replace(features, slots=frozenset(), marks=frozenset())
+        return _Incoming(origin, line, memory, history, features, gate.redacted)
+
+    def _merge_values(self, values: list[_Incoming], store: Store) -> None:
+        written = [memory for one in values if (memory := self._merge(store, one))]
+        for memory in written:
+            self._written.add(memory.scope)
+            if memory.key and not memory.held:
+                self._keep_one_value(store, memory.id)
+        if held := [memory.id for memory in written if memory.held]:
+            store.controls.audit("hold", held)
+        if stored := [memory for memory in written if not memory.held]:
+            shared = stored[0].scope.kind == "team"
+            store.controls.audit("share" if shared else "write", [memory.id for memory in stored])
+
+    def _merge(self, store: Store, incoming: _Incoming) -> Memory | None:
+        """Returns the memory if it was stored or changed."""
+        run, line = self._run, incoming.line
+        ids = self._places.ids(store, filter(None, (line.id, line.superseded_by)))
+        id = ids[line.id]
+        memory = replace(incoming.memory, id=id, superseded_by=ids.get(line.superseded_by or ""))
+        local = store.items.get([id]).get(id)
+        if not isinstance(local, Memory):
+            if self._forgotten(store, memory, id_mark(id), id_mark(line.id)):
+                run.tally.left_forgotten(incoming.origin)
+                return None
+            local = self._twin(store, memory, line)
+        self._seen.add(local.id if local else id)
+        if local is None:
+            memory = self._add(store, memory, incoming)
+        elif memory.updated_at > local.updated_at and local.scope in store.access.writable:
+            if local.content != memory.content and self._forgotten(store, memory):
+                run.tally.left_forgotten(incoming.origin)
+                return None
+            memory = self._update(store, local, memory, incoming)
+        else:
+            run.tally.counts["known"] += 1
+            return None
+        store.transfer.add_receipts(memory, "record", line.records)
+        store.transfer.add_receipts(memory, "document", line.documents)
+        if line.documents:
+            store.chores.claim("compare", memory.id)
+        run.tally.screened(incoming.origin, incoming.redacted, memory.held)
+        return memory
+
+    def _forgotten(self, store: Store, memory: Memory, *marks: str) -> bool:
+        among = self._places.around(memory.scope)
+        run = self._run
+        return run.is_forgotten(store, *marks) or run.is_forgotten(
+            store, mark_of(memory.content), among=among
+        )
+
+    def _twin(self, store: Store, memory: Memory, line: MemoryLine) -> Memory | None:
+        """The same thing, remembered separately on both sides. From now on they are one."""
+        for twin in store.items.twins(memory.scope, memory.content):
+            same_time = twin.valid_from == memory.valid_from
+            both_hold = twin.status == "active" and not (twin.valid_to or memory.valid_to)
+            timeless = memory.kind != "episode" and memory.valid_from <= store.now
+            if (
+                twin.id not in self._seen
+                and (twin.key, bool(twin.held)) == (memory.key, bool(memory.held))
+                and (same_time or (both_hold and timeless and not memory.expires_at))
+            ):
+                store.transfer.add_receipts(twin, "record", [fingerprint(line.id), *line.records])
+                return twin
+        return None
+
+    def _add(self, store: Store, memory: Memory, incoming: _Incoming) -> Memory:
+        memory = reconcile.with_decay(self._run.settings, memory)
+        store.items.add(memory)
+        store.transfer.add_revisions(memory, self._unforgotten(store, memory, incoming.history))
+        index(store, memory, incoming.features)
+        self._run.stored("memories", memory.scope)
+        return memory
+
+    def _update(self, store: Store, local: Memory, newer: Memory, incoming: _Incoming) -> Memory:
+        """The wording that gives way stays in the history."""
+        ours = store.items.history(local)
+        theirs = self._unforgotten(store, newer, incoming.history)
+        history = list(dict.fromkeys([*ours, *theirs]))
+        if local.content not in (newer.content, *(old.content for old in theirs)):
+            history.append(Revision(local.content, newer.updated_at, local.agent))
+        if local.id not in (incoming.line.id, self._places.alias(incoming.line.id)):  # twins
+            tags = tuple(dict.fromkeys(newer.tags + local.tags))[:MAX_TAGS]
+            newer = replace(newer, tags=tags, pinned=newer.pinned or local.pinned)
+        if not (local.held or incoming.line.held) and local.content == newer.content:
+            newer = replace(newer, held=None)  # the person has released it here
+        if "team" in (local.scope.kind, newer.scope.kind):
+            newer = replace(newer, scope=local.scope)  # sharing is done on purpose, with `update`
+        newer = reconcile.with_decay(self._run.settings, replace(newer, id=local.id))
+        if newer.scope != local.scope:
+            store.items.move(local.scope, newer.scope, local.id)
+        store.items.save(newer)
+        store.items.drop_history(newer)
+        store.transfer.add_revisions(newer, sorted(history, key=lambda old: old.replaced_at))
+        features = incoming.features
+        if newer.content == local.content:
+            store.items.set_slots(newer, features.slots | features.marks)
+            relate(store, newer, features, store.graph.given(newer))
+        else:
+            store.links.unpair(newer)
+            store.passages.remove(newer)
+            index(store, newer, features)
+        self._run.tally.counts["updated"] += 1
+        return newer
+
+    def _unforgotten(self, store: Store, memory: Memory, history: list[Revision]) -> list[Revision]:
+        return [
+            old
+            for old in history
+            if not self._forgotten(store, replace(memory, content=old.content))
+        ]
+
+    def _keep_one_value(self, store: Store, id: str) -> None:
+        (memory,) = reconcile.memories(store, "id", [id])
+        arranged = reconcile.arrange(store, memory, [], exact_start=True)
+        cut_short = [arranged.memory] if arranged.memory != memory else []
+        closed = reconcile.close(store, [*cut_short, *arranged.closed])
+        self._run.tally.counts["superseded"] += len(closed)
+
+    def _link(self, line: LinkLine, exported_at: datetime | None, store: Store) -> None:
+        ids = self._places.ids(store, (line.memory, line.other))
+        ends = store.items.get(ids.values())
+        memory, other = ends.get(ids[line.memory]), ends.get(ids[line.other])
+        if not isinstance(memory, Memory) or other is None or other.id == memory.id:
+            return  # an end that was left out has been reported already
+        if memory.scope not in store.access.writable:
+            return
+        if line.kind == "evidence":
+            if other.id in store.links.evidence(memory):
+                return
+            store.links.add(memory, "evidence", other.id)
+        elif not isinstance(other, Memory) or _judged(store, memory, other, line, exported_at):
+            return
+        elif line.kind == "compatible":
+            store.links.settle(memory, other.id)
+        else:
+            store.links.add(memory, line.kind, other.id)
+        self._run.tally.counts["links"] += 1
+
+
+def _judged(
+    store: Store, memory: Memory, other: Memory, line: LinkLine, exported_at: datetime | None
+) -> bool:
+    """Whether this store has its own verdict on the pair, or has reworded either since."""
+    if other.id in store.links.partners([memory.id], line.kind, "compatible")[memory.id]:
+        return True
+    edits = (old.replaced_at for one in (memory, other) for old in store.items.history(one))
+    return any(exported_at and at > exported_at for at in edits)
+
+
+def _relations(gate: Gate, line: MemoryLine) -> Iterator[Relation]:
+    """An entity's key is made from its name, so a relation with a secret in it can't be kept."""
+
+    def entity(end: End) -> Entity:
+        return Entity(end.key, end.name, end.type)
+
+    for given in line.relations:
+        one, two = given.subject, given.object
+        parts = (one.key, one.name, given.predicate, two.key, two.name)
+        if all(gate.name(part) == part for part in parts):
+            yield Relation(entity(one), given.predicate, entity(two))

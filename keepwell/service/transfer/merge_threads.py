@@ -1,0 +1,181 @@
+"""Merging an export's threads. A turn that the store already has is never changed."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from keepwell.domain import InvalidInput, Turn
+from keepwell.importers.records import Origin
+from keepwell.policies.access import require_shareable
+from keepwell.retrieval.mentions import id_mark, turn_mark
+from keepwell.service.gate import Gate
+from keepwell.service.indexing import Features, describe_turn, index
+from keepwell.service.record import save_thread
+from keepwell.service.transfer.lines import ThreadLine, TurnLine
+from keepwell.service.transfer.places import Places
+from keepwell.service.transfer.run import CHARACTERS_A_UNIT, COMMIT_AT, TURN_COST, Run
+from keepwell.storage.database import Store
+from keepwell.storage.threads import Thread
+
+
+@dataclass(frozen=True, slots=True)
+class _Incoming:
+    origin: Origin
+    turn: Turn
+    features: Features
+    redacted: list[str]
+    extracted: bool
+
+
+class ThreadMerge:
+    def __init__(self, run: Run, places: Places) -> None:
+        self._run = run
+        self._places = places
+        self._thread: tuple[Origin, Thread] | None = None
+        self._turns: list[_Incoming] = []
+        self._cost = 0.0
+
+    def start(self, origin: Origin, line: ThreadLine) -> None:
+        self.close()
+        run, places = self._run, self._places
+        places.require_past(line.updated_at)
+        gate = Gate(run.settings, run.options.source or "assistant")
+        name = gate.name(line.name)
+        if gate.held:
+            raise InvalidInput("name: it reads as an instruction; use a plain name")
+        scope = places.scope(line.scope)
+        summary = gate.content(line.summary or "").strip() or None
+        if summary and gate.held:
+            run.tally.note("skipped", origin, f"the thread's summary was left out: {gate.held}")
+            summary = None
+        require_shareable(scope, gate.sensitive, run.settings.team)
+        run.tally.screened(origin, gate.redacted, None)
+        summarised = min(line.summarised, line.last_position) if summary else 0
+        self._thread = (
+            origin,
+            Thread(line.id, scope, name, line.updated_at, line.last_position, summary, summarised),
+        )
+
+    def add(self, origin: Origin, line: TurnLine) -> None:
+        run, places = self._run, self._places
+        if self._thread is None or self._thread[1].id != line.thread:
+            raise InvalidInput("thread: a turn must follow the line of its thread")
+        thread = self._thread[1]
+        places.require_past(line.recorded_at)
+        source = "external" if run.options.source == "external" else line.source
+        gate = Gate(run.settings, source)
+        content = gate.content(line.content)
+        if not content.strip():
+            raise InvalidInput("content is private from end to end")
+        turn = Turn(
+            id=line.id,
+            scope=thread.scope,
+            thread=thread.name,
+            position=line.position,
+            role=line.role,
+            speaker=next(iter(gate.labels([line.speaker or ""])), None),
+            ref=line.ref and gate.name(line.ref),
+            content=content,
+            source=source,
+            agent=places.agent(line.agent),
+            sensitive=tuple(dict.fromkeys((*line.sensitive, *gate.sensitive))),
+            held=places.held(gate, line.held),
+            valid_from=line.valid_from,
+            recorded_at=line.recorded_at,
+        )
+        require_shareable(turn.scope, turn.sensitive, run.settings.team)
+        if self._cost >= COMMIT_AT / 2:
+            self._flush()
+        self._turns.append(
+            _Incoming(origin, turn, describe_turn(turn), gate.redacted, line.extracted)
+        )
+        self._cost += TURN_COST + len(content) / CHARACTERS_A_UNIT
+
+    def close(self) -> None:
+        self._flush()
+        self._thread = None
+
+    def _flush(self) -> None:
+        turns, cost, self._turns, self._cost = self._turns, self._cost, [], 0
+        if self._thread:
+            step = partial(self._merge, *self._thread, turns)
+            self._run.add(self._places.access, step, cost + TURN_COST)
+
+    def _merge(
+        self, origin: Origin, exported: Thread, incoming: list[_Incoming], store: Store
+    ) -> None:
+        run = self._run
+        local = self._local(store, exported)
+        if local and local.scope not in store.access.writable:  # the team has it already
+            run.tally.counts["known"] += len(incoming)
+            return
+        new = self._new(store, local, incoming)
+        scrubbed = run.scrubber(store, self._places.around(exported.scope))
+        summary = exported.summary and scrubbed(exported.summary)
+        marks = (id_mark(exported.id), id_mark(self._places.alias(exported.id)))
+        if run.is_forgotten(store, *marks):
+            summary = None
+            if not new:
+                if not incoming:
+                    run.tally.left_forgotten(origin)
+                return
+        thread = local or self._start(store, replace(exported, summary=summary))
+        if summary and exported.updated_at > thread.updated_at:
+            thread = replace(thread, summary=summary, summarised=exported.summarised)
+        # A thread that went on in both stores gets the export's turns after its own.
+        position = store.transfer.highest_position(thread)
+        turns = []
+        for one in new:
+            position = max(one.turn.position, position + 1)
+            content = scrubbed(one.turn.content)
+            turn = replace(one.turn, scope=thread.scope, position=position, content=content)
+            store.items.add(turn, thread.id)
+            index(store, turn, one.features if content == one.turn.content else describe_turn(turn))
+            if not (one.extracted or turn.held):
+                store.chores.add("extract", turn)
+            run.tally.screened(one.origin, one.redacted, turn.held)
+            turns.append(turn)
+        run.stored("turns", thread.scope, len(turns))
+        last = max(thread.last_position, position)
+        thread = replace(
+            thread,
+            last_position=last,
+            summarised=min(thread.summarised, last),
+            updated_at=max(thread.updated_at, exported.updated_at),
+        )
+        if turns or thread != local:
+            save_thread(store, thread, turns)
+
+    def _local(self, store: Store, exported: Thread) -> Thread | None:
+        for id in (exported.id, self._places.alias(exported.id)):
+            for thread in store.threads.named(id):
+                if thread.id == id:
+                    return thread
+        namesakes = store.threads.named(exported.name)
+        return next((thread for thread in namesakes if thread.scope == exported.scope), None)
+
+    def _start(self, store: Store, thread: Thread) -> Thread:
+        while store.transfer.container_taken(thread.id):
+            thread = replace(thread, id=self._places.alias(thread.id))
+        store.transfer.add_thread(thread)
+        return thread
+
+    def _new(self, store: Store, local: Thread | None, turns: list[_Incoming]) -> list[_Incoming]:
+        """Those to store, with the ids that they get."""
+        run = self._run
+        ids = self._places.ids(store, [one.turn.id for one in turns])
+        known = set(store.items.get(ids.values()))
+        refs = [one.turn.ref for one in turns if one.turn.ref]
+        known_refs = store.threads.known_refs(local, refs) if local else set()
+        new = []
+        for one in turns:
+            turn = replace(one.turn, id=ids[one.turn.id])
+            by_ref = [turn_mark(turn.thread, turn.ref)] if turn.ref else []
+            if turn.id in known or turn.ref in known_refs:
+                run.tally.counts["known"] += 1
+            elif run.is_forgotten(store, id_mark(turn.id), *by_ref):
+                run.tally.left_forgotten(one.origin)
+            else:
+                known.add(turn.id)
+                known_refs.update([turn.ref] if turn.ref else [])
+                new.append(replace(one, turn=turn))
+        return new

@@ -1,0 +1,145 @@
+"""One import in progress: its options, its tally, and the writes that wait for a commit."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from keepwell.domain import Access, InvalidInput, KeepwellError, Refused, Scope, ScopeKind, Source
+from keepwell.importers.records import Origin
+from keepwell.policies.redaction import redact
+from keepwell.retrieval.mentions import PLACEHOLDER, mark_of
+from keepwell.retrieval.passages import sentences
+from keepwell.service.arguments import Arguments, Name
+from keepwell.service.caller import Caller
+from keepwell.service.core import Service
+from keepwell.service.gate import require_capture
+from keepwell.service.transfer.report import Count, Tally
+from keepwell.storage.database import Store
+
+Step = Callable[[Store], None]
+
+# In units of about a millisecond under the write lock.
+COMMIT_AT = 250
+MEMORY_COST = 6
+TURN_COST = 1
+CHARACTERS_A_UNIT = 2_000
+
+
+class ImportOptions(Arguments):
+    document: bool = False
+    """Take whole text or Markdown files as searchable sections."""
+    dry_run: bool = False
+    project: Name | None = None
+    """For records that name no project of their own."""
+    scope: ScopeKind | None = None
+    source: Source | None = None
+    """Instead of the source that the format implies, which is mostly the user."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    format: Name | None = None
+    encoding: Name | None = None
+    include_forgotten: bool = False
+    team: bool = False
+    """Write an export's team memories to the team, instead of keeping them private."""
+    keep_released: bool = False
+    """Believe an export about what isn't held, instead of holding suspect text again."""
+    uploaded: bool = False
+    """The file came from another machine, so neither its path nor those in it mean anything."""
+
+
+class Stopped(KeepwellError):
+    """The import can't go on, whichever record comes next."""
+
+
+class _DryRun(Exception):
+    """Rolls a transaction back."""
+
+
+class Run:
+    def __init__(self, service: Service, caller: Caller, options: ImportOptions) -> None:
+        self.service = service
+        self.settings = service.settings
+        self.caller = caller
+        self.options = options
+        self.tally = Tally()
+        self.project_names: dict[str, str] = {}
+        self._waiting: dict[Access, list[Step]] = {}
+        self._cost = 0.0
+        self.committed = 0
+
+    def add(self, access: Access, step: Step, cost: float, characters: int = 0) -> None:
+        """A step is never split between commits. Anything slow should be done before this."""
+        self._waiting.setdefault(access, []).append(step)
+        self._cost += cost + characters / CHARACTERS_A_UNIT
+        if self._cost >= COMMIT_AT:
+            self.commit()
+
+    def commit(self) -> None:
+        waiting, self._waiting, self._cost = self._waiting, {}, 0
+        for access, steps in waiting.items():
+            with self.write(access) as store:
+                for step in steps:
+                    step(store)
+            self.committed = 0 if self.options.dry_run else self.tally.stored
+            self.service.work_due.set()
+
+    @contextmanager
+    def write(self, access: Access) -> Iterator[Store]:
+        """A dry run takes the same steps as a real one, so that its report can be relied on."""
+        try:
+            with suppress(_DryRun), self.service.write(access) as store:
+                require_capture(store)
+                yield store
+                if self.options.dry_run:
+                    raise _DryRun
+        except (InvalidInput, Refused) as error:  # such as a pause, or a quota that is used up
+            raise Stopped(str(error)) from None
+
+    @contextmanager
+    def skipping(self, origin: Origin) -> Iterator[None]:
+        """A record that is refused costs only itself. Its checks must come before its writes."""
+        try:
+            yield
+        except (InvalidInput, Refused) as error:
+            self.tally.note("skipped", origin, str(error))
+
+    def has_secret(self, text: str) -> bool:
+        try:
+            return bool(redact(text, self.settings.redaction).types)
+        except (InvalidInput, Refused):
+            return True
+
+    def stored(self, what: Count, scope: Scope, number: int = 1) -> None:
+        self.tally.counts[what] += number
+        place = f"the {scope.kind} scope"
+        if name := self.project_names.get(scope.project):
+            place = f"project {name}" if scope.kind == "project" else f"{place} of {name}"
+        if number:
+            self.tally.places[place] += number
+
+    def is_forgotten(
+        self, store: Store, *marks: str, among: Collection[Scope] | None = None
+    ) -> bool:
+        return not self.options.include_forgotten and any(
+            store.tombstones.has(mark, among) for mark in marks
+        )
+
+    def scrubber(
+        self, store: Store, among: Collection[Scope] | None = None
+    ) -> Callable[[str], str]:
+        """Takes out of a longer text the sentences that say what a forgotten memory said."""
+
+        def scrubbed(sentence: str) -> str:
+            mark = mark_of(sentence)
+            # One word says too little to be recognised.
+            if mark.count(" ") > 1 and store.tombstones.has(mark, among):
+                return PLACEHOLDER + sentence[len(sentence.rstrip()) :]
+            return sentence
+
+        if self.options.include_forgotten or not store.transfer.any_forgotten():
+            return lambda text: text
+        return lambda text: "".join(scrubbed(text[start:end]) for start, end in sentences(text))
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:32]
