@@ -1,6 +1,6 @@
 """Pages through everything in reach, for a person who is looking rather than searching."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -46,6 +46,17 @@ class Overview:
             for row in self._execute(query, {**times, "scope": scope})
         ]
         return [id for _, id in sorted(found, reverse=True)[:limit]]
+
+    def with_copies(self, ids: Sequence[str], filter: Filter, limit: int) -> list[str]:
+        """Each id in turn, with those that have the same wording in other scopes or times."""
+        given = sa.select(_c.id, _c.digest).where(self._reach.within(t.item), _c.id.in_(ids))
+        digests = {row.id: row.digest for row in self._execute(given)}
+        order = [digests[id] for id in ids]
+        query = sa.select(_c.id, _c.digest).where(
+            _c.scope_id.in_(self._reach.selected(filter)), _c.digest.in_(order), *allowed(filter)
+        )
+        rows = self._execute(query, moments(self._reach.now, filter))
+        return [row.id for row in sorted(rows, key=lambda row: order.index(row.digest))][:limit]
 
     def ended(self, limit: int, after: Position | None) -> list[str]:
         """Memories that were, or will be, superseded or retired, by their end, latest first."""

@@ -1,0 +1,110 @@
+"""The list of memories, and what is done to a selection from any page."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+from starlette.responses import Response
+
+from keepwell.domain import InvalidInput, KeepwellError, Kind, StoreError
+from keepwell.server.dashboard.visit import Visit, address
+from keepwell.server.dashboard.wording import counted, sentence
+from keepwell.service import curation
+from keepwell.service.browse import Browse, Browsed, browse
+from keepwell.service.forget import Forgotten
+
+FILTERS = ("project", "scope", "kind", "status", "since", "until")
+SEARCHED = {
+    "/": FILTERS,
+    "/inspector": ("project", "agent", "search", "as_of", "deep"),
+    "/graph": ("project", "depth", "as_of"),
+}
+MAX_QUESTION = 1_000
+"""Sealed, it must fit in an address."""
+CHANGES: Mapping[str, tuple[str, Mapping[str, object]]] = {
+    "pin": ("Pinned", {"pinned": True}),
+    "unpin": ("Unpinned", {"pinned": False}),
+    "confirm": ("Confirmed", {"action": "confirm"}),
+    "retire": ("Retired", {"action": "retire"}),
+    "restore": ("Restored", {"action": "restore"}),
+    "move": ("Moved", {}),
+}
+
+
+def show(visit: Visit) -> Response:
+    filters = {name: visit.given(name) for name in FILTERS}
+    given = {**filters, "query": visit.question, "cursor": visit.given("cursor")}
+    found, error = Browsed([]), None
+    try:
+        found = browse(visit.vantage, Browse.parse(given))
+    except InvalidInput as problem:
+        error = problem
+    narrowed = any(
+        value for name, value in filters.items() if (name, value) != ("status", "active")
+    )
+    return visit.render(
+        "memories.html", error, found=found, narrowed=narrowed, kinds=get_args(Kind)
+    )
+
+
+def ask(visit: Visit) -> Response:
+    """A search box posts here, so that its words reach an address only sealed."""
+    path = visit.form["page"] if visit.form["page"] in SEARCHED else "/"
+    question = visit.form["question"].strip()
+    if len(question) > MAX_QUESTION:
+        raise InvalidInput(f"a search takes at most {MAX_QUESTION:,} characters; shorten it")
+    kept = {name: visit.form[name] for name in SEARCHED[path]}
+    return visit.redirect(address(path, {**kept, "q": question and visit.session.seal(question)}))
+
+
+def act(visit: Visit) -> Response:
+    """Each memory is changed by itself, so one refusal doesn't hold up the rest."""
+    vantage, action = visit.vantage, visit.form["action"]
+    vantage.require_writer()
+    selection = curation.select(vantage, visit.form.all("id"))
+    if action == "forget":
+        return visit.render("forget.html", selection=selection)
+    if action not in CHANGES:
+        raise InvalidInput("that action is unknown; reload the page")
+    verb, fields = CHANGES[action]
+    refusals: list[KeepwellError] = []
+    for item in selection.items:
+        try:
+            if action == "move":
+                curation.move(vantage, item, *visit.destination())
+            else:
+                curation.change(vantage, item, **fields)
+        except StoreError:
+            raise
+        except KeepwellError as error:
+            refusals.append(error)
+    done = len(selection.items) - len(refusals)
+    if refusals and not done:
+        raise refusals[0]
+    message = f"{verb} {counted(done, 'memory')}."
+    if refusals:
+        message += f" Left {len(refusals)} unchanged. {sentence(str(refusals[0]))}"
+    return visit.redirect(visit.back, message)
+
+
+def forget(visit: Visit) -> Response:
+    ids = visit.form.all("id")
+    selection = curation.select(visit.vantage, ids)
+    results = curation.forget_selected(visit.vantage, selection)
+    back = visit.back
+    if any(id in back for id in ids):  # its own page is gone with it
+        back = "/threads" if selection.threads else "/"
+    what = "the thread" if selection.threads else counted(len(selection.items), "memory")
+    return visit.redirect(back, " ".join([f"Forgot {what}.", *map(aftermath, results)]).strip())
+
+
+def aftermath(result: Forgotten) -> str:
+    notes = []
+    if result.derived:
+        notes.append(f"Also erased {counted(len(result.derived), 'memory')} derived from it.")
+    if result.scrubbed:
+        notes.append(f"Also removed it from {counted(len(result.scrubbed), 'other text')}.")
+    if result.mentions:
+        notes.append(f"It still seems to be mentioned in {', '.join(result.mentions)}.")
+    if result.erasure == "pending":
+        notes.append("The store's files are still being cleared.")
+    return " ".join(notes)

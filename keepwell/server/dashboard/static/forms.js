@@ -1,0 +1,61 @@
+// Conveniences. Every form works without them.
+"use strict";
+{
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+  // Arrow keys and typing change a field step by step, so they wait for Enter.
+  let typing = false;
+  addEventListener("pointerdown", () => (typing = false));
+  addEventListener("keydown", (event) => {
+    typing = event.key !== "Enter";
+    const field = event.target.closest("input:not([type=checkbox]), textarea, select");
+    const search = document.querySelector("input[type=search]");
+    if (event.key === "/" && !field && search) {
+      event.preventDefault();
+      search.select();
+    } else if (event.key === "Enter" && field?.matches("select[data-submits]")) {
+      field.form.requestSubmit();
+    } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && field?.form) {
+      field.form.requestSubmit(field.form.querySelector("button"));
+    }
+  });
+  for (const field of all("[data-submits]")) {
+    field.addEventListener("change", () => typing || field.form.requestSubmit());
+  }
+  for (const button of all("[data-without-script]")) button.hidden = true;
+
+  for (const form of all(".selectable")) {
+    const master = form.querySelector("[data-select-all]");
+    const status = form.querySelector("[data-selection]");
+    const boxes = all("[name=id]", form);
+    const idle = status.textContent;
+    if (!master) continue;
+    master.hidden = false;
+    form.addEventListener("change", (event) => {
+      if (event.target === master) for (const box of boxes) box.checked = master.checked;
+      const count = boxes.filter((box) => box.checked).length;
+      master.checked = count === boxes.length;
+      master.indeterminate = count > 0 && count < boxes.length;
+      status.textContent = count ? `${count} selected` : idle;
+    });
+    // Enter on a checkbox would press the first button, and pin what was only being selected.
+    form.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && event.target.type === "checkbox") event.preventDefault();
+    });
+  }
+
+  addEventListener("submit", (event) => {
+    const form = event.target;
+    if (form.ariaBusy) return event.preventDefault();
+    if (event.submitter?.dataset.busy) {
+      form.ariaBusy = "true";
+      event.submitter.textContent = event.submitter.dataset.busy;
+    }
+  });
+
+  if (matchMedia("(max-width: 48rem)").matches) {
+    for (const details of all("[data-folds-on-phones]")) details.open = false;
+    const current = document.querySelector(".side [aria-current]");
+    if (current) current.parentElement.scrollLeft = current.offsetLeft - 96;
+  }
+}
