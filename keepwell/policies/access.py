@@ -134,8 +134,8 @@ def require_shareable(scope: Scope, sensitive: Collection[str], policy: TeamPoli
         kept := [label for label in sensitive if label not in policy.share_sensitive]
     ):
         raise Refused(
-            f"scope: this is sensitive ({', '.join(kept)}), so it is not shared; keep it in another "
-            "scope, or allow it in share_sensitive under [team] in config.toml"
+            f"scope: this is sensitive ({', '.join(kept)}), so it is not shared; keep it in "
+            "another scope, or allow it in share_sensitive under [team] in config.toml"
         )
 
 

@@ -6,7 +6,13 @@ parses text that looks like JSON, and gives plain resources no way to tell who i
 
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from typing import Any, TypeVar
 
 import anyio
@@ -15,7 +21,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
 from keepwell import __version__
-from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
+from keepwell.domain import Contended, InvalidInput, KeepwellError, NotFound, Refused
 from keepwell.server.completions import completed, subject_of
 from keepwell.server.identity import Context, Identity
 from keepwell.server.prompts import PROMPTS
@@ -28,6 +34,8 @@ from keepwell.service.completion import complete
 from keepwell.service.core import Service
 from keepwell.service.logs import log_crash
 from keepwell.service.results import Result
+
+RETRIES = 3
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -184,9 +192,17 @@ class _Handlers:
             return await _in_thread(entry.name, run)
 
 
+def _until_through(run: Callable[[], T]) -> T:
+    """Repeats a call whose write gave way to another, which by then has the locks it needs."""
+    for _ in range(RETRIES):
+        with suppress(Contended):
+            return run()
+    return run()
+
+
 async def _in_thread(name: str, run: Callable[[], T]) -> T:
     try:
-        return await to_thread.run_sync(run)
+        return await to_thread.run_sync(_until_through, run)
     except KeepwellError:
         raise
     except Exception as error:  # noqa: BLE001

@@ -5,7 +5,7 @@ are a plain table. Vectors are compared exactly, over the caller's scopes alone:
 index shared by all users would spend its candidates on other people's memories.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
@@ -39,7 +39,8 @@ Scores = sa.Select[int, int, float]
 
 
 def _bm25() -> Scores:
-    passages, mean = (sa.bindparam(name, type_=sa.Double()) for name in ("passages", "mean"))
+    passages: sa.BindParameter[float] = sa.bindparam("passages", type_=sa.Double)
+    mean: sa.BindParameter[float] = sa.bindparam("mean", type_=sa.Double)
     frequency = sa.cast(sa.func.count().over(partition_by=_k.term), sa.Double)
     rarity = sa.func.ln((passages + 1) / (frequency + 0.5))
     damping = K1 * (1 - B) + K1 * B / mean * _k.length
@@ -87,7 +88,7 @@ class PostgresIndex:
 
 
 def _best(
-    reach: Reach, scores: Scores, given: dict[str, object], filter: Filter, limit: int
+    reach: Reach, scores: Scores, given: Mapping[str, object], filter: Filter, limit: int
 ) -> list[int]:
     given = {**given, "scopes": reach.selected(filter), **moments(reach.now, filter)}
     # Most filters let most passages through. If the best few suffice, they are exactly what a

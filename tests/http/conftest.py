@@ -9,7 +9,7 @@ from tests.http.servers import METRICS_TOKEN, serving
 def shared_world(tmp_path_factory, prepared_models):
     world = World(tmp_path_factory.mktemp("http") / "home")
     yield world
-    world.close()
+    world.discard()
 
 
 @pytest.fixture(scope="session")

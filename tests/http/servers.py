@@ -34,10 +34,14 @@ def bearer(token):
 
 
 class Site:
-    def __init__(self, service, port, app=None):
-        self.service, self.port, self.app = service, port, app
+    def __init__(self, service, port, server=None):
+        self.service, self.port, self.server = service, port, server
         self.url = f"http://127.0.0.1:{port}"
         self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
+
+    @property
+    def routes(self):
+        return self.server.config.app.routes
 
     def token(self, user=None, **limits):
         return create_token(self.service, NewToken(user=user or new_user(), **limits)).token
@@ -86,12 +90,12 @@ def serving(service, host="127.0.0.1"):
     with listen("127.0.0.1", 0) as listener:
         port = listener.getsockname()[1]
         app = build_app(service, host=host, port=port)
-        server = Server(app, 0, None)
+        server = Server(app, service.settings.http.drain_seconds, None)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
             eventually(lambda: server.started)
-            site = Site(service, port, app)
+            site = Site(service, port, server)
             with site.http:
                 yield site
         finally:

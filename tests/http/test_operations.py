@@ -71,6 +71,16 @@ def test_a_replica_without_a_store_is_alive_but_not_ready_and_tells_no_paths(wor
         assert samples(site, "keepwell_store_up") == [0]
 
 
+def test_a_draining_replica_serves_but_is_not_ready_until_a_second_signal_ends_it(world):
+    with serving(world.service(http={"drain_seconds": 3600}, models=no_models(world))) as site:
+        eventually(lambda: site.http.get("/readyz").json()["model"] == "failed")
+        assert site.http.get("/readyz").status_code == 200
+        site.server.handle_exit(signal.SIGTERM, None)
+        statuses = site.http.get("/readyz").status_code, site.post(site.token()).status_code
+        site.server.handle_exit(signal.SIGTERM, None)
+    assert statuses == (503, 200)
+
+
 def test_a_taken_port_is_an_error_with_its_remedy(site):
     with pytest.raises(InvalidInput, match=f"port {site.port} is in use; give another"):
         serve_http(site.service, host="127.0.0.1", port=site.port)

@@ -13,7 +13,7 @@ OWN = ["/mcp", "/healthz", "/readyz", "/metrics", f"{METADATA}/mcp", METADATA]
 
 def paths(site):
     """Every route, the dashboard's included, and one that doesn't exist."""
-    return [re.sub(r"\{.*?\}", "x", route.path) or "/" for route in site.app.routes] + ["/nowhere"]
+    return [re.sub(r"\{.*?\}", "x", route.path) or "/" for route in site.routes] + ["/nowhere"]
 
 
 def completions(client, argument, **given):
@@ -120,7 +120,7 @@ def test_no_route_shows_or_changes_what_is_anothers(site, issuer, intruder):
                     answers.append(result.model_dump_json())
                     if confirm := (result.structured_content or {}).get("confirm"):
                         other.call("forget", confirm=confirm, **named)
-        assert [route.path for route in site.app.routes[: len(OWN)]] == OWN
+        assert [route.path for route in site.routes[: len(OWN)]] == OWN
         for path in paths(site):
             for secret in (None, token, METRICS_TOKEN):
                 text = site.http.get(path, headers=bearer(secret)).text
