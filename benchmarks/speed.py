@@ -1,0 +1,171 @@
+"""Whole MCP calls over stdio, Keepwell's and mcp-memory-service's in turn on the same texts."""
+
+import json
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from mcp import StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from benchmarks import common, corpus
+from benchmarks.client import Connection, connect, maintain, stdio_server
+from benchmarks.common import header, row
+
+CALLS = 200
+STARTS = 5
+PEER_SETTINGS = {
+    "MCP_MEMORY_STORAGE_BACKEND": "sqlite_vec",
+    "MCP_MEMORY_USE_ONNX": "1",
+    "MCP_HYBRID_FUSION_METHOD": "rrf",
+    "MCP_MDNS_ENABLED": "false",
+    "MCP_HTTP_ENABLED": "false",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_OFFLINE": "1",
+}
+
+
+class Contender(Protocol):
+    name: str
+
+    def start(self, home: Path) -> AbstractContextManager[Connection]: ...
+
+    def remember(self, server: Connection, text: str) -> None: ...
+
+    def recall(self, server: Connection, query: str) -> None: ...
+
+
+class Keepwell:
+    name = "keepwell"
+
+    def start(self, home: Path) -> AbstractContextManager[Connection]:
+        return connect(stdio_server(home, "--no-project"), mode="legacy")
+
+    def remember(self, server: Connection, text: str) -> None:
+        assert server.call("remember", content=text)["semantic"]
+
+    def recall(self, server: Connection, query: str) -> None:
+        assert server.call("recall", query=query)["semantic"]
+
+
+class Peer:
+    name = "peer"
+
+    def __init__(self, command: Path, account: Path) -> None:
+        self._command, self._account = command, account
+        self._give_it_the_model(account / ".cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx")
+
+    def start(self, home: Path) -> AbstractContextManager[Connection]:
+        places = {
+            "HOME": str(self._account),
+            "MCP_MEMORY_BASE_DIR": str(home),
+            "MCP_MEMORY_SQLITE_PATH": str(home / "memory.db"),
+        }
+        server = StdioServerParameters(
+            command=str(self._command), args=["server"], env=PEER_SETTINGS | places, cwd=home
+        )
+        return self._quietly(server)
+
+    def remember(self, server: Connection, text: str) -> None:
+        # With a conversation id it stores the text even if it has one like it.
+        said = server.text("memory_store", content=text, conversation_id="benchmark")
+        assert "success" in said.lower() or "duplicate" in said.lower(), said
+
+    def recall(self, server: Connection, query: str) -> None:
+        said = server.text("memory_search", query=query, mode="hybrid", limit=10)
+        assert said.startswith("Found"), said
+
+    @contextmanager
+    def _quietly(self, server: StdioServerParameters) -> Iterator[Connection]:
+        with (
+            Path(os.devnull).open("w") as log,
+            connect(stdio_client(server, log), mode="legacy") as peer,
+        ):
+            yield peer
+
+    def _give_it_the_model(self, folder: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        if not (folder / "model.onnx").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            model = "Xenova/all-MiniLM-L6-v2"
+            tokenizer = json.loads(
+                Path(hf_hub_download(model, "tokenizer.json")).read_text("utf-8")
+            )
+            # Fixed padding would make it embed 128 tokens for every short text.
+            (folder / "tokenizer.json").write_text(json.dumps(tokenizer | {"padding": None}))
+            shutil.copy(hf_hub_download(model, "onnx/model.onnx"), folder / "model.onnx")
+
+
+def filled(contender: Contender, folder: Path, texts: list[str]) -> Path:
+    home = folder / f"{contender.name}-{len(texts)}"
+    if not common.is_filled(home):
+        home.mkdir(parents=True, exist_ok=True)
+        with contender.start(home) as server:
+            for text in texts:
+                contender.remember(server, text)
+        (home / "filled").touch()
+    return home
+
+
+def timed(action: Callable[..., object], *arguments: object) -> float:
+    """In milliseconds."""
+    start = time.perf_counter()
+    action(*arguments)
+    return (time.perf_counter() - start) * 1000
+
+
+def report(name: str, ours: list[float], theirs: list[float]) -> None:
+    one, two = statistics.median(ours), statistics.median(theirs)
+    row([name, f"{one:.1f}", f"{two:.1f}", f"{two / one:.2f}"])
+
+
+def compare(
+    both: list[Contender], homes: list[Path], size: int, texts: list[str], queries: list[str]
+) -> None:
+    def first_answer(contender: Contender, home: Path) -> float:
+        start = time.perf_counter()
+        with contender.start(home) as server:
+            contender.recall(server, queries[0])
+            return (time.perf_counter() - start) * 1000
+
+    with both[0].start(homes[0]) as ours, both[1].start(homes[1]) as theirs:
+        for verb, inputs in (("recall", queries), ("remember", texts)):
+            times = [
+                [
+                    timed(getattr(c, verb), s, text)
+                    for c, s in zip(both, (ours, theirs), strict=True)
+                ]
+                for text in inputs
+            ][20:]  # both are warm by then
+            report(f"`{verb}` p50, {size:,} memories", *map(list, zip(*times, strict=True)))
+    starts = [list(map(first_answer, both, homes)) for _ in range(STARTS)]
+    report(f"spawn to first semantic answer, {size:,}", *map(list, zip(*starts, strict=True)))
+
+
+def main() -> None:
+    parser = common.parser(__doc__)
+    parser.add_argument("--peer", type=Path, required=True, help="the peer's `memory` command")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
+    arguments = parser.parse_args()
+    texts = corpus.texts(arguments.data, max(arguments.sizes) + CALLS + 20)
+    queries = corpus.queries(arguments.data, CALLS + 20)
+    with common.workplace(arguments.work) as folder:
+        maintain(folder / "preparation")
+        both: list[Contender] = [Keepwell(), Peer(arguments.peer, folder / "peer-account")]
+        header(["Milliseconds", "Keepwell", "peer", "times as fast"])
+        for size in arguments.sizes:
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                originals = [filled(contender, folder, texts[:size]) for contender in both]
+                homes = [shutil.copytree(home, Path(scratch, home.name)) for home in originals]
+                compare(both, homes, size, texts[-CALLS - 20 :], queries)
+
+
+if __name__ == "__main__":
+    main()
