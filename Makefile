@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := .venv/.installed
+PYTEST_FLAGS ?= -n 2 --dist loadfile
+
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: install demo test test-postgres lint docs bundle
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev,llm,postgres]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/keepwell demo
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest -q -rs $(PYTEST_FLAGS)
+
+test-postgres: $(INSTALLED)
+	$(BIN)/python tests/postgres/run.py -q $(PYTEST_FLAGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict keepwell
+	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
+
+bundle: $(INSTALLED)
+	$(BIN)/python bundle/build.py
