@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route, request_response
 from starlette.types import ASGIApp
 
+from keepwell.server import dashboard
 from keepwell.server.app import build_server
 from keepwell.server.http.door import METADATA_PATH, Door, TokenIdentity, base_url
 from keepwell.server.http.guard import Guard
@@ -37,6 +38,7 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
         Route("/readyz", health.ready),
         Route("/metrics", metrics.page),
         *(_metadata_routes(service, oauth) if oauth else ()),
+        *dashboard.routes(service),
     ]
     app = Starlette(
         routes=routes,
