@@ -51,6 +51,7 @@ class VectorIndex:
 
     def catch_up(self, connection: sa.Connection, added: int, rearranged: int) -> None:
         """The connection must hold only committed vectors, or a rollback would leave ghosts."""
+        faiss.omp_set_num_threads(1)  # or its helpers spin for milliseconds after each call
         with self._lock:
             if self._change and rearranged > self._change:
                 self._reconcile(connection)
@@ -64,6 +65,7 @@ class VectorIndex:
         """Cosines and passage ids, best first."""
         selector = None if among is None else faiss.IDSelectorBatch(among)
         parameters = faiss.SearchParameters(sel=selector) if selector else None
+        faiss.omp_set_num_threads(1)
         with self._lock:
             cosines, ids = self._index.search(query[None], limit, params=parameters)
         return [
