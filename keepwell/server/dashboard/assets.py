@@ -1,4 +1,4 @@
-"""Styles, scripts and icons. They hold nothing of anyone's, so they need no session."""
+"""Styles, scripts, icons and the font. They hold nothing of anyone's, so they need no session."""
 
 import hashlib
 from functools import cache
@@ -9,7 +9,12 @@ from starlette.responses import Response
 
 FOLDER = Path(__file__).parent / "static"
 # Not `mimetypes`: on Windows it asks the registry, which may call a script plain text.
-TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+TYPES = {
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
+}
 
 
 def url(name: str) -> str:
