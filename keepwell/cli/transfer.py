@@ -152,14 +152,16 @@ def restore(
 
 
 def _embed(service: Service) -> str | None:
-    from keepwell.service.importing import finish_indexing, prepare_encoders
+    from keepwell.service.importing import embed_waiting, finish_jobs, prepare_encoders
 
     with _resumable("`keepwell maintain`"):
         with progress() as report:
             problem = prepare_encoders(service, report)
         if not problem:
             with _bar("Embedding", "passages") as advance:
-                finish_indexing(service, advance)
+                embed_waiting(service, advance)
+            with _bar("Reviewing", "memories and turns") as advance:
+                finish_jobs(service, advance)
     return problem
 
 

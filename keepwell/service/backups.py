@@ -7,6 +7,7 @@ from pathlib import Path
 from keepwell.domain import InvalidInput, Refused, StoreError
 from keepwell.service.core import Service
 from keepwell.service.results import Result, notices
+from keepwell.service.transfer.report import some
 from keepwell.storage import backups
 
 FOLDER = "keepwell-backups"
@@ -20,7 +21,7 @@ class BackedUp(Result):
     turns: int
 
     def lines(self) -> list[str]:
-        return [f"Backed up {self.memories:,} memories and {self.turns:,} turns to {self.path}"]
+        return [f"Backed up {_counted(self.memories, self.turns)} to {self.path}"]
 
 
 class Restored(Result):
@@ -31,7 +32,7 @@ class Restored(Result):
 
     def lines(self) -> list[str]:
         kept = [f"What it replaced is kept in {self.kept}"] if self.kept else []
-        return [f"Restored {self.memories:,} memories and {self.turns:,} turns.", *kept]
+        return [f"Restored {_counted(self.memories, self.turns)}.", *kept]
 
 
 def back_up(service: Service, path: Path | None = None) -> BackedUp:
@@ -77,6 +78,10 @@ def restore(service: Service, path: Path, keep_in: Path | None = None) -> Restor
             else None,
         ),
     )
+
+
+def _counted(memories: int, turns: int) -> str:
+    return f"{some(memories, 'memory', 'memories')} and {some(turns, 'turn', 'turns')}"
 
 
 def _file_of(service: Service, instead: str) -> Path:

@@ -1,6 +1,7 @@
 """Importing a file, zip or folder. Repeating an import changes nothing, so it also resumes."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from keepwell.domain import InvalidInput, ItemType, ModelError
@@ -20,7 +21,8 @@ from keepwell.policies.access import destination, own
 from keepwell.service.caller import Caller
 from keepwell.service.core import Service
 from keepwell.service.gate import require_capture
-from keepwell.service.maintain import catch_up
+from keepwell.service.indexing import embed_backlog
+from keepwell.service.maintain import AGENT, catch_up
 from keepwell.service.transfer.memories import Memories, add_block
 from keepwell.service.transfer.merge import Merge
 from keepwell.service.transfer.report import ImportReport
@@ -28,8 +30,17 @@ from keepwell.service.transfer.routing import Router
 from keepwell.service.transfer.run import ImportOptions, Run, Stopped
 from keepwell.service.transfer.turns import Turns
 
-__all__ = ["ImportOptions", "ImportReport", "finish_indexing", "import_path", "prepare_encoders"]
+__all__ = [
+    "ImportOptions",
+    "ImportReport",
+    "embed_waiting",
+    "finish_jobs",
+    "import_path",
+    "prepare_encoders",
+]
 
+# More than a server takes on: texts of like length share a batch, and commits are fewer.
+EMBED_AT_ONCE = 256
 _TYPES: tuple[ItemType, ...] = ("memory", "turn")
 
 
@@ -146,14 +157,31 @@ def prepare_encoders(service: Service, progress: Callable[[str], None]) -> str |
     return None
 
 
-def finish_indexing(service: Service, progress: Progress) -> None:
-    """Does now what a server does in the background. `progress` hears of passages embedded."""
+def embed_waiting(service: Service, progress: Progress) -> None:
+    """Makes all that is stored findable by meaning. `progress` hears of passages."""
+    work = []
     total = done = 0
     for scope in service.database.scopes():
-        with service.read(own(scope.user, "", [scope])) as store:
-            for model, types in service.encoders_for(_TYPES):
-                if encoder := model.get():
+        access = own(scope.user, AGENT, [scope])
+        for model, types in service.encoders_for(_TYPES):
+            if encoder := model.get():
+                with service.read(access) as store:
                     total += store.passages.backlog_size(encoder.identity, types)
-    for step in catch_up(service):
-        done += step.embedded
-        progress(min(done, total), total)
+                work.append(partial(embed_backlog, service, access, encoder, types, EMBED_AT_ONCE))
+    for embed in work:
+        while embedded := embed():
+            done += embedded
+            progress(min(done, total), total)
+
+
+def finish_jobs(service: Service, progress: Progress) -> None:
+    """Looks for conflicts among new memories, and for memories in new turns."""
+    total = _jobs_waiting(service)
+    for _ in catch_up(service):
+        progress(max(0, total - _jobs_waiting(service)), total)
+
+
+def _jobs_waiting(service: Service) -> int:
+    with service.database.workload() as workload:
+        jobs = workload.jobs()
+    return jobs["compare"] + jobs["extract"]

@@ -9,9 +9,15 @@ import sqlalchemy as sa
 from keepwell.domain import Item, Kind, Scope
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
-from keepwell.storage.reach import Reach
+from keepwell.storage.reach import SCOPES, Reach
 
 JobKind = Literal["assist", "compare", "extract"]
+
+_CLAIM = t.job.delete().where(
+    t.job.c.scope_id.in_(SCOPES),
+    t.job.c.item_id == sa.bindparam("item"),
+    t.job.c.kind == sa.bindparam("of_kind"),
+)
 
 
 class Chores:
@@ -22,7 +28,7 @@ class Chores:
     def add(self, kind: JobKind, item: Item) -> None:
         self.claim(kind, item.id)
         scope_id = self._reach.writable(item.scope)
-        self._execute(t.job.insert().values(scope_id=scope_id, item_id=item.id, kind=kind))
+        self._execute(t.job.insert(), {"scope_id": scope_id, "item_id": item.id, "kind": kind})
 
     def due(self, kind: JobKind, limit: int) -> list[str]:
         """Items in the order of their times, since a later statement may correct an earlier."""
@@ -36,8 +42,8 @@ class Chores:
 
     def claim(self, kind: JobKind, id: str) -> bool:
         """True for the one process that gets to do the job, in this same transaction."""
-        job = t.job.delete().where(self._reach.within(t.job)).filter_by(kind=kind, item_id=id)
-        return bool(self._execute(job).rowcount)
+        job = {"scopes": list(self._reach.scopes), "item": id, "of_kind": kind}
+        return bool(self._execute(_CLAIM, job).rowcount)
 
     def decay_policy(self, scope: Scope) -> str | None:
         query = sa.select(t.scope.c.decay).where(t.scope.c.id == self._reach.ids.get(scope))

@@ -39,8 +39,11 @@ class Tombstones:
         return bool(self._execute(_FIND, self._this(mark) | {"scopes": scopes}).first())
 
     def remove(self, mark: str) -> None:
+        """A team's stays, unless this transaction has written to the team."""
         if self._key():
-            self._execute(_REMOVE, self._this(mark))
+            reach = self._reach
+            scopes = [id for id, s in reach.scopes.items() if s.kind != "team" or id in reach.written]
+            self._execute(_REMOVE, self._this(mark) | {"scopes": scopes})
 
     def clear(self) -> None:
         self._execute(t.tombstone.delete().where(self._reach.within(t.tombstone)))

@@ -20,11 +20,12 @@ FOR_AGENTS: tuple[Kind, ...] = ("procedure", "preference", "fact")
 
 # A command in backticks must stay exactly as it is, and a code span is text already.
 _INLINE = re.compile(
-    r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"
+    r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"
     # Assistants read "@path" in an instructions file as an order to include that file.
     r"|(?<!\S)@"
 )
-_OPENING = re.compile(r"^(\d*)((?<=\d)[.)]|(?<!\d)[#+=:-])")
+_OPENING = re.compile(r"^(\d*)((?<=\d)[.)]|(?<!\d)[#+=:>-])")
+_FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,})([\w+#-]*)[ \t]*\n(.*?)\n {0,3}\1[ \t]*$", re.M | re.S)
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
@@ -89,7 +90,8 @@ def _dated(snapshot: Snapshot, memory: Memory) -> str:
     details += [memory.status] if memory.status != "active" else []
     details += [f"from {memory.source}"] if memory.source != "user" else []
     details += [f"tags: {', '.join(memory.tags)}"] if memory.tags else []
-    return f"{memory.content} ({'; '.join(details)})"
+    gap = "\n" if "\n" in memory.content else " "  # nothing may follow a closing fence
+    return f"{memory.content}{gap}({'; '.join(details)})"
 
 
 def _title(snapshot: Snapshot, scope: Scope) -> str:
@@ -108,12 +110,24 @@ def _sections(sections: Mapping[str, list[str]], level: str) -> Iterator[str]:
 
 
 def _bullet(text: str) -> str:
+    """Fenced code stays code, so that a command can still be copied."""
+    before, *rest = _FENCED.split("\n".join(text.strip().splitlines()))
+    lines = _paragraph(before)
+    for language, code, after in zip(rest[1::4], rest[2::4], rest[3::4], strict=True):
+        # Longer than any run in the code, which therefore can't close it.
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        lines += [fence + language, *_UNSEEN.sub("\ufffd", code).split("\n"), fence]
+        lines += _paragraph(after)
+    return "- " + "\n  ".join(lines) + "\n"
+
+
+def _paragraph(text: str) -> list[str]:
     """Later lines keep their indentation, which can't start a block within a paragraph."""
     lines = []
     for line in filter(str.strip, text.strip().splitlines()):
         indent = line[: len(line) - len(line.lstrip(" \t"))]
         lines.append(indent + _OPENING.sub(r"\1\\\2", _inline(line)))
-    return "- " + "  \n  ".join(lines) + "\n"
+    return [f"{line}  " for line in lines[:-1]] + lines[-1:]
 
 
 def _inline(text: str) -> str:

@@ -56,11 +56,11 @@ class ImportReport(Result):
 
     def lines(self) -> list[str]:
         read = ", ".join(
-            f"{_some(n, 'file', 'files')} as {name}" for name, n in self.formats.items()
+            f"{some(n, 'file', 'files')} as {name}" for name, n in self.formats.items()
         )
         stored = (
-            f"{_some(self.memories, 'memory', 'memories')}, {_some(self.turns, 'turn', 'turns')} "
-            f"and {_some(self.blocks, 'block', 'blocks')}"
+            f"{some(self.memories, 'memory', 'memories')}, {some(self.turns, 'turn', 'turns')} "
+            f"and {some(self.blocks, 'block', 'blocks')}"
         )
         others = {
             "already there": self.known,
@@ -158,5 +158,5 @@ class Tally:
         return text if text.isprintable() else framing.quote(text)
 
 
-def _some(number: int, one: str, many: str) -> str:
+def some(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"

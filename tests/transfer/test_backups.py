@@ -1,0 +1,128 @@
+import sqlite3
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from keepwell.domain import InvalidInput, Refused
+from keepwell.service.backups import back_up, restore
+from keepwell.service.controls import set_paused
+from keepwell.service.tokens import NewToken, create_token, revoke_token, verify_token
+from tests.harness import contents
+from tests.transfer.people import Person, furnish, without_models
+
+
+@pytest.mark.sqlite
+def test_a_restore_gives_back_every_row_and_keeps_what_it_replaces(ana, elsewhere, tmp_path):
+    furnish(ana)
+    rows, backup = ana.rows(), Path(back_up(ana.service, tmp_path).path)
+    ana.remember("Written after the backup")
+    later = ana.rows()
+    kept = restore(ana.service, backup, tmp_path / "kept").kept
+    assert ana.rows() == rows
+    assert restore(elsewhere.service, Path(kept), tmp_path / "kept").kept is None
+    assert elsewhere.rows() == later
+    assert backup.stat().st_mode == ana.service.database.path.stat().st_mode
+
+
+@pytest.mark.sqlite
+def test_a_backup_taken_beside_a_writer_has_all_that_was_acknowledged(world, ana, tmp_path):
+    writer, acknowledged = Person(without_models(world)), []
+    wrote, stop = threading.Semaphore(0), threading.Event()
+
+    def write():
+        while not stop.is_set():
+            acknowledged.append(writer.remember(f"Count {len(acknowledged)}", key="count"))
+            wrote.release()
+
+    thread = threading.Thread(target=write)
+    thread.start()
+    try:
+        for _ in range(4):
+            assert wrote.acquire(timeout=120)
+            before = set(acknowledged)
+            with closing(sqlite3.connect(back_up(ana.service, tmp_path).path)) as copy:
+                ends = dict(copy.execute("SELECT id, valid_to FROM item"))
+            assert before <= ends.keys() and list(ends.values()).count(None) == 1
+    finally:
+        stop.set()
+        thread.join()
+
+
+@pytest.mark.sqlite
+def test_a_running_server_sees_the_restored_store_and_goes_on_writing(world, ana, tmp_path):
+    server = world.connect()
+
+    def found(query):
+        return contents(server.call("recall", query=query))
+
+    beagle = server.call("remember", content="I have a beagle", kind="identity")["id"]
+    backup = Path(back_up(ana.service, tmp_path).path)
+    server.call("forget", ids=[beagle])
+    server.call("remember", content="I play the cello", kind="identity")
+    assert found("which musical instrument?") == ["I play the cello"]
+    assert "cello" in server.call("context")["text"]
+    restore(ana.service, backup, tmp_path / "kept")
+    assert found("which dog breed?") == found("beagle") == ["I have a beagle"]
+    assert "I play the cello" not in found("which musical instrument? cello")
+    briefing = server.call("context")["text"]
+    assert "beagle" in briefing and "cello" not in briefing
+    server.call("remember", content="I drive a Volvo")
+    assert found("what car?")[0] == "I drive a Volvo"
+    assert world.files_holding("cello") == []
+    ana.service.database.check()
+
+
+@pytest.mark.sqlite
+def test_going_back_revives_no_token_and_ends_no_pause(ana, tmp_path):
+    ana.remember("Prefers tea")
+    secret = create_token(ana.service, NewToken(user="ana")).token
+    backup = Path(back_up(ana.service, tmp_path).path)
+    revoke_token(ana.service, secret)
+    set_paused(ana.service, ana.caller, True)
+    restore(ana.service, backup, tmp_path)
+    assert verify_token(ana.service, secret) is None
+    with pytest.raises(Refused, match="paused"):
+        ana.remember("Prefers coffee")
+
+
+@pytest.mark.sqlite
+def test_a_bad_backup_is_refused_and_changes_nothing(ana, tmp_path):
+    ana.remember("Prefers tea")
+    backup = Path(back_up(ana.service, tmp_path / "good.db").path)
+    with pytest.raises(InvalidInput, match="exists"):
+        back_up(ana.service, backup)
+    whole, rows = backup.read_bytes(), ana.rows()
+    with closing(sqlite3.connect(backup)) as newer, newer:
+        newer.execute("UPDATE alembic_version SET version_num = '9999'")
+    for data, message in (
+        (whole[: len(whole) // 2], "damaged or cut short"),
+        (whole[:-8192] + bytes(8192), "damaged or cut short"),
+        (ana.export().encode(), "keepwell import"),
+        (b"", "not a Keepwell backup"),
+        (backup.read_bytes(), "newer version"),
+    ):
+        (bad := tmp_path / "bad.db").write_bytes(data)
+        with pytest.raises(InvalidInput, match=message):
+            restore(ana.service, bad, tmp_path / "kept")
+    assert ana.rows() == rows and not (tmp_path / "kept").exists()
+
+
+@pytest.mark.sqlite
+def test_a_damaged_store_is_replaced_and_its_bytes_are_kept(world, ana, tmp_path):
+    ana.remember("Prefers tea")
+    backup, store = Path(back_up(ana.service, tmp_path).path), ana.service.database.path
+    world.close()
+    store.write_bytes(wreck := b"not a database" * 500)
+    ana = Person(without_models(world))
+    assert Path(restore(ana.service, backup, tmp_path).kept).read_bytes() == wreck
+    assert [one.content for one in ana.call("recall", query="tea").results] == ["Prefers tea"]
+
+
+@pytest.mark.postgres
+def test_on_postgresql_they_name_its_own_tools(ana, tmp_path):
+    with pytest.raises(Refused, match="pg_dump"):
+        back_up(ana.service, tmp_path)
+    with pytest.raises(Refused, match="pg_restore"):
+        restore(ana.service, tmp_path / "backup.db")
