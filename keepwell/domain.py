@@ -1,6 +1,8 @@
 """The values that every layer shares."""
 
+import re
 import secrets
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -39,6 +41,9 @@ MAX_QUERY = 8_000
 MAX_TURNS = 500
 MAX_TAGS = 32
 MAX_NAME = 200
+
+# Combining marks are no word characters, except for two that become marks under NFKC.
+_PILE_OF_MARKS = re.compile(r"((?:[^\w\s]|[\uff9e\uff9f]){64})")
 
 
 class KeepwellError(Exception):
@@ -304,6 +309,16 @@ class AuditEntry:
     action: Action
     project: str
     ids: tuple[str, ...]
+
+
+def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Unicode's normal form, in linear time: Python sorts a run of marks in quadratic time.
+
+    A run longer than any language has is taken in pieces.
+    """
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, piece) for piece in _PILE_OF_MARKS.split(text))
 
 
 def new_id(prefix: str) -> str:

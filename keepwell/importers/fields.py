@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_TAGS, Kind
+from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_TAGS, Kind, normalised
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -31,7 +30,7 @@ def text(value: object) -> str:
     value = _COLOUR_CODE.sub("", value)
     if not value.isascii():
         value = _HALF_CHARACTER.sub("\ufffd", value.replace("\xa0", " "))
-        value = unicodedata.normalize("NFC", value)
+        value = normalised("NFC", value)
     return value.strip()
 
 
@@ -42,7 +41,7 @@ def name(value: object) -> str:
 
 def keyword(value: object) -> str:
     """A word from a fixed set, such as a role, whatever its case or width."""
-    return unicodedata.normalize("NFKC", name(value)).lower().rstrip(".")
+    return normalised("NFKC", name(value)).lower().rstrip(".")
 
 
 def mapping(value: object) -> dict[str, Any]:

@@ -184,10 +184,17 @@ class Document:
         # Numbers come as Decimal, since use_float fails on integers of more than 64 bits.
         parser = ijson.basic_parse_coro(events, multiple_values=True)
         last_event = 0
+        unsent = bytearray()
         try:
             for piece in self._pieces(text):
-                if piece:
-                    parser.send(piece.encode())
+                unsent += piece.encode()
+                # The parser reads an unfinished string from its start each time that it is fed.
+                unfinished = self._characters - last_event
+                if 4 * len(unsent) < unfinished <= limits.MAX_LINE and not piece.endswith("\n"):
+                    continue
+                if unsent:
+                    parser.send(bytes(unsent))
+                    unsent.clear()
                 if events:
                     last_event = self._characters
                     yield from events
@@ -195,7 +202,13 @@ class Document:
                 elif self._characters - last_event > limits.MAX_LINE:
                     reason = f"a value is longer than the limit of {limits.MAX_LINE:,} characters"
                     raise Unreadable(reason, self._line)
+            if unsent:
+                parser.send(bytes(unsent))
             parser.close()
+            yield from events
+        except SystemError:
+            # ijson overlooks Python's refusal of so long an integer, and its last event is unsound.
+            raise Unreadable("a number has thousands of digits; correct it", self._line) from None
         except (ijson.JSONError, ValueError, ArithmeticError):
             yield from events
             # The parser's own message quotes the text around the fault.
@@ -208,7 +221,7 @@ class Document:
     def _pieces(self, text: Text) -> Iterator[str]:
         """The text in pieces of at most a line, which is how entries get line numbers."""
         with text.open() as stream:
-            held = ""
+            held: list[str] = []
             starts_line = True
             ended_line = False
             while piece := stream.readline(_PIECE):
@@ -220,9 +233,11 @@ class Document:
                 starts_line = ended_line
                 # An escape is held back until it is whole.
                 whole = piece.rstrip(_ESCAPE_CHARACTERS)
-                yield _mended(held + whole) if whole else ""
-                held = piece[len(whole) :] if whole else held + piece
-            yield held
+                yield _mended("".join([*held, whole])) if whole else ""
+                if whole:
+                    held.clear()
+                held.append(piece[len(whole) :])
+            yield "".join(held)
 
 
 def _mended(piece: str) -> str:

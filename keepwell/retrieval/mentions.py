@@ -1,7 +1,9 @@
 """Finding where a text is stated again, in the same or in nearly the same words."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 
 import regex
 
@@ -18,30 +20,66 @@ MENTIONED = 0.5
 _PINNED_DATE = regex.compile(r" \(\d{4}(?:-\d\d){0,2}(?: to [\d-]+)?\)")
 
 
+class _Sentence:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.terms = wording(text)
+
+    @cached_property
+    def bare(self) -> str:
+        return " ".join(regex.findall(r"\w+", self.text.casefold()))
+
+    @cached_property
+    def people(self) -> set[str]:
+        return {entity.key for entity in extract(self.text).entities if entity.type == "person"}
+
+    @cached_property
+    def names_the_user(self) -> bool:
+        return bool(regex.search(r"(?i)\b(?:i|user)\b", self.text))
+
+    def rarest(self, share: float, frequencies: Mapping[str, int]) -> list[str]:
+        """Whatever has this share of its terms has at least one of these."""
+        may_lack = len(self.terms) - math.ceil(share * len(self.terms))
+        return sorted(self.terms, key=lambda term: frequencies.get(term, 0))[: may_lack + 1]
+
+
+class _Overlaps:
+    """Finds sentences by their rarest terms, rather than by trying each in turn."""
+
+    def __init__(self, own: Collection[_Sentence], share: float) -> None:
+        self._share = share
+        self._by_term: dict[str, list[_Sentence]] = defaultdict(list)
+        frequencies = Counter(term for sentence in own for term in sentence.terms)
+        for sentence in own:
+            for term in sentence.rarest(share, frequencies):
+                self._by_term[term].append(sentence)
+
+    def within(self, terms: frozenset[str]) -> Iterator[_Sentence]:
+        """Those that have their share of terms among these. One may come more than once."""
+        for term in terms:
+            for sentence in self._by_term.get(term, ()):
+                if len(sentence.terms & terms) >= self._share * len(sentence.terms):
+                    yield sentence
+
+
 class Statement:
     def __init__(self, text: str) -> None:
         text = _PINNED_DATE.sub("", text)
-        self._sentences = [
-            (sentence, terms)
-            for start, end in sentences(text)
-            if (terms := wording(sentence := text[start:end].strip()))
-        ]
+        distinct = dict.fromkeys(text[start:end].strip() for start, end in sentences(text))
+        worded = [sentence for sentence in map(_Sentence, distinct) if sentence.terms]
         # A stray "Thanks." in a long memory is not what the person wants gone everywhere.
-        self._sentences = [one for one in self._sentences if len(one[1]) > 1] or self._sentences
-        self.terms = sorted({term for _, terms in self._sentences for term in terms})
+        self._sentences = [sentence for sentence in worded if len(sentence.terms) > 1] or worded
+        self._stated = _Overlaps(self._sentences, STATED)
+        self._mentioned = _Overlaps(self._sentences, MENTIONED)
+        self.terms = sorted({term for sentence in self._sentences for term in sentence.terms})
 
     def telling_terms(self, frequencies: Mapping[str, int]) -> list[str]:
         """The rarest terms such that whatever states a sentence has at least one of them."""
-        telling: set[str] = set()
-        for _, terms in self._sentences:
-            may_lack = len(terms) - math.ceil(STATED * len(terms))
-            telling.update(sorted(terms, key=lambda term: frequencies.get(term, 0))[: may_lack + 1])
+        telling = {term for own in self._sentences for term in own.rarest(STATED, frequencies)}
         return sorted(telling & frequencies.keys())
 
     def echoed_by(self, terms: Collection[str]) -> bool:
-        return any(
-            len(own.intersection(terms)) >= MENTIONED * len(own) for _, own in self._sentences
-        )
+        return any(self._mentioned.within(frozenset(terms)))
 
     def mentioned_in(self, text: str) -> bool:
         return self.echoed_by(wording(text))
@@ -50,22 +88,12 @@ class Statement:
         """In the statement's own `source`, a sentence that merely echoes it goes too."""
         kept = []
         for start, end in sentences(text):
-            sentence = text[start:end]
-            terms = wording(sentence)
-            gone = (source and self.echoed_by(terms)) or self._stated_by(sentence, terms)
-            kept.append(PLACEHOLDER + sentence[len(sentence.rstrip()) :] if gone else sentence)
+            said = _Sentence(text[start:end])
+            gone = (source and self.echoed_by(said.terms)) or any(
+                _states(said, own) for own in self._stated.within(said.terms)
+            )
+            kept.append(PLACEHOLDER + said.text[len(said.text.rstrip()) :] if gone else said.text)
         return "".join(kept)
-
-    def _stated_by(self, sentence: str, terms: frozenset[str]) -> bool:
-        for own, own_terms in self._sentences:
-            if len(own_terms & terms) < STATED * len(own_terms):
-                continue
-            if len(own_terms) == 1:
-                if terms == own_terms or _is_rare_token(own, sentence):
-                    return True
-            elif _bare(own) in _bare(sentence) or not _about_someone_else(sentence, own):
-                return True
-        return False
 
 
 def mark_of(text: str) -> str:
@@ -86,21 +114,11 @@ def block_mark(text: str) -> str:
     return f"block\0{text}"
 
 
-def _bare(sentence: str) -> str:
-    return " ".join(regex.findall(r"\w+", sentence.casefold()))
-
-
-def _is_rare_token(own: str, sentence: str) -> bool:
-    """A lone word says too little to be recognised inside a sentence, but a code does not."""
-    return any(character.isdigit() for character in own) and _bare(own) in _bare(sentence)
-
-
-def _about_someone_else(sentence: str, own: str) -> bool:
-    """ "My sister is allergic to nuts" doesn't state "I am allergic to nuts"."""
-    if regex.search(r"(?i)\b(?:i|user)\b", sentence):
-        return False
-    people, own_people = (
-        {entity.key for entity in extract(text).entities if entity.type == "person"}
-        for text in (sentence, own)
-    )
-    return bool(people - own_people - {"user"})
+def _states(said: _Sentence, own: _Sentence) -> bool:
+    """Given that it has enough of the terms."""
+    if len(own.terms) == 1:
+        # A lone word says too little to be recognised inside a sentence, but a code does not.
+        is_code = any(character.isdigit() for character in own.text)
+        return said.terms == own.terms or (is_code and own.bare in said.bare)
+    # "My sister is allergic to nuts" doesn't state "I am allergic to nuts".
+    return own.bare in said.bare or said.names_the_user or not said.people - own.people - {"user"}

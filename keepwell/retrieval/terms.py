@@ -12,6 +12,8 @@ from functools import lru_cache
 import regex
 import Stemmer
 
+from keepwell.domain import normalised
+
 MAX_TERM = 64
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -49,7 +51,7 @@ _stemming = threading.Lock()  # the stemmer keeps state between calls
 
 def index_terms(text: str) -> tuple[str, ...]:
     terms: list[str] = []
-    for token in _TOKEN.finditer(_normalised(text)):
+    for token in _TOKEN.finditer(_plain(text)):
         if token.lastgroup == "unspaced":
             terms += [*token[0], *_pairs(token[0])]
         else:
@@ -60,7 +62,7 @@ def index_terms(text: str) -> tuple[str, ...]:
 def query_terms(text: str) -> list[str]:
     """Distinct terms, without stop words unless there is nothing else."""
     terms: list[tuple[str, bool]] = []
-    for token in _TOKEN.finditer(_normalised(text)):
+    for token in _TOKEN.finditer(_plain(text)):
         if token.lastgroup == "unspaced":
             terms += [(pair, False) for pair in _pairs(token[0]) or [token[0]]]
         else:
@@ -74,8 +76,8 @@ def is_identifier(term: str) -> bool:
     return bool(_IDENTIFIER.search(term)) and not _QUANTITY.fullmatch(term)
 
 
-def _normalised(text: str) -> str:
-    return _NEGATED.sub("", _CLITIC.sub("", unicodedata.normalize("NFKC", text)))
+def _plain(text: str) -> str:
+    return _NEGATED.sub("", _CLITIC.sub("", normalised("NFKC", text)))
 
 
 def _pairs(run: str) -> list[str]:

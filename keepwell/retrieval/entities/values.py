@@ -1,10 +1,9 @@
 """Entities and relations, and the keys that make two spellings one entity."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
-from keepwell.domain import MAX_NAME, Entity, EntityType, Relation
+from keepwell.domain import MAX_NAME, Entity, EntityType, Relation, normalised
 from keepwell.retrieval.entities.lexicon import LEGAL_FORMS, TITLES
 
 # The subject is a name for the object. Several people may be "user's friend", so two names that
@@ -27,8 +26,8 @@ def key_of(name: str) -> str:
     """The name without case, accents, article, title or legal form."""
     folded = name.casefold()
     if not folded.isascii():
-        bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", folded))
-        folded = unicodedata.normalize("NFC", bare).replace("’", "'")
+        bare = _ACCENTS.sub("", normalised("NFKD", folded))
+        folded = normalised("NFC", bare).replace("’", "'")
     words = folded.removeprefix("@").removeprefix("./").removesuffix("()").split()
     if len(words) > 1 and (words[0] == "the" or words[0].rstrip(".") in TITLES):
         del words[0]
