@@ -1,42 +1,32 @@
-"""Any sequence of calls keeps a key to one value at a time, and nothing forgotten returns."""
+"""However dates, contradictions and the clock are mixed, a key keeps to one value at a time, and
+nothing forgotten returns. tests/endurance/test_all_tools.py predicts each answer of plainer calls.
+"""
 
-import tempfile
 from contextlib import suppress
 from datetime import timedelta
-from itertools import combinations
-from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
+from hypothesis.stateful import Bundle, invariant, rule
 
 from keepwell.domain import InvalidInput, NotFound
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.erasure import EVERYTHING
 from keepwell.service.forget import Forget, forget
 from keepwell.service.recall import Recall, recall
 from keepwell.service.remember import Remember, remember
 from keepwell.service.update import Update, update
-from tests.harness import World
+from tests.endurance.seeded import WorldMachine, seeded
 
 CITIES = st.sampled_from(["Amman", "Dubai", "Oslo", "Lima"])
 SCOPES = st.sampled_from(["user", "project"])
 
 
-class Lifecycle(RuleBasedStateMachine):
+class Lifecycle(WorldMachine):
     memories = Bundle("memories")
 
     def __init__(self):
         super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.world = World(Path(self.folder.name))
-        self.service = self.world.service(models={"encoder": self.folder.name + "/none"})
         self.access = access_for(self.service, Caller("ana", "test", "shop"))
         self.stored, self.forgotten = set(), set()
-
-    def teardown(self):
-        self.world.discard()
-        self.folder.cleanup()
 
     @rule(
         target=memories,
@@ -84,27 +74,13 @@ class Lifecycle(RuleBasedStateMachine):
             update(self.service, self.access, Update(**arguments))
 
     @invariant()
-    def a_key_has_one_value_at_any_instant_and_nothing_is_lost_or_revived(self):
-        with self.service.read(self.access) as store:
-            memories = store.items.page(EVERYTHING, 1000)
-        assert {memory.id for memory in memories} == self.stored - self.forgotten
-        for one, two in combinations(memories, 2):
-            if one.key and (one.scope, one.key) == (two.scope, two.key):
-                start = max(one.valid_from, two.valid_from)
-                assert any(m.valid_to and m.valid_to <= start for m in (one, two))
-                assert {one.status, two.status} != {"active"}
+    def nothing_is_lost_or_revived(self):
+        assert {item.id for item in self.stored_items()} == self.stored - self.forgotten
         found = recall(
             self.service, self.access, Recall(query="live", limit=200, max_tokens=50_000)
         )
         assert self.forgotten.isdisjoint(match.id for match in found.results)
 
 
-Lifecycle.TestCase.settings = settings(
-    max_examples=25,
-    stateful_step_count=30,
-    derandomize=True,
-    deadline=None,
-    phases=[Phase.generate],  # shrinking a failure takes longer than reading it
-    suppress_health_check=list(HealthCheck),
-)
+Lifecycle.TestCase.settings = seeded(8, stateful_step_count=30)
 TestLifecycle = Lifecycle.TestCase

@@ -1,0 +1,38 @@
+"""What a user sees of a damaged model cache. tests/inference checks the repair itself."""
+
+import json
+import shutil
+from pathlib import Path
+
+from keepwell import Memory
+from keepwell.inference import models
+from keepwell.inference.cache import MANIFEST, Entry, Source
+from keepwell.settings import ModelSettings
+from tests.harness import CACHE
+
+
+def test_damage_is_named_costs_no_write_and_ends_when_any_process_repairs_it(
+    world, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(models, "PATIENCE_SECONDS", 300)
+    source, cache = Source.named(ModelSettings().encoder), tmp_path / "cache"
+    sound, copy = (Entry(Path(root), source, "encoder", "onnx").folder for root in (CACHE, cache))
+    shutil.copytree(sound, copy)
+    with (copy / "model.onnx").open("r+b") as file:
+        file.seek(1_000_000)
+        file.write(b"\xff" * 4096)
+
+    store = {"user": "ana", "database_url": world.database_url}
+    with Memory(world.home, cache=cache, background=False, **store) as memory:
+        stored = memory.remember("I am allergic to peanuts")
+        by_keyword = memory.recall("peanuts")
+        assert [match.id for match in by_keyword.results] == [stored.id]
+        for result in (stored, by_keyword, memory.recall("which nuts make me ill?")):
+            assert not result.semantic and "model.onnx is damaged" in result.notice
+
+        # What a repair leaves: the sound files, as a new publication.
+        shutil.copy(sound / "model.onnx", copy)
+        manifest = json.loads((copy / MANIFEST).read_bytes()) | {"publication": "repaired"}
+        (copy / MANIFEST).write_text(json.dumps(manifest))
+        by_meaning = memory.recall("which nuts make me ill?")
+        assert by_meaning.semantic and [match.id for match in by_meaning.results] == [stored.id]
