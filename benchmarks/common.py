@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.client import Connection, connect, maintain, stdio_server
 from benchmarks.datasets import Thread
+from benchmarks.postgres_server import throwaway
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -30,18 +31,32 @@ def serving(home: Path, isolated: Iterable[str] = (), config: str = "") -> Itera
     home.mkdir(parents=True, exist_ok=True)
     policies = "".join(f'\n[projects."{name}"]\nisolated = true' for name in isolated)
     (home / "config.toml").write_text(config + policies, encoding="utf-8")
-    with connect(stdio_server(home, "--no-project")) as connection:
+    with connect(stdio_server(home, "--no-project", env=_database(home))) as connection:
         yield connection
 
 
 @contextmanager
 def filling(home: Path, isolated: Iterable[str] = ()) -> Iterator[Connection]:
     """As `serving`, with the models ready before and the background work finished after."""
-    maintain(home)
+    maintain(home, _database(home))
     with serving(home, isolated) as connection:
         yield connection
-    maintain(home)
+    maintain(home, _database(home))
     (home / "filled").touch()
+
+
+@contextmanager
+def on_postgres(home: Path) -> Iterator[None]:
+    """Meanwhile, this home's store is on a throwaway PostgreSQL server."""
+    with throwaway(fsync="off") as server:
+        home.mkdir(parents=True, exist_ok=True)
+        (home / "database-url").write_text(server.url)
+        yield
+
+
+def _database(home: Path) -> dict[str, str]:
+    url = home / "database-url"
+    return {"KEEPWELL_DATABASE_URL": url.read_text()} if url.exists() else {}
 
 
 def is_filled(home: Path) -> bool:

@@ -26,6 +26,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from benchmarks.client import KEEPWELL, environment, maintain
 from benchmarks.load_seed import question, seed, sentence, user_name
@@ -216,6 +217,7 @@ def run(users: int, memories: int, seconds: float, clients: int) -> bool:
         replicas = [stack.enter_context(replica(home, database.url)) for _ in range(2)]
         until_it_works(lambda: [one.request("/readyz") for one in replicas])
         traffic = Traffic(replicas, tokens)
+        before = psutil.getloadavg()[0]
         with ThreadPoolExecutor(clients) as pool:
             running = [pool.submit(traffic.client, number) for number in range(clients)]
             try:
@@ -225,6 +227,7 @@ def run(users: int, memories: int, seconds: float, clients: int) -> bool:
         for client in running:
             client.result()
         print(f"{clients} clients, {WRITE_SHARE:.0%} writes, {os.cpu_count()} cores for everything")
+        print(f"Load average: {before:.1f} before, {psutil.getloadavg()[0]:.1f} after")
         return report(traffic, seconds, recovery, lost_writes(service, traffic))
 
 

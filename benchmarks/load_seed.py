@@ -48,10 +48,11 @@ def question(chance: random.Random) -> str:
 def seed(service: Service, url: str, users: int, each: int) -> None:
     _write_first_user(service, each)
     with closing(Postgres(url)) as backend:
+        postings = sa.Table("keyword", sa.MetaData(), autoload_with=backend.engine)
         for number in range(1, users):
             with backend.write() as connection:
-                _copy_first_user(connection, number)
-                if number == 1:  # or the checks of foreign keys are planned for empty tables
+                _copy_first_user(connection, [*t.metadata.sorted_tables, postings], number)
+                if number == 10:  # or the first user's rows are looked for by reading everyone's
                     connection.exec_driver_sql("ANALYZE")
         with backend.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
@@ -80,7 +81,9 @@ def _write_first_user(service: Service, count: int) -> None:
             index(store, memory, describe(service, memory))
 
 
-def _copy_first_user(connection: sa.Connection, number: int) -> None:
+def _copy_first_user(connection: sa.Connection, tables: list[sa.Table], number: int) -> None:
+    # Checking keys and running the postings' trigger would take most of the time.
+    connection.exec_driver_sql("SET LOCAL session_replication_role = replica")
     first = connection.scalar(sa.select(sa.func.min(t.scope.c.id)))
     scope_id = connection.scalar(sa.select(sa.func.nextval("scope_number")))
     count = connection.scalar(
@@ -94,20 +97,11 @@ def _copy_first_user(connection: sa.Connection, number: int) -> None:
             return sa.literal(scope_id)
         if column.name == "passage_id" or column is t.passage.c.id:
             return column + offset
-        if column.name in (
-            "id",
-            "item_id",
-            "owner",
-            "author",
-            "content",
-            "terms",
-            "entity",
-            "name",
-        ):
+        if isinstance(getattr(column.type, "impl", column.type), sa.String):
             return sa.func.replace(column, user_name(0), user_name(number))
         return column
 
-    for table in t.metadata.sorted_tables:
+    for table in tables:
         scope = table.c.id if table is t.scope else table.c.get("scope_id")
         if scope is not None:
             rows = sa.select(*map(copied, table.c)).where(scope == first)

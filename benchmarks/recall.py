@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -196,11 +197,16 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--stages", action="store_true", help="also the baselines and each stage")
     parser.add_argument("--deep", action="store_true", help="also with the cross-encoder")
+    parser.add_argument("--postgres", action="store_true", help="on a throwaway PostgreSQL")
     arguments = parser.parse_args()
+    if arguments.postgres and arguments.work:
+        parser.error("a throwaway database can't be kept; give --postgres or --work")
     runs = configurations(arguments.stages) + ([("deep", "", True)] if arguments.deep else [])
     with common.workplace(arguments.work) as folder:
         for name in arguments.sets:
-            SETS[name](arguments.data, folder / name, runs)
+            home = folder / name
+            with common.on_postgres(home) if arguments.postgres else nullcontext():
+                SETS[name](arguments.data, home, runs)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ class Gate:
 
     def labels(self, texts: Iterable[str]) -> tuple[str, ...]:
         """A tag such as "deploy" is no instruction, even on external text."""
-        screened = (self._screen(text, "assistant").strip() for text in texts)
+        screened = (self._screen(text, "assistant").strip() for text in texts if text)
         return tuple(dict.fromkeys(text for text in screened if text))
 
     def name(self, text: str) -> str:

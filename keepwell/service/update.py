@@ -77,10 +77,11 @@ def update(service: Service, access: Access, request: Update) -> Updated:
         memory = replace(memory, sensitive=tuple(dict.fromkeys(memory.sensitive + gate.sensitive)))
         conflicts: list[Memory] = []
         if content and features and content != before.content:
+            _require_may_reword(access, before)
             memory = replace(
                 memory,
                 content=content,
-                sensitive=gate.sensitive,
+                sensitive=tuple(dict.fromkeys(gate.sensitive + _of_tags(service, memory))),
                 agent=access.agent,
                 confidence=None,
             )
@@ -116,6 +117,22 @@ def update(service: Service, access: Access, request: Update) -> Updated:
             "The other memories shown may conflict with it." if conflicts else None,
         ),
     )
+
+
+def _require_may_reword(access: Access, memory: Memory) -> None:
+    """A shared memory keeps its author's name, which must not end up under another's words."""
+    if memory.scope in access.writable and not may_remove(access, memory.scope, memory.author):
+        raise Refused(
+            "content: only its author or an admin can reword a shared memory; remember yours "
+            'with scope "team" and this id in `replaces`'
+        )
+
+
+def _of_tags(service: Service, memory: Memory) -> tuple[str, ...]:
+    """The sensitive labels that new wording doesn't lift."""
+    gate = Gate(service.settings, memory.source)
+    gate.labels(memory.tags)
+    return gate.sensitive
 
 
 def _screened(service: Service, gate: Gate, content: str | None, key: str | None) -> str | None:

@@ -15,14 +15,14 @@ _FINISH = sa.text(f"DELETE FROM erasure WHERE {_THESE}")
 # VACUUM silently keeps a row while any older transaction, here or on a standby, could see it.
 _HELD_BACK = sa.text(
     f"""
-    SELECT EXISTS (
-        SELECT FROM erasure, pg_stat_activity other
-        WHERE {_THESE}
-        AND (other.datname = current_database() OR other.datid IS NULL)
-        AND other.pid <> pg_backend_pid()
-        AND other.pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
-        AND greatest(age(other.backend_xmin), age(other.backend_xid)) >= age(erasure.xmin)
+    WITH holder (age) AS (
+        SELECT greatest(age(backend_xmin), age(backend_xid)) FROM pg_stat_activity
+        WHERE (datname = current_database() OR datid IS NULL) AND pid <> pg_backend_pid()
+        AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+        UNION ALL SELECT age(xmin) FROM pg_replication_slots
+        UNION ALL SELECT age(transaction) FROM pg_prepared_xacts WHERE database = current_database()
     )
+    SELECT EXISTS (SELECT FROM erasure, holder WHERE {_THESE} AND holder.age >= age(erasure.xmin))
     """
 )
 _TABLES = sa.text(

@@ -43,7 +43,7 @@ def create(options="TEMPLATE template0"):
 
 def create_migrated():
     """Copying a migrated database is several times faster than migrating one."""
-    return create(f"TEMPLATE {name_of(_template())}")
+    return create(f"TEMPLATE {name_of(_template())} STRATEGY FILE_COPY")
 
 
 def drop(url):

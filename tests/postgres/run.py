@@ -2,8 +2,8 @@
 
     python tests/postgres/run.py [pytest arguments]
 
-It uses the server at KEEPWELL_TEST_DATABASE_URL, whose role must be a superuser, or else starts
-one and stops it afterwards. Each test gets a database of its own.
+It uses the server at KEEPWELL_TEST_DATABASE_URL (version 15 or later, as a superuser), or else
+starts one and stops it afterwards. Each test gets a database of its own.
 """
 
 import importlib.util
@@ -16,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 VARIABLE = "KEEPWELL_TEST_DATABASE_URL"
 SUITE = "tests/postgres tests/storage tests/tools"
+# Nothing here has to outlive a power cut, and autovacuum would race the tests of erasure.
+SETTINGS = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 
 
 def run_tests(url: str) -> int:
@@ -35,7 +37,7 @@ def main() -> int | str:
     # The server must be stopped even if this is.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
-        with throwaway(fsync="off", max_connections="200") as server:
+        with throwaway(max_connections="200", **SETTINGS) as server:
             return run_tests(server.url)
     except Unavailable as error:
         return f"PostgreSQL can't be started: {error}. A server's URL goes in {VARIABLE}."

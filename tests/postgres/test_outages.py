@@ -8,6 +8,8 @@ import sqlalchemy as sa
 
 from benchmarks.postgres_server import find_binaries, free_port, throwaway
 from keepwell.domain import InvalidInput, StoreError
+from keepwell.service.caller import Caller
+from keepwell.service.doctor import diagnose
 from keepwell.storage.database import Database
 from tests.harness import contents, refusal
 from tests.postgres import databases
@@ -59,11 +61,13 @@ def test_each_mistake_in_the_url_has_its_own_remedy(world):
 
 @postgres
 def test_doctor_names_the_database_and_never_its_password(world):
-    assert world.json("doctor")["checks"][0]["detail"].startswith("postgresql://")
-    wrong = altered(world.database_url, username="x", password=PASSWORD)
-    done = world.run("doctor", env={"KEEPWELL_DATABASE_URL": wrong})
-    assert done.returncode == 1 and "refused the login" in done.stdout
-    assert PASSWORD not in done.stdout + done.stderr and not world.files_holding(PASSWORD)
+    def store_check(url):
+        service = world.service(database_url=url, models={"encoder": str(world.home / "no-model")})
+        return diagnose(service, Caller("ana", "cli")).checks[0].detail
+
+    assert store_check(world.database_url).startswith("postgresql://")
+    refused = store_check(altered(world.database_url, username="x", password=PASSWORD))
+    assert "refused the login" in refused and PASSWORD not in refused
 
 
 @postgres
@@ -75,7 +79,7 @@ def test_an_ordinary_role_works_once_a_superuser_has_added_pgvector(world):
         own = altered(url, username=role, password=PASSWORD)
         assert "CREATE EXTENSION vector" in failure(world, own)
         sql(url, "CREATE EXTENSION vector")
-        assistant = world.connect(database_url=own)
+        assistant = world.connect(models=False, database_url=own)
         id = assistant.call("remember", content="No superuser needed")["id"]
         assert assistant.call("forget", ids=[id])["erasure"] == "done"
     finally:

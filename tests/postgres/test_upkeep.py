@@ -51,13 +51,15 @@ def test_another_programs_tables_in_the_database_are_left_alone(world, empty_dat
     assert sql(empty_database, "TABLE public.item UNION TABLE public.alembic_version") == []
 
 
-def test_a_running_server_stops_once_a_newer_one_migrates_the_store(world, assistant):
+def test_a_running_server_stops_once_a_newer_one_migrates_the_store(world):
+    assistant = world.connect(models=False)
     assistant.call("remember", content="First")
     sql(world.database_url, "UPDATE keepwell.alembic_version SET version_num = '9999'")
     assert "Upgrade Keepwell" in refusal(assistant, "remember", content="Second")
 
 
-def test_the_planners_statistics_never_quote_content(world, assistant):
+def test_the_planners_statistics_never_quote_content(world):
+    assistant = world.connect(models=False)
     for number in range(3):
         assistant.call(
             "remember",

@@ -7,12 +7,14 @@ import pytest
 
 from keepwell.domain import Filter
 from keepwell.service.admission import Remember
+from keepwell.service.backlog import busy_scopes
 from keepwell.service.blocks import Core, core
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.forget import Forget, forget
 from keepwell.service.members import Membership, add_member
 from keepwell.service.record import Record, record
 from keepwell.service.remember import remember
+from tests.harness import eventually
 from tests.storage.shelves import private, shelve
 
 WRITERS = 6
@@ -96,6 +98,25 @@ def test_each_job_is_claimed_once(replicas):
 
     claimed = [id for ids in at_once(replicas, claim) for id in ids]
     assert sorted(claimed) == sorted(job.id for job in jobs)
+
+
+def test_background_work_is_looked_for_only_where_it_waits(world):
+    service = world.service()
+    encoder = eventually(service.encoder.get)
+    for user in ("ana", "ben", "cy"):
+        call(remember, Remember, service, user, content="All done")
+    assert busy_scopes(service) == []
+    with service.write(ANA) as store:
+        store.chores.add("compare", memories(service)[0])
+    with service.write(private("ben")) as store:
+        shelve(store, "No vector yet")
+    assert [scope.user for scope in busy_scopes(service)] == ["ana", "ben"]
+    with service.database.workload() as workload:
+        assert workload.unembedded(encoder.identity, "memory") == 1 and not workload.has_turns()
+    call(record, Record, service, "cy", thread="t", turns=[{"role": "user", "content": "Hello"}])
+    with service.database.workload() as workload:
+        assert workload.has_turns()
+        assert [scope.user for scope in workload.busy(["extract"], [])] == ["cy"]
 
 
 def test_new_users_who_write_and_forget_together_keep_only_their_own(replicas):

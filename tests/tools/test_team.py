@@ -1,6 +1,7 @@
 import pytest
 
-from keepwell.service.caller import Caller
+from keepwell.retrieval.mentions import mark_of
+from keepwell.service.caller import Caller, access_for
 from keepwell.service.members import Membership, add_member
 from tests.harness import contents, ids, refusal
 
@@ -38,8 +39,24 @@ def test_a_reader_changes_nothing_shared_and_a_writer_erases_only_their_own(team
     for other in (cy, dev):
         assert "author or an admin" in refusal(other, "forget", ids=[one])
         refusal(other, "update", id=one, scope="project")
+    assert "author or an admin" in refusal(dev, "update", id=one, content="Words Ben never wrote")
     assert ben.call("forget", ids=[one])["forgotten"] == [one]
     assert ana.call("forget", ids=[two])["forgotten"] == [two]
+
+
+def test_a_private_write_leaves_what_the_team_forgot_forgotten(world, team):
+    ana, _, cy, _ = team
+    service, text = world.service(), "Deploys happen on Tuesdays"
+
+    def forgotten():
+        with service.read(access_for(service, Caller("ana", "test", "shop"))) as store:
+            return store.tombstones.has(mark_of(text))
+
+    ana.call("forget", ids=[ana.call("remember", content=text, scope="team")["id"]])
+    cy.call("remember", content=text)
+    assert forgotten()
+    ana.call("remember", content=text, scope="team")
+    assert not forgotten()
 
 
 def test_a_private_write_never_supersedes_what_others_see(team):
@@ -64,7 +81,9 @@ def test_nothing_sensitive_is_shared_by_any_tool_unless_the_policy_allows(world,
     ben, health = team[1], "I take insulin for my diabetes"
     private = ben.call("remember", content=health)["id"]
     shared = ben.call("remember", content="Lunch is at noon", scope="team")["id"]
+    tagged = ben.call("remember", content="Away on Monday", tags=[health])["id"]
     for tool, arguments in (
+        ("update", {"id": tagged, "content": "Away on Friday", "scope": "team"}),
         ("remember", {"content": health, "scope": "team"}),
         ("update", {"id": private, "scope": "team"}),
         ("update", {"id": shared, "content": health}),
