@@ -9,7 +9,10 @@ from keepwell.retrieval.passages import sentences
 
 
 def texts(data: Path, count: int) -> list[str]:
-    """Distinct sentences of the length of a memory, from the public sets' chats."""
+    """Distinct sentences of the length of a memory, from the public sets' chats.
+
+    Once those run out, each further one is the first half of one and the second half of another.
+    """
     cases = [*datasets.load_locomo(data), *datasets.load_longmemeval(data)]
     threads = {thread for case in cases for thread in case.threads}
     threads |= {session.thread for session in load_memora(data)}
@@ -20,11 +23,13 @@ def texts(data: Path, count: int) -> list[str]:
         for start, end in sentences(turn.content)
         if 50 <= end - start <= 250
     }
-    if len(found) < count:
-        raise ValueError(f"the data has only {len(found)} sentences")
-    ordered = sorted(found)
-    random.Random(1).shuffle(ordered)
-    return ordered[:count]
+    chance, real = random.Random(1), sorted(found)
+    chance.shuffle(real)
+    distinct = dict.fromkeys(real)
+    while len(distinct) < count:
+        one, two = (text.split() for text in chance.sample(real, 2))
+        distinct[" ".join(one[: len(one) // 2] + two[len(two) // 2 :])] = None
+    return list(distinct)[:count]
 
 
 def queries(data: Path, count: int) -> list[str]:

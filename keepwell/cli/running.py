@@ -1,8 +1,10 @@
 """Commands that run or look after Keepwell."""
 
+import gc
 import os
 import sys
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,7 +58,7 @@ def serve(
     if host or port is not None or no_worker:
         raise InvalidInput("--host, --port and --no-worker are for HTTP; add --http")
     # Whatever a dependency prints while it loads must not reach the client.
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), _kept_for_good():
         from keepwell.server.stdio import serve_stdio
         from keepwell.service.core import Service
         from keepwell.service.logs import start_logging
@@ -73,6 +75,17 @@ def serve(
         service.load_libraries()
     with service:
         serve_stdio(service, unbound=no_project)
+
+
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Modules are never garbage, so no collection need visit them, now or during a call."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _serve_http(home: Path | None, host: str, port: int, no_worker: bool) -> None:

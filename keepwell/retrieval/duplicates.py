@@ -1,6 +1,7 @@
 """Whether two texts say the same thing. This never rejects or merges a write."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import regex
 
@@ -8,6 +9,7 @@ from keepwell.retrieval.terms import query_terms
 
 SAME_MEANING = 0.85
 SAME_WORDS = 0.8
+OTHER_MEANING = 0.5
 LONGEST = 2_000
 
 # Names, numbers and negations: texts that differ in one of these are different, however alike.
@@ -20,7 +22,7 @@ _VOICE = _SELF | {"i", "my", "the", "an", "am", "is", "has", "have"}
 
 
 def restates(one: str, other: str, cosine: float | None = None) -> bool:
-    if max(len(one), len(other)) > LONGEST:
+    if max(len(one), len(other)) > LONGEST or (cosine or 1) < OTHER_MEANING:
         return False
     these, those = wording(one), wording(other)
     overlap = len(these & those) / max(len(these | those), 1)
@@ -36,6 +38,7 @@ def gist(terms: Iterable[str]) -> tuple[str, ...]:
     return tuple(term for term in terms if term not in _VOICE)
 
 
+@lru_cache(maxsize=64)
 def wording(text: str) -> frozenset[str]:
     """The terms that carry the meaning, whether it is put as "I" or as "the user"."""
     return frozenset(query_terms(text)) - _SELF

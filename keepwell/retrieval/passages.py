@@ -36,8 +36,10 @@ def _continues(passage: Passage, piece: Passage, following: Passage | None) -> b
     subject = set(piece.terms) - STOP_WORDS
     if len(subject) < 3 or not subject.isdisjoint(passage.terms):
         return True
+    if following is None:
+        return False
     # The next sentence shows a real change by going on with the new subject, or back to the old.
-    next_subject = set(following.terms) - STOP_WORDS if following else set()
+    next_subject = set(following.terms) - STOP_WORDS
     marked = any(len(next_subject.intersection(side)) >= 2 for side in (subject, passage.terms))
     return passage.end - passage.start < OWN_SUBJECT_CHARACTERS and not marked
 

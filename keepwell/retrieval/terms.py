@@ -86,6 +86,8 @@ def _pairs(run: str) -> list[str]:
 
 def _word_terms(word: str) -> tuple[tuple[str, bool], ...]:
     """Each term, and whether it is a stop word."""
+    if word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
+        return (_stem(word[:MAX_TERM]),)  # as below, only sooner
     parts = [piece for part in _PART.findall(word) for piece in _HUMP.split(part)]
     if not parts or parts == [word]:
         return (_stem(word[:MAX_TERM]),)

@@ -188,7 +188,8 @@ class _Handlers:
             access = access_for(self._service, caller, request.project)
             return entry.run(self._service, access, request)
 
-        with self._observe(context, "tool" if isinstance(entry, Tool) else "resource", entry.name):
+        type = "tool" if isinstance(entry, Tool) else "resource"
+        with self._observe(context, type, entry.name), self._service.foreground.call():
             return await _in_thread(entry.name, run)
 
 

@@ -13,6 +13,8 @@ from keepwell.service.maintain import Step, apply_policies, catch_up
 
 IDLE_SECONDS = 60
 ERASURE_RETRY_SECONDS = 2
+QUIET_SECONDS = 5
+ERASURE_DEADLINE_SECONDS = 300
 MODEL_RETRY_SECONDS = 300
 POLICY_SECONDS = 3600
 SWEEP_SECONDS = 3600
@@ -27,6 +29,7 @@ class Background:
         self._stopped = threading.Event()
         self._policies_due = 0.0
         self._sweep_due = 0.0
+        self._erasure_due: float | None = None
         self._caught_up = threading.Event()
 
     @property
@@ -56,14 +59,28 @@ class Background:
             self._stopped.wait(MODEL_RETRY_SECONDS)
 
     def _work(self) -> None:
+        self._service.working = True
         while not self._stopped.is_set():
             self._service.work_due.clear()
             self._attempt(self._apply_policies)
             self._attempt(lambda: self._drain(catch_up(self._service)))
             self._caught_up.set()
-            blocked = self._attempt(self._service.database.finish_erasure) is False
+            blocked = self._attempt(self._finish_erasure) is False
             if not self._stopped.is_set():
                 self._service.work_due.wait(ERASURE_RETRY_SECONDS if blocked else IDLE_SECONDS)
+
+    def _finish_erasure(self) -> bool:
+        """Rewriting a large file keeps writers waiting, so it is left for a quiet moment."""
+        database, now = self._service.database, time.monotonic()
+        if not database.erasure_pending():
+            self._erasure_due = None
+            return True
+        self._erasure_due = self._erasure_due or now + ERASURE_DEADLINE_SECONDS
+        busy = self._service.foreground.idle_seconds() < QUIET_SECONDS
+        if database.is_large() and busy and now < self._erasure_due:
+            return False
+        self._erasure_due = None
+        return database.finish_erasure()
 
     def _assist(self) -> None:
         """Follows `_work` in a thread of its own, so that a slow LLM holds nothing else up."""
@@ -85,6 +102,7 @@ class Background:
 
     def _drain(self, steps: Iterator[Step]) -> None:
         for _ in steps:
+            self._service.foreground.give_way()
             if self._stopped.is_set():
                 return
 

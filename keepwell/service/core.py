@@ -11,6 +11,7 @@ from typing import Any, Self
 from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
 from keepwell.inference.llm import LLM
 from keepwell.inference.models import Encoder, Model, Models
+from keepwell.service.foreground import Foreground
 from keepwell.service.quotas import require_within_quota
 from keepwell.settings import Settings
 from keepwell.storage.controls import audit_entry
@@ -41,6 +42,9 @@ class Service:
         self.llm = LLM(settings.llm, clock)
         self.briefings: dict[object, Any] = {}
         """Kept by `context`."""
+        self.foreground = Foreground()
+        self.working = False
+        """Whether this process does background work, and so can finish what a call leaves."""
         self.work_due = threading.Event()
         self.reads_due = threading.Event()
         self._reads: list[AuditEntry] = []

@@ -27,6 +27,7 @@ def extract_due(service: Service, access: Access) -> Iterator[int]:
             return
         barren = []
         for turn in turns:
+            service.foreground.give_way()
             # Nothing is shared but on purpose, so a team's turns stay turns.
             wanted = service.settings.extraction.enabled and turn.scope.kind != "team"
             if wanted and (candidates := extract_memories(turn, previous[turn.id])):

@@ -156,10 +156,7 @@ def finished(service: Service, result: Forgotten) -> Forgotten:
     """Clears the files, once the deletion is committed."""
     if not result.erasure:
         return result
-    try:
-        obstacle = None if service.database.finish_erasure() else "another program is reading them"
-    except StoreError as error:
-        obstacle = str(error)
+    obstacle = _clear_files(service)
     service.work_due.set()
     if not obstacle:
         return result.model_copy(update={"erasure": "done"})
@@ -168,6 +165,16 @@ def finished(service: Service, result: Forgotten) -> Forgotten:
         "A running server or `keepwell maintain` finishes that."
     )
     return result.model_copy(update={"notice": notices(result.notice, notice)})
+
+
+def _clear_files(service: Service) -> str | None:
+    """What is in the way, if anything."""
+    try:
+        if service.working and service.database.is_large():
+            return "they are large, so that is left for a quiet moment"
+        return None if service.database.finish_erasure() else "another program is reading them"
+    except StoreError as error:
+        return str(error)
 
 
 def _select(service: Service, access: Access, request: Forget) -> list[str]:

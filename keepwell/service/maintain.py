@@ -122,8 +122,12 @@ def _compare(service: Service, access: Access) -> Iterator[Step]:
             due = store.chores.due("compare", BATCH)
         if not due:
             return
+        done = 0
         with service.write(access) as store:
             for memory in store.items.get(due).values():
+                if done and not service.foreground.idle_seconds():
+                    break  # a call is waiting, perhaps for this lock
+                done += 1
                 claimed = store.chores.claim("compare", memory.id)
                 if claimed and isinstance(memory, Memory) and memory.status == "active":
                     features = describe_stored(service, store, memory)
@@ -131,7 +135,7 @@ def _compare(service: Service, access: Access) -> Iterator[Step]:
                     reconcile.raise_doubts(
                         store, memory, [n for n in near if not n.memory.valid_to]
                     )
-        yield Step(compared=len(due))
+        yield Step(compared=done)
 
 
 def _apply_decay(service: Service, access: Access, scope: Scope) -> None:

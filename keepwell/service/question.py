@@ -16,6 +16,7 @@ from keepwell.storage.vector_cache import Vectors
 
 CATCH_UP = 32
 """A backlog of up to this many passages is embedded before the search, not after it."""
+COUNTED = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,11 @@ class Question:
     shortfall: str | None
     """Why the search can't be wholly by meaning."""
 
+    @property
+    def narrowed(self) -> bool:
+        filter = self.filter
+        return bool(filter.kinds or filter.tags or filter.since or filter.until)
+
 
 def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filter) -> Question:
     """Slow, so it belongs outside a transaction. The query comes first, then its rewrites."""
@@ -51,7 +57,8 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
         reading = read(texts[0], speakers, periods[:3])
         wanted = service.encoders_for(types) if "vector" in policy.retrievers else []
         encoders = [(model, model.get(), of) for model, of in wanted]
-        waiting = [store.passages.backlog_size(e.identity, of) if e else 0 for _, e, of in encoders]
+        backlog_size = store.passages.backlog_size
+        waiting = [backlog_size(e.identity, of, COUNTED) if e else 0 for _, e, of in encoders]
 
     wordings = {t: [reading.topic if t == "turn" else texts[0], *texts[1:]] for t in types}
     probes: dict[ItemType, list[Probe]] = {type: [] for type in types}
@@ -83,5 +90,6 @@ def _catch_up(
             return None
     if waiting:
         service.work_due.set()
-        return f"{waiting} passages are not embedded yet, and are found mainly by keyword."
+        count = f"{waiting} or more" if waiting == COUNTED else waiting
+        return f"{count} passages are not embedded yet, and are found mainly by keyword."
     return None

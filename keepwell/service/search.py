@@ -58,7 +58,9 @@ def search(
         matches |= _gather(service, store, question, type, found, totals, limit)
     with stage("fuse"):
         scores = _fuse(service, store, question, matches, found)
-        floor = abstention.floor_for(totals[0])
+        # If even one retriever's share was not filled, a filter let no more than these through.
+        whole = len(matches) < min(PER_RETRIEVER.values()) and all(question.probes.values())
+        floor = abstention.floor_for(len(matches) if whole and question.narrowed else totals[0])
         on_topic = {id for id, m in matches.items() if abstention.is_on_topic(m, scores[id], floor)}
         if strict:
             scores = {id: s for id, s in scores.items() if id in on_topic}

@@ -1,6 +1,7 @@
 """Passages with just what ranking needs of their items, and the turns around them."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -62,6 +63,11 @@ def _speakers() -> sa.Select[Any]:
 _SPEAKERS = _speakers()
 
 
+@lru_cache(maxsize=64)
+def _at_places(filter: Filter) -> sa.Select[Any]:
+    return _AT_PLACES.where(*allowed(filter))
+
+
 class Candidates:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
@@ -96,9 +102,7 @@ class Candidates:
             "ids": list({thread for thread, _ in places}),
             "positions": list({position for _, position in places}),
         }
-        rows = self._execute(
-            _AT_PLACES.where(*allowed(filter)), asked | moments(self._reach.now, filter)
-        )
+        rows = self._execute(_at_places(filter), asked | moments(self._reach.now, filter)).all()
         return [id for id, thread, position in rows if (thread, position) in places]
 
     def _load(self, query: sa.Select[*tuple[Any, ...]], ids: Sequence[object]) -> list[Candidate]:

@@ -6,11 +6,12 @@ import sqlalchemy as sa
 
 from keepwell.domain import Filter
 from keepwell.storage import tables as t
+from keepwell.storage.columns import Instant
 from keepwell.storage.reach import Condition
 
 _c = t.item.c
-_NOW = sa.bindparam("now", type_=t.Instant())
-_AS_OF = sa.bindparam("as_of", type_=t.Instant())
+_NOW = sa.bindparam("now", type_=Instant())
+_AS_OF = sa.bindparam("as_of", type_=Instant())
 
 
 def _status(moment: sa.ColumnElement[datetime]) -> sa.ColumnElement[str]:
@@ -29,6 +30,14 @@ def _status(moment: sa.ColumnElement[datetime]) -> sa.ColumnElement[str]:
 STATUS = _status(sa.case((_c.updated_at > _NOW, _c.updated_at), else_=_NOW))
 _STATUS_AS_OF = _status(_AS_OF)
 
+# Worded as in two partial indexes, which a planner uses only for a query that repeats the words.
+SETTLED = sa.and_(
+    _c.held.is_(None),
+    _c.valid_to.is_(None),
+    _c.expires_at.is_(None),
+    _c.valid_from <= _c.updated_at,
+)
+
 
 def moments(now: datetime, filter: Filter) -> dict[str, datetime | None]:
     """The parameters that a query with `allowed(filter)` runs with."""
@@ -42,6 +51,8 @@ def allowed(filter: Filter) -> list[Condition]:
     if filter.upcoming:
         wanted |= sa.and_(status == "scheduled", _c.valid_from <= filter.upcoming)
     conditions = [_c.type.in_(filter.types), wanted]
+    if not filter.as_of and not {"active", "archived"} & set(filter.statuses):
+        conditions.append(~SETTLED)
     if filter.as_of and "scheduled" not in filter.statuses:
         conditions.append(_c.valid_from <= filter.as_of)
     if filter.kinds:

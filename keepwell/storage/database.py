@@ -36,6 +36,7 @@ from keepwell.storage.transfer import Transfer
 from keepwell.storage.usage import Usage, Workload
 
 ADMINISTRATION = ("administration",)
+LARGE_BYTES = 64 * 2**20
 
 
 class Store:
@@ -142,6 +143,10 @@ class Database:
                 return
         with self._transaction(write=True) as connection:
             connection.execute(t.audit.delete().where(old))
+
+    def is_large(self) -> bool:
+        """Whether it is a file that takes more than about a second to read or rewrite."""
+        return bool(self.path and self.path.exists() and self.path.stat().st_size > LARGE_BYTES)
 
     def erasure_pending(self) -> bool:
         self._open()

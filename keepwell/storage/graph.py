@@ -1,7 +1,8 @@
 """The entity graph. Each mention and edge hangs from a memory, whose scope and status it shares."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,9 +10,13 @@ import sqlalchemy as sa
 from keepwell.domain import Entity, Filter, Memory, Relation
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
-from keepwell.storage.reach import Condition, Reach
+from keepwell.storage.reach import IDS, SCOPE, SCOPES, Reach
 
 _e, _m = t.edge.c, t.mention.c
+_DROP = [
+    table.delete().where(table.c.scope_id == SCOPE, table.c.item_id == sa.bindparam("item"))
+    for table in (t.mention, t.edge)
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,15 +42,16 @@ class Graph:
         given: Collection[Relation],
     ) -> None:
         """Replaces the memory's part of the graph."""
-        owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
+        scope_id = self._reach.writable(memory.scope)
+        owner = {"scope_id": scope_id, "item_id": memory.id, "at": memory.valid_from}
         ends = [end for one in (*given, *extracted) for end in (one.subject, one.object)]
         # What the text shows of an entity's type beats a bare name in a given relation.
         mentions = {entity.key: entity for entity in (*ends, *entities)}
         edges = {
             (r.subject.key, r.predicate, r.object.key): r in given for r in (*extracted, *given)
         }
-        for table in (t.mention, t.edge):
-            self._execute(table.delete().filter_by(**owner))
+        for statement in _DROP:
+            self._execute(statement, {"scope": scope_id, "item": memory.id})
         if mentions:
             rows = [{"entity": e.key, "name": e.name, "type": e.type} for e in mentions.values()]
             self._execute(t.mention.insert(), [owner | row for row in rows])
@@ -71,18 +77,15 @@ class Graph:
     ) -> list[Edge]:
         """Edges with any of the entities at either end, latest first."""
         found: list[Edge] = []
-        for end in (_e.subject, _e.object) if keys else ():
-            query = sa.select(_e.subject, _e.predicate, _e.object, _e.item_id)
-            query = self._current(query, t.edge, filter, end.in_(keys)).limit(limit)
-            if predicate:
-                query = query.where(_e.predicate == predicate)
-            found += [Edge(*row) for row in self._execute(query, moments(self._reach.now, filter))]
+        for end in ("subject", "object") if keys else ():
+            rows = self._latest(_latest(t.edge, end, filter, predicate), keys, filter, limit)
+            found += [Edge(row.subject, row.predicate, row.object, row.item_id) for row in rows]
         return list(dict.fromkeys(found))[:limit]
 
     def mentioning(self, key: str, filter: Filter, limit: int) -> list[str]:
         """Memories that mention the entity, latest first."""
-        query = self._current(sa.select(_m.item_id), t.mention, filter, _m.entity == key)
-        return list(self._execute(query.limit(limit), moments(self._reach.now, filter)).scalars())
+        rows = self._latest(_latest(t.mention, "entity", filter, None), [key], filter, limit)
+        return [row.item_id for row in rows]
 
     def entities(self, keys: Collection[str], filter: Filter) -> dict[str, Entity]:
         """Those that some memory mentions, each with its most used name and telling type."""
@@ -110,11 +113,21 @@ class Graph:
         )
         return list(self._execute(query.limit(limit), moments(self._reach.now, filter)).scalars())
 
-    def _current(
-        self, query: sa.Select[*tuple[Any, ...]], table: sa.Table, filter: Filter, which: Condition
-    ) -> sa.Select[*tuple[Any, ...]]:
-        return (
-            query.join(t.item, of_item(table))
-            .where(table.c.scope_id.in_(self._reach.selected(filter)), which, *allowed(filter))
-            .order_by(t.item.c.valid_from.desc(), t.item.c.id)
-        )
+    def _latest(
+        self, query: sa.Select[Any], keys: Collection[str], filter: Filter, limit: int
+    ) -> Sequence[sa.Row[Any]]:
+        given = {"scopes": self._reach.selected(filter), "ids": list(keys), "limit": limit}
+        return self._execute(query, given | moments(self._reach.now, filter)).all()
+
+
+@lru_cache(maxsize=64)
+def _latest(table: sa.Table, key: str, filter: Filter, predicate: str | None) -> sa.Select[Any]:
+    """With no join, SQLite leaves each key's rows as soon as they are too old to count."""
+    return (
+        sa.select(table)
+        .where(table.c.scope_id.in_(SCOPES), table.c[key].in_(IDS))
+        .where(*([table.c.predicate == predicate] if predicate else ()))
+        .where(sa.exists().where(of_item(table), *allowed(filter)))
+        .order_by(table.c.at.desc(), table.c.item_id.desc())
+        .limit(sa.bindparam("limit"))
+    )

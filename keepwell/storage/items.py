@@ -4,7 +4,9 @@ import hashlib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +14,8 @@ import sqlalchemy as sa
 from keepwell.domain import MAX_NAME, Filter, Item, ItemType, Memory, Revision, Scope, Turn
 from keepwell.storage import counters
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import STATUS, allowed, moments, of_item
+from keepwell.storage.columns import EPOCH, MILLISECOND, Instant
+from keepwell.storage.conditions import SETTLED, STATUS, allowed, moments, of_item
 from keepwell.storage.reach import IDS, SCOPE, SCOPES, Condition, Reach, batches
 
 _c = t.item.c
@@ -32,15 +35,36 @@ _NEWEST_FIRST = (_c.recorded_at.desc(), _c.id.desc())
 _MEMORIES_OF_SCOPE = _ITEMS.where(_c.scope_id == SCOPE, _c.thread_id.is_(None))
 _TWINS = _MEMORIES_OF_SCOPE.where(_c.digest == sa.bindparam("digest"))
 _BY_KEY = _MEMORIES_OF_SCOPE.where(_c.key == sa.bindparam("key"), _c.held.is_(None))
-_BY_SLOT = (
-    sa.select(t.slot.c.item_id)
-    .join(t.item, of_item(t.slot))
+_AT, _NOW = (sa.bindparam(name, type_=Instant()) for name in ("at", "now"))
+_LIMIT: sa.BindParameter[int] = sa.bindparam("limit")
+_HOLDERS = (
+    sa.select(t.slot.c.at, t.slot.c.item_id)
     .where(t.slot.c.scope_id == SCOPE, t.slot.c.slot == sa.bindparam("slot"))
-    .where(_c.held.is_(None))
-    .where(sa.or_(_c.valid_to.is_(None), _c.valid_to > sa.bindparam("after", type_=t.Instant())))
-    .order_by(_c.recorded_at.desc())
-    .limit(12)
+    .order_by(t.slot.c.at.desc(), t.slot.c.item_id.desc())
+    .limit(_LIMIT)
 )
+_STILL_HOLDING = _HOLDERS.where(
+    sa.exists().where(
+        of_item(t.slot), _c.held.is_(None), sa.or_(_c.valid_to.is_(None), _c.valid_to > _AT)
+    )
+)
+_ACTIVE_HOLDERS = _HOLDERS.where(sa.exists().where(of_item(t.slot), *allowed(Filter())))
+_DROP_SLOTS = t.slot.delete().where(
+    t.slot.c.scope_id == SCOPE, t.slot.c.item_id == sa.bindparam("item")
+)
+_SETTLED = sa.and_(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), SETTLED)
+_COUNT = sa.select(sa.func.count()).select_from(t.item)
+_UNFADED = sa.select(
+    _COUNT.where(_SETTLED, _c.fades_at.is_(None)).scalar_subquery()
+    + _COUNT.where(_SETTLED, _c.fades_at > _NOW).scalar_subquery()
+)
+_NEXT_FADING = sa.select(sa.func.min(_c.fades_at)).where(_SETTLED, _c.fades_at > _NOW)
+_NEXT_OTHER_CHANGES = sa.select(
+    *(
+        sa.func.min(time).filter(time > _NOW)
+        for time in (_c.valid_from, _c.valid_to, _c.expires_at, _c.fades_at)
+    )
+).where(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), ~SETTLED)
 
 
 class Items:
@@ -63,17 +87,34 @@ class Items:
         self, filter: Filter, limit: int, after: tuple[datetime, str] | None = None
     ) -> list[Item]:
         """Newest first. `after` is the `recorded_at` and id that the previous page ended on."""
-        query = _ITEMS.where(*self._matching(filter)).order_by(*_NEWEST_FIRST).limit(limit)
+        return list(self.get(self.newest(filter, limit, after)).values())
+
+    def newest(
+        self, filter: Filter, limit: int, after: tuple[datetime, str] | None = None
+    ) -> list[str]:
+        """The ids of a page. Each scope and type is asked in turn, since each has that order."""
+        given: dict[str, object] = {**moments(self._reach.now, filter), "limit": limit}
         if after:
-            recorded_at, id = after
-            query = query.where(
-                _c.recorded_at <= recorded_at, sa.or_(_c.recorded_at < recorded_at, _c.id < id)
-            )
-        return self._load(query, as_of=filter.as_of)
+            given["at"], given["item"] = after
+        found = [
+            (at, id)
+            for scope in self._reach.selected(filter)
+            for type in filter.types
+            for query in [_newest(replace(filter, types=(type,)), bool(after))]
+            for at, id in self._execute(query, {**given, "scope": scope}).all()
+        ]
+        return [id for _, id in sorted(found, reverse=True)[:limit]]
 
     def count(self, filter: Filter) -> int:
-        query = sa.select(sa.func.count()).select_from(t.item).where(*self._matching(filter))
-        return self._execute(query, moments(self._reach.now, filter)).scalar_one()
+        # Those that are active can be counted in two indexes, without reading any item.
+        quick = filter == Filter(types=filter.types, scopes=filter.scopes)
+        scopes, times = self._reach.selected(filter), moments(self._reach.now, filter)
+        count: int = self._execute(_count(filter, quick), {**times, "scopes": scopes}).scalar_one()
+        for scope in scopes if quick else ():
+            for type in filter.types:
+                given = {**times, "scope": scope, "of_type": type}
+                count += self._execute(_UNFADED, given).scalar_one()
+        return count
 
     def ids(self, filter: Filter, recorded_before: datetime | None = None) -> list[str]:
         query = sa.select(_c.id).where(*self._matching(filter)).order_by(*_NEWEST_FIRST)
@@ -99,11 +140,11 @@ class Items:
 
     def with_slots(self, scope: Scope, slots: Collection[str], after: datetime) -> list[str]:
         """The latest few memories for each slot that still held after the given time."""
-        common = {"scope": self._reach.ids.get(scope), "after": after}
+        common = {"scope": self._reach.ids.get(scope), "at": after, "limit": 12}
         return [
             id
             for slot in _clipped(slots)
-            for id in self._execute(_BY_SLOT, {**common, "slot": slot}).scalars()
+            for _, id in self._execute(_STILL_HOLDING, {**common, "slot": slot}).all()
         ]
 
     def superseded_by(self, id: str) -> list[Memory]:
@@ -114,7 +155,7 @@ class Items:
         confirmed, fades = (
             sa.type_coerce(c, sa.BigInteger) for c in (_c.confirmed_at, _c.fades_at)
         )
-        now = (self._reach.now - t.EPOCH) // t.MILLISECOND
+        now = (self._reach.now - EPOCH) // MILLISECOND
         query = _ITEMS.where(
             *self._matching(Filter()), confirmed + (fades - confirmed) * share <= now
         )
@@ -122,21 +163,23 @@ class Items:
 
     def marked(self, slot: str, limit: int) -> list[Memory]:
         """Active memories with the slot, newest first."""
-        holders = sa.select(t.slot.c.item_id).where(
-            self._reach.within(t.slot), t.slot.c.slot == slot
-        )
-        query = _ITEMS.where(*self._matching(Filter()), _c.id.in_(holders))
-        return self._memories(query.order_by(*_NEWEST_FIRST).limit(limit))
+        given = {"slot": slot, "limit": limit, "now": self._reach.now}
+        found = [
+            (at, id)
+            for scope in self._reach.scopes
+            for at, id in self._execute(_ACTIVE_HOLDERS, {**given, "scope": scope}).all()
+        ]
+        items = self.get(id for _, id in sorted(found, reverse=True)[:limit])
+        return [item for item in items.values() if isinstance(item, Memory)]
 
     def next_change(self) -> datetime | None:
         """When the clock alone will next change some memory's status."""
-        times = [
-            self._execute(
-                sa.select(sa.func.min(column)).where(
-                    self._reach.within(t.item), _c.type == "memory", column > self._reach.now
-                )
-            ).scalar()
-            for column in (_c.valid_from, _c.valid_to, _c.expires_at, _c.fades_at)
+        given = {"of_type": "memory", "now": self._reach.now}
+        times: list[datetime | None] = [
+            time
+            for scope in self._reach.scopes
+            for query in (_NEXT_FADING, _NEXT_OTHER_CHANGES)
+            for time in self._execute(query, {**given, "scope": scope}).one()
         ]
         return min(filter(None, times), default=None)
 
@@ -186,9 +229,10 @@ class Items:
         self._execute(t.revision.delete().where(self._of(t.revision, memory)))
 
     def set_slots(self, memory: Memory, slots: Collection[str]) -> None:
-        owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
-        self._execute(t.slot.delete().where(self._of(t.slot, memory)))
+        scope_id = self._reach.writable(memory.scope)
+        self._execute(_DROP_SLOTS, {"scope": scope_id, "item": memory.id})
         if slots:
+            owner = {"scope_id": scope_id, "item_id": memory.id, "at": memory.recorded_at}
             self._execute(t.slot.insert(), [{**owner, "slot": slot} for slot in _clipped(slots)])
 
     def move(self, source: Scope, target: Scope, id: str | None = None) -> None:
@@ -257,6 +301,21 @@ class Items:
             return Turn(thread=row["thread"], **common, **{name: row[name] for name in _OF_TURN})
         names = tuple(tag for _, tag in tags)
         return Memory(tags=names, **common, **{name: row[name] for name in _OF_MEMORY})
+
+
+@lru_cache(maxsize=64)
+def _newest(filter: Filter, continued: bool) -> sa.Select[datetime, str]:
+    query = sa.select(_c.recorded_at, _c.id).where(_c.scope_id == SCOPE, *allowed(filter))
+    if continued:
+        earlier = sa.or_(_c.recorded_at < _AT, _c.id < sa.bindparam("item"))
+        query = query.where(_c.recorded_at <= _AT, earlier)
+    return query.order_by(*_NEWEST_FIRST).limit(_LIMIT)
+
+
+@lru_cache(maxsize=64)
+def _count(filter: Filter, unsettled: bool) -> sa.Select[int]:
+    query = _COUNT.where(_c.scope_id.in_(SCOPES), *allowed(filter))
+    return query.where(~SETTLED) if unsettled else query
 
 
 def digest(content: str) -> str:

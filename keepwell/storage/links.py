@@ -7,10 +7,14 @@ import sqlalchemy as sa
 from keepwell.domain import Item, LinkKind, Memory
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import STATUS, of_item
-from keepwell.storage.reach import Condition, Reach, batches
+from keepwell.storage.reach import IDS, SCOPES, Condition, Reach, batches
 
 _c = t.link.c
 _PAIRINGS = ("conflict", "duplicate", "compatible")
+_LINKS = sa.select(_c.item_id, _c.other_id).where(
+    _c.scope_id.in_(SCOPES), _c.kind.in_(sa.bindparam("kinds", expanding=True))
+)
+_PARTNERS = sa.union(_LINKS.where(_c.item_id.in_(IDS)), _LINKS.where(_c.other_id.in_(IDS)))
 
 
 class Links:
@@ -45,10 +49,8 @@ class Links:
     def partners(self, ids: Collection[str], *kinds: LinkKind) -> dict[str, list[str]]:
         """For each id, the other end of its links, whichever way they point."""
         found: dict[str, list[str]] = {id: [] for id in ids}
-        links = sa.select(_c.item_id, _c.other_id).where(self._reach.within(t.link))
-        links = links.where(_c.kind.in_(kinds))
-        query = sa.union(links.where(_c.item_id.in_(ids)), links.where(_c.other_id.in_(ids)))
-        for one, other in self._execute(query):
+        given = {"scopes": list(self._reach.scopes), "ids": list(ids), "kinds": kinds}
+        for one, other in self._execute(_PARTNERS, given).all() if ids else ():
             found.get(one, []).append(other)
             found.get(other, []).append(one)
         return found

@@ -21,7 +21,9 @@ _UNEMBEDDED = ~sa.exists().where(
     _v.scope_id == _p.scope_id, _v.passage_id == _p.id, _v.model == _MODEL
 )
 _WAITING = sa.and_(_p.scope_id == SCOPE, _p.type == _TYPE, _p.id > _COVERED, _UNEMBEDDED)
-_COUNT = sa.select(sa.func.count()).select_from(t.passage).where(_WAITING)
+_COUNT = sa.select(sa.func.count()).select_from(
+    sa.select(_p.id).where(_WAITING).limit(sa.bindparam("limit")).subquery()
+)
 _FIRST = sa.select(_p.id).where(_WAITING).order_by(_p.id).limit(1)
 _LAST = sa.select(sa.func.max(_p.id)).where(_p.scope_id == SCOPE, _p.type == _TYPE)
 _BACKLOG = (
@@ -87,8 +89,10 @@ class Passages:
             found += [Unembedded(*row) for row in rows]
         return found
 
-    def backlog_size(self, model: str, types: Collection[ItemType]) -> int:
-        return sum(self._execute(_COUNT, s).scalar_one() for s in self._shelves(model, types))
+    def backlog_size(self, model: str, types: Collection[ItemType], most: int = 2**62) -> int:
+        """Counting stops at `most`."""
+        shelves = ({**shelf, "limit": most} for shelf in self._shelves(model, types))
+        return min(sum(self._execute(_COUNT, shelf).scalar_one() for shelf in shelves), most)
 
     def add_vectors(self, model: str, ids: Sequence[int], vectors: Vectors) -> None:
         """Skips passages that were erased, or embedded by another process, in the meantime."""

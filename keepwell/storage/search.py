@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from keepwell.domain import Filter, Passage
 from keepwell.storage import tables as t
 from keepwell.storage.backend import SearchIndex
+from keepwell.storage.faiss_indexes import Vectors, decode
 from keepwell.storage.reach import IDS, SCOPES, Reach, batches
-from keepwell.storage.vector_cache import Vectors, decode
 
 _p, _v = t.passage.c, t.vector.c
 _PASSAGES = sa.select(_p.id, _p.item_id, _p.start, _p.stop, _p.terms).where(

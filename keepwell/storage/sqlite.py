@@ -17,7 +17,7 @@ from keepwell.storage.sqlite_search import SQLiteIndex
 
 LOCK_WAIT_SECONDS = 60
 READER_WAIT_SECONDS = 1
-CHECK_ON_OPEN_BYTES = 32 * 2**20
+CHECK_ON_OPEN_BYTES = 8 * 2**20
 
 _DAMAGED = "is damaged; it was left as it is. Put a backup in its place, or move it away"
 _READ_ONLY = "is read-only or out of reach; fix its permissions, or choose another KEEPWELL_HOME"

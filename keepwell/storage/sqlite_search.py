@@ -1,6 +1,9 @@
-"""Search on SQLite: FTS5 for keywords, and FAISS indexes in memory for vectors."""
+"""Search on SQLite: a ranking from FTS5 or FAISS, narrowed to what a filter lets through."""
 
-from collections.abc import Collection
+import sqlite3
+from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
+from typing import cast
 
 import numpy as np
 import sqlalchemy as sa
@@ -8,69 +11,85 @@ import sqlalchemy as sa
 from keepwell.domain import Filter
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
-from keepwell.storage.reach import SCOPES, Reach, batches
-from keepwell.storage.vector_cache import Shelf, VectorCache, VectorIndex, Vectors
+from keepwell.storage.faiss_indexes import Ids
+from keepwell.storage.reach import SCOPES, Reach
+from keepwell.storage.sqlite_keywords import Keywords, sections
+from keepwell.storage.vector_cache import Shelf, VectorCache, VectorIndex, Vectors, stored_cosines
 
-# Each term is indexed as "<scope id>_<term>", so a search never reads another scope's postings.
-_keyword = sa.table("keyword", sa.column("rowid"), sa.column("keyword"), sa.column("rank"))
-_frequency = sa.table("keyword_frequency", sa.column("term"), sa.column("doc"))
-_total = sa.table("keyword_total", sa.column("scope_id"), sa.column("passages"), sa.column("terms"))
+K1, B = 1.2, 0.75
+MOST_POSTINGS = 20_000
+KEYWORD_SPARE = 3
+"""This many times the limit are ranked by their terms alone, before their length counts too."""
+APPROXIMATE_SPARE = 200
+"""From a compressed index, this many more than the limit are compared exactly."""
+FEW = 2_000
+DEEPEST = 8_000
+
+Ranking = Callable[[int, Ids | None], list[int]]
+"""Gives up to so many passages, best first, out of all of them or only out of those given."""
 
 _p = t.passage.c
-_PASSAGE_IDS = sa.select(_p.id).join(t.item, of_item(t.passage))
 _CHANGES = sa.select(t.scope.c.id, t.scope.c.added, t.scope.c.rearranged).where(
     t.scope.c.id.in_(SCOPES)
-)
-_TOTALS = sa.select(sa.func.sum(_total.c.passages), sa.func.sum(_total.c.terms)).where(
-    _total.c.scope_id.in_(SCOPES)
 )
 
 
 class SQLiteIndex:
     def __init__(self) -> None:
-        self._cache = VectorCache()
+        self._vectors = VectorCache()
+        self._keywords = Keywords()
 
     def matching(
         self, reach: Reach, terms: Collection[str], filter: Filter, limit: int
     ) -> list[int]:
-        scope_ids = reach.selected(filter)
-        quoted = (term.replace('"', '""') for term in _scoped(scope_ids, terms))
-        # Adding zero keeps the planner from starting with every passage of the scope, and from
-        # probing the keyword index once for each of them.
-        query = (
-            _PASSAGE_IDS.join(_keyword, _keyword.c.rowid + 0 == _p.id)
-            .where((_p.scope_id + 0).in_(scope_ids), *allowed(filter))
-            .where(_keyword.c.keyword.match(" OR ".join(f'"{term}"' for term in quoted)))
-            .order_by(sa.func.bm25(sa.literal_column("keyword")), _p.id.desc())
-        )
-        return _ids(reach, query.limit(limit), filter)
+        db = _driver(reach)
+        among = [one for one in sections(db, reach.selected(filter)) if one.type in filter.types]
+        first = self._keywords.scores(db, among, terms, max(MOST_POSTINGS, 100 * limit))
+        rarity: dict[int, float] = {}
+
+        def ranking(depth: int, only: Ids | None) -> list[int]:
+            ids, scores = first
+            if only is not None:
+                ids, scores = self._keywords.scores(db, among, terms)
+                kept = np.isin(ids, only)
+                ids, scores = ids[kept], scores[kept]
+            best = _highest(scores, depth)
+            rarity.update(zip(ids[best].tolist(), scores[best].tolist(), strict=True))
+            return cast("list[int]", ids[best].tolist())
+
+        lengths = _first_allowed(reach, ranking, filter, KEYWORD_SPARE * limit)
+        mean = sum(one.terms for one in among) / max(sum(one.passages for one in among), 1) or 1
+
+        def bm25(id: int) -> tuple[float, int]:
+            return rarity[id] / (1 + K1 * (1 - B + B * lengths[id] / mean)), id
+
+        return sorted(lengths, key=bm25, reverse=True)[:limit]
 
     def nearest(
         self, reach: Reach, model: str, query: Vectors, filter: Filter, limit: int
     ) -> list[int]:
         indexes = self._indexes(reach, model, len(query), filter)
-        eligible = _PASSAGE_IDS.where(_p.scope_id.in_(reach.selected(filter)), *allowed(filter))
-        # Most filters let most passages through. If the closest few suffice, they are exactly
-        # what a search of only the eligible ones would give, without listing those.
-        closest = _best([index.nearest(query, 2 * limit) for index in indexes], 2 * limit)
-        passed = set(_ids(reach, eligible.where(_p.id.in_(closest)), filter))
-        if len(passed) >= limit or len(closest) < 2 * limit:
-            return [id for id in closest if id in passed][:limit]
-        among = np.array(_ids(reach, eligible, filter), np.int64)
-        return _best([index.nearest(query, limit, among) for index in indexes], limit)
+        spare = APPROXIMATE_SPARE if any(index.compressed for index in indexes) else 0
+
+        def ranking(depth: int, only: Ids | None) -> list[int]:
+            found = [one for index in indexes for one in index.nearest(query, depth + spare, only)]
+            ids = [id for _, id in sorted(found, reverse=True)[: depth + spare]]
+            if spare:
+                exact = stored_cosines(_driver(reach), reach.selected(filter), model, ids, query)
+                ids.sort(key=lambda id: -exact.get(id, -np.inf))
+            return ids[:depth]
+
+        return list(_first_allowed(reach, ranking, filter, limit))
 
     def frequencies(self, reach: Reach, terms: Collection[str]) -> dict[str, int]:
-        found: dict[str, int] = {}
-        for batch in batches(list(terms), 200):
-            query = sa.select(_frequency).where(_frequency.c.term.in_(_scoped(reach.scopes, batch)))
-            for scoped, passages in reach.connection.execute(query):
-                term = scoped.partition("_")[2]
-                found[term] = found.get(term, 0) + passages
-        return found
+        db = _driver(reach)
+        among = sections(db, reach.scopes)
+        counts = ((t, sum(self._keywords.frequency(db, one, t) for one in among)) for t in terms)
+        return {term: count for term, count in counts if count}
 
     def totals(self, reach: Reach) -> tuple[int, int]:
-        passages, terms = reach.connection.execute(_TOTALS, {"scopes": list(reach.scopes)}).one()
-        return passages or 0, terms or 0
+        among = sections(_driver(reach), reach.scopes)
+        return sum(one.passages for one in among), sum(one.terms for one in among)
 
     def _indexes(
         self, reach: Reach, model: str, dimensions: int, filter: Filter
@@ -79,20 +98,77 @@ class SQLiteIndex:
         changes = reach.connection.execute(_CHANGES, {"scopes": reach.selected(filter)}).all()
         for scope_id, added, rearranged in changes:
             for type in filter.types:
-                index = self._cache.index(Shelf(scope_id, model, type), dimensions)
-                index.catch_up(reach.connection, added, rearranged)
+                index = self._vectors.index(Shelf(scope_id, model, type), dimensions)
+                index.catch_up(_driver(reach), added, rearranged)
                 indexes.append(index)
         return indexes
 
 
-def _ids(reach: Reach, query: sa.Select[int], filter: Filter) -> list[int]:
-    return list(reach.connection.execute(query, moments(reach.now, filter)).scalars())
+def _first_allowed(reach: Reach, ranking: Ranking, filter: Filter, limit: int) -> dict[int, int]:
+    """The best passages that pass the filter, in order, with their lengths.
+
+    Most filters let most passages through, so the best few are checked. Those that a filter
+    lets through are listed only if they turn out to be rare, and so quick to list.
+    """
+    given = {"scopes": reach.selected(filter), **moments(reach.now, filter)}
+    checked: set[int] = set()
+    lengths: dict[int, int] = {}
+
+    def passing(ranked: list[int]) -> dict[int, int]:
+        if ids := [id for id in ranked if id not in checked]:
+            checked.update(ids)
+            rows = reach.connection.execute(_check(filter), given | {"ids": str(ids)})
+            lengths.update(rows.all())
+        return {id: lengths[id] for id in [id for id in ranked if id in lengths][:limit]}
+
+    def eligible(most: int) -> Ids:
+        ids: Iterable[int] = reach.connection.scalars(_list(filter), given | {"most": most})
+        return np.fromiter(ids, np.int64)
+
+    depth, counted = limit + limit // 2, False
+    while True:
+        ranked = ranking(depth, None)
+        passed = passing(ranked)
+        if len(passed) == limit or len(ranked) < depth:
+            return passed
+        needed = depth * limit * 3 // (2 * len(passed) + 1)
+        if needed > FEW and not counted:
+            counted = True
+            if len(few := eligible(FEW + 1)) <= FEW:
+                return passing(ranking(limit, few)) if len(few) else {}
+        if depth >= DEEPEST:
+            return passing(ranking(limit, eligible(-1)))
+        depth = min(needed, DEEPEST)
 
 
-def _scoped(scope_ids: Collection[int], terms: Collection[str]) -> list[str]:
-    return [f"{scope_id}_{term}" for scope_id in scope_ids for term in terms]
+@lru_cache(maxsize=64)
+def _check(filter: Filter) -> sa.Select[int, int]:
+    listed = sa.func.json_each(sa.bindparam("ids")).table_valued("value")
+    # Adding zero keeps the planner from starting with every passage or item of the scope.
+    return (
+        sa.select(_p.id, _p.length)
+        .where(_p.id.in_(sa.select(listed.c.value)), (_p.scope_id + 0).in_(SCOPES))
+        .where(sa.exists().where(of_item(t.passage), *allowed(filter)))
+    )
 
 
-def _best(rankings: list[list[tuple[float, int]]], limit: int) -> list[int]:
-    merged = sorted((pair for ranking in rankings for pair in ranking), reverse=True)
-    return [id for _, id in merged[:limit]]
+@lru_cache(maxsize=64)
+def _list(filter: Filter) -> sa.Select[int]:
+    return (
+        sa.select(_p.id)
+        .join(t.item, sa.and_(_p.scope_id == t.item.c.scope_id + 0, _p.item_id == t.item.c.id))
+        .where(t.item.c.scope_id.in_(SCOPES), *allowed(filter))
+        .limit(sa.bindparam("most"))
+    )
+
+
+def _highest(scores: np.ndarray, count: int) -> Ids:
+    """Their places, highest first, and the later of two that are equal."""
+    floor = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    places = np.flatnonzero(scores >= floor)
+    return places[np.argsort(scores[places], kind="stable")][::-1][:count]
+
+
+def _driver(reach: Reach) -> sqlite3.Connection:
+    """For statements that are too small, or rows too many, for SQLAlchemy's cost on each."""
+    return cast(sqlite3.Connection, reach.connection.connection.driver_connection)

@@ -4,47 +4,22 @@ Every table of content has a key that leads with its scope, and hangs from `item
 foreign key: erasing or moving an item takes everything derived from it along.
 """
 
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from datetime import datetime
 
 import sqlalchemy as sa
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
+from keepwell.storage.columns import (
+    SETTLED,
+    Instant,
+    Row,
+    child_of,
+    latest_index,
+    partial_index,
+    primary,
+    sort_time,
+)
 from keepwell.storage.halfvec import VECTOR
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MILLISECOND = timedelta(milliseconds=1)
-
-
-class Instant(sa.TypeDecorator[datetime]):
-    """Milliseconds since 1970, which compare alike in every database and time zone."""
-
-    impl = sa.BigInteger
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
-        return None if value is None else (value - EPOCH) // MILLISECOND
-
-    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
-        return None if value is None else EPOCH + value * MILLISECOND
-
-
-class Row(SQLModel):
-    # Our own metadata, so that a program which embeds Keepwell can use SQLModel too.
-    metadata = sa.MetaData()
-
-
-def primary(**options: Any) -> Any:
-    return Field(primary_key=True, sa_column_kwargs={"autoincrement": False}, **options)
-
-
-def child_of(table: str, column: str) -> sa.ForeignKeyConstraint:
-    return sa.ForeignKeyConstraint(
-        ["scope_id", column],
-        [f"{table}.scope_id", f"{table}.id"],
-        ondelete="CASCADE",
-        onupdate="CASCADE",
-    )
 
 
 class CounterRow(Row, table=True):
@@ -141,6 +116,16 @@ class ItemRow(Row, table=True):
         child_of("thread", "thread_id"),
         sa.Index("item_by_id", "id"),
         sa.Index("item_by_time", "scope_id", "type", "recorded_at", "id"),
+        sa.Index("item_by_start", "scope_id", "type", "valid_from"),
+        sa.Index("item_by_kind", "scope_id", "type", "kind", "recorded_at", "id"),
+        partial_index("item_pinned", sa.column("pinned") == sa.true(), "recorded_at", "id"),
+        partial_index("item_settled", sa.text(SETTLED), "fades_at"),
+        partial_index(
+            "item_unsettled",
+            sa.text(f"NOT ({SETTLED})"),
+            *("recorded_at", "id", "valid_from", "valid_to", "expires_at", "fades_at"),
+            *("updated_at", "held"),
+        ),
         sa.Index("item_by_digest", "scope_id", "digest"),
         sa.Index("item_by_key", "scope_id", "key"),
         sa.Index("item_by_successor", "superseded_by"),
@@ -186,7 +171,10 @@ class ItemRow(Row, table=True):
 
 class TagRow(Row, table=True):
     __tablename__ = "tag"
-    __table_args__ = (child_of("item", "item_id"),)
+    __table_args__ = (
+        child_of("item", "item_id"),
+        sa.Index("tag_by_name", "scope_id", "tag", "item_id"),
+    )
 
     scope_id: int = primary()
     item_id: str = primary()
@@ -210,11 +198,12 @@ class SlotRow(Row, table=True):
     """What a memory is about, for finding one that a new memory may contradict."""
 
     __tablename__ = "slot"
-    __table_args__ = (child_of("item", "item_id"), sa.Index("slot_by_name", "scope_id", "slot"))
+    __table_args__ = (child_of("item", "item_id"), latest_index("slot_by_name", "slot"))
 
     scope_id: int = primary()
     item_id: str = primary()
     slot: str = primary()
+    at: datetime = sort_time()
 
 
 class LinkRow(Row, table=True):
@@ -233,7 +222,7 @@ class MentionRow(Row, table=True):
     __tablename__ = "mention"
     __table_args__ = (
         child_of("item", "item_id"),
-        sa.Index("mention_by_entity", "scope_id", "entity"),
+        latest_index("mention_by_entity", "entity"),
     )
 
     scope_id: int = primary()
@@ -241,14 +230,15 @@ class MentionRow(Row, table=True):
     entity: str = primary()
     name: str
     type: str
+    at: datetime = sort_time()
 
 
 class EdgeRow(Row, table=True):
     __tablename__ = "edge"
     __table_args__ = (
         child_of("item", "item_id"),
-        sa.Index("edge_by_subject", "scope_id", "subject"),
-        sa.Index("edge_by_object", "scope_id", "object"),
+        latest_index("edge_by_subject", "subject"),
+        latest_index("edge_by_object", "object"),
     )
 
     scope_id: int = primary()
@@ -258,6 +248,7 @@ class EdgeRow(Row, table=True):
     object: str = primary()
     given: bool
     """By the caller, rather than extracted from the memory's text."""
+    at: datetime = sort_time()
 
 
 class JobRow(Row, table=True):

@@ -8,15 +8,16 @@ import sqlalchemy as sa
 from sqlmodel import Field
 
 from keepwell.storage import tables as t
+from keepwell.storage.columns import Instant, Row, primary
 
 TokenKind = Literal["api", "link", "session"]
 
 
-class TokenRow(t.Row, table=True):
+class TokenRow(Row, table=True):
     __tablename__ = "token"
     __table_args__ = (sa.UniqueConstraint("hash"),)
 
-    id: str = t.primary()
+    id: str = primary()
     hash: str
     kind: str
     parent_id: str | None = Field(foreign_key="token.id", ondelete="CASCADE")
@@ -25,17 +26,17 @@ class TokenRow(t.Row, table=True):
     agent_scope: bool
     read_only: bool
     all_projects: bool
-    created_at: datetime = Field(sa_type=t.Instant)
-    expires_at: datetime | None = Field(sa_type=t.Instant)
+    created_at: datetime = Field(sa_type=Instant)
+    expires_at: datetime | None = Field(sa_type=Instant)
 
 
-class TokenProjectRow(t.Row, table=True):
+class TokenProjectRow(Row, table=True):
     """Goes with its project, so that a later project which gets the same id is not allowed."""
 
     __tablename__ = "token_project"
 
-    token_id: str = t.primary(foreign_key="token.id", ondelete="CASCADE")
-    project_id: str = t.primary(foreign_key="project.id", ondelete="CASCADE")
+    token_id: str = primary(foreign_key="token.id", ondelete="CASCADE")
+    project_id: str = primary(foreign_key="project.id", ondelete="CASCADE")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,31 +4,24 @@ They are only a cache: each catches up with SQL before it is searched, and none 
 to disk, so there is no index file to go stale, to damage or to erase.
 """
 
+import sqlite3
 import threading
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import astuple, dataclass
 
-import faiss
 import numpy as np
-import sqlalchemy as sa
-from numpy.typing import NDArray
 
 from keepwell.domain import ItemType
-from keepwell.storage import tables as t
-from keepwell.storage.halfvec import STORED
-from keepwell.storage.reach import batches
+from keepwell.storage.faiss_indexes import Compressed, Exact, Ids, Vectors, decode
+from keepwell.storage.sqlite_keywords import listed
 
-Vectors = NDArray[np.float32]
+__all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors", "stored_cosines"]
 
-_c = t.vector.c
-_OF_SHELF = sa.and_(
-    _c.scope_id == sa.bindparam("scope_id"),
-    _c.model == sa.bindparam("model"),
-    _c.type == sa.bindparam("type"),
-)
-_IDS = sa.select(_c.passage_id).where(_OF_SHELF)
-_ROWS = sa.select(_c.passage_id, _c.data).where(_OF_SHELF)
-_SINCE = _ROWS.where(_c.change > sa.bindparam("since"))
-_LISTED = _ROWS.where(_c.passage_id.in_(sa.bindparam("ids", expanding=True)))
+COMPRESS_FROM = 16_384
+"""Below this, comparing every vector costs less than checking a shortlist against SQL."""
+
+_OF_SHELF = "FROM vector WHERE scope_id = ? AND model = ? AND type = ?"
+_LISTED = "SELECT passage_id, data FROM vector WHERE passage_id IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,49 +33,60 @@ class Shelf:
 
 class VectorIndex:
     def __init__(self, shelf: Shelf, dimensions: int) -> None:
-        self._shelf = {"scope_id": shelf.scope_id, "model": shelf.model, "type": shelf.type}
+        self._shelf = shelf
         self._lock = threading.Lock()
         self._change = 0
-        self._index = faiss.IndexIDMap2(
-            faiss.IndexScalarQuantizer(
-                dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-            )
-        )
+        self._latest = Exact(dimensions)
+        self._older: Compressed | None = None
 
-    def catch_up(self, connection: sa.Connection, added: int, rearranged: int) -> None:
+    @property
+    def compressed(self) -> bool:
+        """Whether its order is only approximate."""
+        return self._older is not None
+
+    def catch_up(self, db: sqlite3.Connection, added: int, rearranged: int) -> None:
         """The connection must hold only committed vectors, or a rollback would leave ghosts."""
-        faiss.omp_set_num_threads(1)  # or its helpers spin for milliseconds after each call
         with self._lock:
-            if self._change and rearranged > self._change:
-                self._reconcile(connection)
-            elif max(added, rearranged) > self._change:
-                self._add(connection.execute(_SINCE, {**self._shelf, "since": self._change}))
-            self._change = max(self._change, added, rearranged)
+            since, now = self._change, max(self._change, added, rearranged)
+            if now == since:
+                return
+            self._change = -1  # if reading fails halfway, the next search sorts out what arrived
+            if since and (since < 0 or rearranged > since):
+                self._reconcile(db)
+            else:
+                query = f"SELECT passage_id, data {_OF_SHELF} AND change > ?"
+                self._add(db.execute(query, [*astuple(self._shelf), since]))
+            self._change = now
 
     def nearest(
-        self, query: Vectors, limit: int, among: NDArray[np.int64] | None = None
+        self, query: Vectors, limit: int, among: Ids | None = None
     ) -> list[tuple[float, int]]:
-        """Cosines and passage ids, best first."""
-        selector = None if among is None else faiss.IDSelectorBatch(among)
-        parameters = faiss.SearchParameters(sel=selector) if selector else None
-        faiss.omp_set_num_threads(1)
+        """Cosines and passage ids, in no order: at least the best `limit`."""
         with self._lock:
-            cosines, ids = self._index.search(query[None], limit, params=parameters)
-        return [
-            pair for pair in zip(cosines[0].tolist(), ids[0].tolist(), strict=True) if pair[1] >= 0
-        ]
+            parts = filter(None, (self._latest, self._older))
+            return [pair for part in parts for pair in part.nearest(query, limit, among)]
 
-    def _reconcile(self, connection: sa.Connection) -> None:
-        stored = np.fromiter(connection.execute(_IDS, self._shelf).scalars(), np.int64)
-        cached = faiss.vector_to_array(self._index.id_map)
-        self._index.remove_ids(np.setdiff1d(cached, stored))
-        for ids in batches(np.setdiff1d(stored, cached).tolist()):
-            self._add(connection.execute(_LISTED, {**self._shelf, "ids": ids}))
+    def _reconcile(self, db: sqlite3.Connection) -> None:
+        stored = listed(db, f"SELECT passage_id {_OF_SHELF}", [*astuple(self._shelf)])
+        cached = [self._latest.keep_only(stored)]
+        if self._older:
+            kept = self._older.keep_only(stored)
+            if len(kept) < len(self._older) // 2:
+                self._older = None  # what is left of it is read again
+            else:
+                cached.append(kept)
+        missing = stored[~np.isin(stored, np.concatenate(cached))]
+        query = f"{_LISTED} AND scope_id = ? AND model = ?"
+        self._add(db.execute(query, [str(missing.tolist()), *astuple(self._shelf)[:2]]))
 
-    def _add(self, rows: sa.Result[int, bytes]) -> None:
-        for batch in rows.partitions(4096):
-            ids = np.array([id for id, _ in batch], np.int64)
-            self._index.add_with_ids(decode([data for _, data in batch]), ids)
+    def _add(self, rows: sqlite3.Cursor) -> None:
+        while batch := rows.fetchmany(2048):
+            ids, blobs = zip(*batch, strict=True)
+            self._latest.add(np.array(ids, np.int64), decode(blobs))
+            if len(self._latest) >= (COMPRESS_FROM // 8 if self._older else COMPRESS_FROM):
+                held, vectors = self._latest.take_all()
+                self._older = self._older or Compressed(vectors)
+                self._older.add(held, vectors)
 
 
 class VectorCache:
@@ -95,5 +99,9 @@ class VectorCache:
         return self._indexes[shelf]
 
 
-def decode(blobs: list[bytes]) -> Vectors:
-    return np.frombuffer(b"".join(blobs), STORED).reshape(len(blobs), -1).astype(np.float32)
+def stored_cosines(
+    db: sqlite3.Connection, scope_ids: Collection[int], model: str, ids: list[int], query: Vectors
+) -> dict[int, float]:
+    those = f"{_LISTED} AND model = ? AND scope_id IN ({','.join('?' * len(scope_ids))})"
+    blobs = dict(db.execute(those, [str(ids), model, *scope_ids]))
+    return dict(zip(blobs, (decode(blobs.values()) @ query).tolist(), strict=True)) if blobs else {}

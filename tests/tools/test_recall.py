@@ -69,7 +69,7 @@ def test_filters_apply_before_the_limit(world):
     store(ana, crowd[:60], project="other")
     store(ana, crowd)
     (wanted,) = store(
-        ana, ["A flat white suits me"], tags="mine", kind="episode", valid_from="2020-05-05"
+        ana, ["I drink a flat white"], tags="mine", kind="episode", valid_from="2020-05-05"
     )
     (in_project,) = store(ana, ["Decaf is served here"], project="quiet")
     query = {"query": "coffee espresso"}

@@ -84,7 +84,8 @@ def judge(
 def _compare(new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy) -> Verdict:
     if new.cues & {"unreal", "addition"} or "history" in old.cues:
         return "compatible"
-    if "passing" in new.cues - old.cues and not new.changed:
+    cues = new.cues | old.cues
+    if not new.changed and ("quoted" in cues or "passing" in new.cues - old.cues):
         return "compatible"
     if new.verb in verbs.DYING:
         verdict = compare_death(new, old)
@@ -97,10 +98,9 @@ def _compare(new: Clause, old: Clause, evidence: Evidence, policy: Contradiction
             # "I used to live in Paris" is no rival to Berlin, but casts doubt on "I live in Paris".
             ruled = None if ruled is None or new.shares(old) - old.subject else "compatible"
         verdict = weakest(ceiling, ruled or _by_likeness(new, old, evidence))
-    cues = new.cues | old.cues
     if "quoted" in cues:
         # Dialogue is full of short exclamations, so only a plain change of value is worth a look.
-        is_plain = verdict == "supersedes" and new.negated == old.negated and new.changed
+        is_plain = verdict == "supersedes" and new.negated == old.negated
         return "conflicts" if is_plain and not (new.fragment or old.fragment) else "compatible"
     doubtful = "passing" in cues or "dated" in new.cues or "unreal" in old.cues
     doubtful = doubtful or "history" in new.cues or (old.listing and not _covers_list(new, old))

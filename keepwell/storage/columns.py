@@ -1,0 +1,56 @@
+"""What the tables are built from."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Field, SQLModel
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+SETTLED = "held IS NULL AND valid_to IS NULL AND expires_at IS NULL AND valid_from <= updated_at"
+"""True of most items: nothing but fading can keep them from being active."""
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """Milliseconds since 1970, which compare alike in every database and time zone."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else (value - EPOCH) // MILLISECOND
+
+    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else EPOCH + value * MILLISECOND
+
+
+class Row(SQLModel):
+    # Our own metadata, so that a program which embeds Keepwell can use SQLModel too.
+    metadata = sa.MetaData()
+
+
+def primary(**options: Any) -> Any:
+    return Field(primary_key=True, sa_column_kwargs={"autoincrement": False}, **options)
+
+
+def child_of(table: str, column: str) -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(
+        ["scope_id", column],
+        [f"{table}.scope_id", f"{table}.id"],
+        ondelete="CASCADE",
+        onupdate="CASCADE",
+    )
+
+
+def partial_index(name: str, where: sa.ClauseElement, *columns: str) -> sa.Index:
+    return sa.Index(name, "scope_id", "type", *columns, sqlite_where=where, postgresql_where=where)
+
+
+def sort_time() -> Any:
+    """A copy of one of the item's times, so that an index can give the latest few rows."""
+    return Field(sa_type=Instant, sa_column_kwargs={"server_default": "0"})
+
+
+def latest_index(name: str, column: str) -> sa.Index:
+    return sa.Index(name, "scope_id", column, "at", "item_id")
