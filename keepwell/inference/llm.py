@@ -37,6 +37,8 @@ _REMEDIES = {
 }
 # These may be about one request, which must not block those behind it for ever.
 _MAY_BE_THE_REQUEST = (400, 413, 422, 500)
+# The client reads this back from the sent request, to know that the body is to be left unread.
+_CLIENTS_OWN = ("X-Stainless-Raw-Response",)
 
 log = logging.getLogger(__name__)
 
@@ -207,9 +209,11 @@ class LLM:
     def _set_headers(self, request: "httpx2.Request") -> None:
         """The client adds what it finds in OPENAI_* variables, which is meant for another host."""
         key = self._options.key()
+        own = {name: request.headers[name] for name in _CLIENTS_OWN if name in request.headers}
         request.headers.clear()
         request.headers.update(
             {
+                **own,
                 "Host": request.url.netloc.decode("ascii"),
                 "User-Agent": f"keepwell/{__version__}",
                 "Accept": "application/json",
