@@ -28,16 +28,16 @@ def test_what_the_rules_missed_becomes_a_guess_linked_to_its_turn_and_is_asked_o
 
 
 def test_stated_relations_reach_the_graph_and_invented_ones_do_not(endpoint, user):
-    said = "These days Farid mentors Lena at Orbix."
-    relations = [("Farid", "mentors", "Lena"), ("Farid", "owns", "Orbix"), ("Eve", "is", "Lena")]
+    said = "These days Farid sponsors Lena at Orbix."
+    relations = [("Farid", "sponsors", "Lena"), ("Farid", "owns", "Orbix"), ("Eve", "is", "Lena")]
     entities = [("Orbix", "organisation"), ("Eve", "person")]
     endpoint.will_reply(
-        memories(found("Farid mentors Lena at Orbix", said, "fact", entities, relations))
+        memories(found("Farid sponsors Lena at Orbix", said, "fact", entities, relations))
     )
     user.say(said)
     user.work()
     edges = user.call("graph", entity="Farid")["relations"]
-    assert ("Farid", "mentors", "Lena") in [
+    assert ("Farid", "sponsors", "Lena") in [
         (e["subject"], e["predicate"], e["object"]) for e in edges
     ]
     assert "owns" not in str(edges) and "Eve" not in str(edges)

@@ -194,7 +194,7 @@ def _is_name(text: str) -> bool:
 def _buried(store: Store, drafted: Draft, found: Found, local: list[Candidate]) -> bool:
     """A tombstone knows one wording, and the model may well choose another."""
     said = [found.quote, *(c.text for one in own_sentences(found.quote) for c in clauses(one))]
-    said += [candidate.content for candidate in local]
+    said += [grounding.bare(found.statement), *(candidate.content for candidate in local)]
     return was_forgotten(store, drafted) or any(
         store.tombstones.has(mark_of(text))
         for text in said

@@ -87,6 +87,11 @@ def is_within(source: str, phrase: str) -> bool:
     return _shared(claimed, source) == claimed
 
 
+def bare(statement: str) -> str:
+    """Without the words that it may have added to its source."""
+    return regex.sub(r"\w+", lambda w: "" if wording(w[0]) & _LINKING else w[0], statement)
+
+
 def _even(text: str) -> str:
     return " ".join(text.translate(str.maketrans("“”‘’", "\"\"''")).split())
 
