@@ -1,6 +1,6 @@
 """Looking back: how facts changed, what was said in threads, and who did what."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
@@ -49,6 +49,9 @@ class AuditPage:
     cursor: str | None
     items: Mapping[str, Item]
     """The first few that each entry names, where they still exist."""
+    threads: Mapping[str, str]
+    """Likewise, by name."""
+    held: Collection[str]
 
 
 def changes(vantage: Vantage, project: str | None, cursor: str | None) -> Paged[Change]:
@@ -107,8 +110,10 @@ def trail(vantage: Vantage, request: Trail) -> AuditPage:
         found = store.overview.audit(SIZE + 1, start, actions, request.id)
         page = paged(found, lambda row: (row[1].at, row[0]))
         entries = [entry for _, entry in page.entries]
-        items = store.items.get(id for entry in entries for id in entry.ids[:QUOTED_IN_AN_ENTRY])
-    return AuditPage(entries, page.cursor, {id: one for id, one in items.items() if not one.held})
+        ids = {id for entry in entries for id in entry.ids[:QUOTED_IN_AN_ENTRY]}
+        items, names = store.items.get(ids), store.overview.thread_names(ids)
+    shown = {id: one for id, one in items.items() if not one.held}
+    return AuditPage(entries, page.cursor, shown, names, items.keys() - shown.keys())
 
 
 def _place(change: Change) -> tuple[datetime, str]:

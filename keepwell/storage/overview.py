@@ -155,6 +155,11 @@ class Overview:
             for row in self._execute(query.order_by(page.c.updated_at.desc(), page.c.id.desc()))
         ]
 
+    def thread_names(self, ids: Collection[str]) -> dict[str, str]:
+        c = t.thread.c
+        query = sa.select(c.id, c.name).where(self._reach.within(t.thread), c.id.in_(ids))
+        return {row.id: row.name for row in self._execute(query)}
+
     def audit(
         self,
         limit: int,

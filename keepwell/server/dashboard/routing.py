@@ -1,5 +1,7 @@
 """Every address that the dashboard answers."""
 
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from keepwell.server.dashboard import assets
@@ -15,6 +17,7 @@ from keepwell.server.dashboard.pages import (
 )
 from keepwell.server.dashboard.pages import memories as listing
 from keepwell.server.dashboard.pages import memory as editing
+from keepwell.server.dashboard.rendering import problem_page, protected
 from keepwell.server.dashboard.signin import SignIn, sign_out
 from keepwell.service.core import Service
 
@@ -58,3 +61,10 @@ def routes(service: Service) -> list[BaseRoute]:
         Route("/sign-in", sign_in.by_form, methods=["POST"]),
         *(Route(page.path, door.endpoint(page), methods=[page.method]) for page in PAGES),
     ]
+
+
+def not_found(request: Request, error: Exception) -> Response:
+    """A page for a browser, and two words for any other client."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse("Not Found", 404)
+    return protected(problem_page("there is no page at that address", 404))

@@ -27,8 +27,9 @@ class Session:
 
     def unseal(self, sealed: str) -> str | None:
         """None if another session sealed it, or nobody did."""
+        padded = sealed + "=" * (-len(sealed) % 4)
         try:
-            return self._cipher().decrypt(sealed.encode() + b"==").decode()
+            return self._cipher().decrypt(padded.encode()).decode()
         except InvalidToken:
             return None
 

@@ -12,10 +12,10 @@ from keepwell.server.dashboard.rendering import html, problem_page, protected, s
 from keepwell.server.dashboard.session import SESSION, SIGN_IN, cookie, same, set_cookie
 from keepwell.server.dashboard.visit import Visit
 from keepwell.service.core import Service
-from keepwell.service.tokens import PREFIXES, close_session, open_session
+from keepwell.service.tokens import PREFIXES, close_session, open_session, verify_session
 
 MAX_FORM = 2_000
-SPENT = "That link was already used, or has expired. Run `keepwell ui` for a new one."
+SPENT = "That link was already used, or has expired. Run “keepwell ui” for a new one."
 UNKNOWN = "That token is unknown, expired or revoked."
 
 
@@ -50,6 +50,9 @@ class SignIn:
     async def _open(self, request: Request, secret: str) -> Response:
         try:
             session = await to_thread.run_sync(open_session, self._service, secret)
+            # `ui` opens its link and prints it too, so people follow it a second time.
+            if session is None and request.method == "GET" and await self._is_signed_in(request):
+                return RedirectResponse("/", 303)
         except KeepwellError as error:
             return problem_page(str(error), status_of(error))
         if session is None:
@@ -57,6 +60,10 @@ class SignIn:
         response = RedirectResponse("/", 303)
         set_cookie(request, response, SESSION, session)
         return response
+
+    async def _is_signed_in(self, request: Request) -> bool:
+        secret = cookie(request, SESSION)
+        return await to_thread.run_sync(verify_session, self._service, secret) is not None
 
 
 def form(request: Request, problem: str = "", status: int = 200, link: str = "") -> Response:

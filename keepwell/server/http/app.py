@@ -43,6 +43,7 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
     app = Starlette(
         routes=routes,
         middleware=[Middleware(Record, metrics), Middleware(Guard, policy, host)],
+        exception_handlers={404: dashboard.not_found},
         lifespan=lambda _: transport.run(),
     )
     app.state.health = health

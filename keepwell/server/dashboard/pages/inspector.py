@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from keepwell.domain import KeepwellError
+from keepwell.server.dashboard import glossary
 from keepwell.server.dashboard.visit import Visit
 from keepwell.service.admission import Remember
 from keepwell.service.inspection import rehearse, trace
@@ -32,11 +33,14 @@ def search(visit: Visit) -> Response:
             traced = trace(visit.service, access, Recall.parse({**given, "query": visit.question}))
         except KeepwellError as problem:
             error = problem
+    bars = _bars(traced.recalled) if traced else {}
     return visit.render(
         "inspector.html",
         error,
         trace=traced,
-        bars=_bars(traced.recalled) if traced else {},
+        bars=bars,
+        colours={part.name: part.colour for bar in bars.values() for part in bar},
+        glossary=glossary,
         agents=visit.vantage.agents(access.project),
     )
 

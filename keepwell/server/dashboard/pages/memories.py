@@ -91,9 +91,10 @@ def forget(visit: Visit) -> Response:
     selection = curation.select(visit.vantage, ids)
     results = curation.forget_selected(visit.vantage, selection)
     back = visit.back
+    noun = "thread" if selection.threads else selection.items[0].type
     if any(id in back for id in ids):  # its own page is gone with it
-        back = "/threads" if selection.threads else "/"
-    what = "the thread" if selection.threads else counted(len(selection.items), "memory")
+        back = "/" if noun == "memory" else "/threads"
+    what = counted(len(selection.threads or selection.items), noun)
     return visit.redirect(back, " ".join([f"Forgot {what}.", *map(aftermath, results)]).strip())
 
 

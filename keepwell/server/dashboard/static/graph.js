@@ -4,6 +4,7 @@
   const CROWDED = 30;
   const LONGEST_NAME = 28;
   const DRAG_FROM = 4;
+  const LEGIBLE = 0.7;
 
   const figure = document.getElementById("graph");
   if (figure) draw(figure);
@@ -41,7 +42,22 @@
       edges.get(key).labels.add(predicate);
       for (const end of Object.values(ends)) end.radius = Math.min(end.radius + 1, 16);
     }
+    foldRoles(nodes, edges);
     return { nodes: [...nodes.values()], edges: [...edges.values()] };
+  }
+
+  // "Sara is your sister" is drawn as a line from you to Sara, not as a node for the role.
+  function foldRoles(nodes, edges) {
+    const you = nodes.get("You");
+    for (const role of you ? nodes.values() : []) {
+      if (!role.name.startsWith("Your ")) continue;
+      const own = [...edges.values()].filter((edge) => [edge.source, edge.target].includes(role));
+      const names = (edge) => edge.target === role && [...edge.labels].join() === "is";
+      if (!own.length || !own.every(names)) continue;
+      const labels = new Set([role.name.slice("Your ".length)]);
+      for (const edge of own) Object.assign(edge, { source: you, target: edge.source, labels });
+      nodes.delete(role.name);
+    }
   }
 
   function draw(figure) {
@@ -68,14 +84,14 @@
     }
 
     // The pull is weaker along the longer side, so that the graph takes the shape of its frame.
-    const shape = svg.clientWidth / svg.clientHeight;
+    const shape = Math.sqrt(svg.clientWidth / svg.clientHeight);
     const simulation = d3
       .forceSimulation(nodes)
-      .force("link", d3.forceLink(edges).distance(125))
+      .force("link", d3.forceLink(edges).distance(115))
       .force("charge", d3.forceManyBody().strength(-480))
-      .force("collide", d3.forceCollide(40))
-      .force("x", d3.forceX().strength(0.07 / shape))
-      .force("y", d3.forceY().strength(0.07 * shape))
+      .force("collide", d3.forceCollide(46))
+      .force("x", d3.forceX().strength(0.08 / shape))
+      .force("y", d3.forceY().strength(0.1 * shape))
       .on("tick", () => place(nodes, edges))
       .stop();
     simulation.tick(300);
@@ -117,6 +133,7 @@
       aim({ x: x + width / 2, y: y + height / 2, scale });
     };
     fit();
+    aim({ scale: Math.max(camera.scale, LEGIBLE) });
     addEventListener("resize", () => aim({}));
     figure.querySelector("[data-fit]").addEventListener("click", fit);
     for (const button of figure.querySelectorAll("[data-zoom]")) {

@@ -1,0 +1,37 @@
+"""What the inspector's terms mean, for a person who has not read the code."""
+
+STAGES = {
+    "read query": "Finds dates, names and identifiers in it.",
+    "embed query": "Turns its meaning into a vector.",
+    "graph": "Follows relations from the names in it.",
+    "keyword": "Gathers what shares its words.",
+    "vector": "Gathers what is nearest in meaning.",
+    "match": "Compares each candidate with the query.",
+    "fuse": "Weighs the signals, and drops what is off topic.",
+    "rerank": "Has a second model read the best candidates.",
+    "select": "Takes the best, without repeats.",
+    "everything else": "Loads models, opens the store and packs the answer.",
+}
+PARTS = {
+    "vector": "Close in meaning.",
+    "keyword": "Shares words with the query; rare ones count more.",
+    "graph": "Related to a name in the query.",
+    "identifier": "Holds a path, code or ticket that the query names.",
+    "quoted": "Holds the query word for word.",
+    "date": "From the time that the query names.",
+    "speaker": "By, or about, whom the query names.",
+    "reply": "Answers a question that matches.",
+    "nearby": "This turn or a neighbour matches.",
+    "thread": "Its conversation matches.",
+    "window": "The query's words are in the turns around it.",
+    "tells_when": "Gives a time, and the query asks for one.",
+    "tells_time": "Mentions a time.",
+    "opens": "Opens its conversation, where people bring their news.",
+    "short": "A short turn says little.",
+    "long": "A long turn can match by accident.",
+    "assistant": "Said by an assistant, not by you.",
+    "reranker": "The second model's opinion.",
+    "lift": "Raised, so that turns don't bury the memory.",
+    "recency": "Recent, or still strong.",
+    "importance": "Marked as more or less important.",
+}
