@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from keepwell.policies.detector import START, Detector, Span
 from keepwell.policies.passwords import looks_generated
+
+if TYPE_CHECKING:
+    from mnemonic import Mnemonic
 
 # Provider: (hints, pattern). Lengths are lower bounds, since providers lengthen their tokens.
 _TOKENS = {
@@ -108,6 +112,9 @@ CREDENTIALS = (
 )
 
 _SHORTEST_PHRASE = 12
+_PHRASE_LENGTHS = (12, 15, 18, 21, 24)
+_STRAY_WORDS = 3
+"""The words around a phrase may be on the list too."""
 # Words with nothing but spaces, commas or numbering between them.
 _WORD = r"[A-Za-z]{3,8}+(?![A-Za-z])"
 _WORD_RUN = rf"{START}{_WORD}(?:[\s,.\d)\"'-]{{1,8}}+{_WORD}){{{_SHORTEST_PHRASE - 1},}}"
@@ -121,13 +128,30 @@ def recovery_phrases(text: str) -> Iterator[Span]:
             if word[0].lower() in _wallet_words():
                 run.append(word)
                 continue
-            if len(run) >= _SHORTEST_PHRASE:
+            if _is_phrase([one[0].lower() for one in run]):
                 yield candidate.start() + run[0].start(), candidate.start() + run[-1].end()
             run = []
 
 
+def _is_phrase(words: list[str]) -> bool:
+    """The list has everyday words, so a shopping list is told from a phrase by the checksum."""
+    if len(words) > _PHRASE_LENGTHS[-1] + _STRAY_WORDS:
+        return len(set(words)) >= _SHORTEST_PHRASE
+    return any(
+        _wallet().check(" ".join(words[start : start + length]))
+        for length in _PHRASE_LENGTHS
+        if length >= len(words) - _STRAY_WORDS
+        for start in range(len(words) - length + 1)
+    )
+
+
 @cache
-def _wallet_words() -> frozenset[str]:
+def _wallet() -> "Mnemonic":
     from mnemonic import Mnemonic
 
-    return frozenset(Mnemonic("english").wordlist)
+    return Mnemonic("english")
+
+
+@cache
+def _wallet_words() -> frozenset[str]:
+    return frozenset(_wallet().wordlist)

@@ -25,7 +25,6 @@ KINDS = {
         "We prefer small pull requests",
         "User's favourite editor is Helix",
         "I can't stand coriander",
-        "Never use emoji in commit messages",
         "My sister loves jazz",
     ],
     "state": [
@@ -43,6 +42,7 @@ KINDS = {
         "The deploy failed on 2026-03-02",
     ],
     "procedure": [
+        "Never use emoji in commit messages",
         "To deploy, run make release",
         "How to rotate the keys: ask ops, then restart",
         "Release:\n1. bump the version\n2. tag it\n3. push",

@@ -147,6 +147,8 @@ SECRETS = {
 CASES = [(type_, *case) for type_, cases in SECRETS.items() for case in cases]
 
 HARMLESS = [
+    "apple, banana, lemon, onion, garlic, tomato, potato, cheese, butter, milk, bread, egg",
+    "\n".join(f"Step {number}" for number in range(40)),
     "Fixed in commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
     "id 550e8400-e29b-41d4-a716-446655440000",
     "card component 41111111-1111-1111-1111-111111111111",
