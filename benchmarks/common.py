@@ -2,7 +2,8 @@
 
 import argparse
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -70,6 +71,13 @@ def record(server: Connection, thread: Thread, project: str | None) -> None:
         for t in thread.turns
     ]
     server.call("record", thread=thread.name, turns=turns, project=project)
+
+
+def timed(action: Callable[..., object], *arguments: object) -> float:
+    """In milliseconds."""
+    start = time.perf_counter()
+    action(*arguments)
+    return (time.perf_counter() - start) * 1000
 
 
 def mean(values: Iterable[float]) -> float:

@@ -203,7 +203,7 @@ def seconds(parser: Parser, text: str) -> float:
 
 
 def measure(parser: Parser, shape: Shape, size: int) -> tuple[float, float]:
-    """Growth, and seconds at the full size. A high growth must show twice, since noise only adds."""
+    """Growth, and seconds at the full size. Noise only adds, so a high growth must repeat."""
     small, large = seconds(parser, shape(size // STEP)), seconds(parser, shape(size))
     if large > max(NOISE_SECONDS, SUPERLINEAR * STEP * small) and large < 2:
         large = min(large, seconds(parser, shape(size - 1)))
@@ -224,7 +224,7 @@ def main() -> None:
         for shape in parser.shapes.values():
             seconds(parser, shape(200))  # patterns are compiled on first use
         found = {name: measure(parser, shape, size) for name, shape in parser.shapes.items()}
-        steepest, slowest = (max(found, key=lambda name: found[name][by]) for by in (0, 1))  # noqa: B023
+        steepest, slowest = (max(found, key=lambda name: found[name][by]) for by in (0, 1))
         growth, longest = f"{found[steepest][0]:.1f}", found[slowest][1]
         row([parser.name, f"{size:,}", len(found), growth, steepest, longest, slowest])
         superlinear += [

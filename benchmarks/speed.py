@@ -6,7 +6,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -16,7 +16,7 @@ from mcp.client.stdio import stdio_client
 
 from benchmarks import common, corpus
 from benchmarks.client import Connection, connect, maintain, stdio_server
-from benchmarks.common import header, row
+from benchmarks.common import header, row, timed
 
 CALLS = 200
 STARTS = 5
@@ -112,13 +112,6 @@ def filled(contender: Contender, folder: Path, texts: list[str]) -> Path:
                 contender.remember(server, text)
         (home / "filled").touch()
     return home
-
-
-def timed(action: Callable[..., object], *arguments: object) -> float:
-    """In milliseconds."""
-    start = time.perf_counter()
-    action(*arguments)
-    return (time.perf_counter() - start) * 1000
 
 
 def report(name: str, ours: list[float], theirs: list[float]) -> None:
