@@ -1,9 +1,11 @@
 import os
+from functools import cache
 
 import pytest
 
 from benchmarks.client import maintain
-from tests.harness import World
+from keepwell.inference.onnx_backend import OnnxBackend
+from tests.harness import CACHE, World
 from tests.postgres import databases
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -26,7 +28,16 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def prepared_models(tmp_path_factory):
+    """Servers in this process share each loaded model, since loading is a third of a test."""
     maintain(tmp_path_factory.mktemp("preparation"))
+    shared = cache(OnnxBackend)
+
+    def load(folder, threads):
+        return (shared if folder.is_relative_to(CACHE) else OnnxBackend)(folder, threads)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("keepwell.inference.models.OnnxBackend", load)
+        yield
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from contextlib import (
     nullcontext,
     suppress,
 )
+from functools import cache
 from typing import Any, TypeVar
 
 import anyio
@@ -82,7 +83,6 @@ class _Handlers:
         self._identity = identity
         self._worker = worker
         self._observe = observe
-        self._declarations: list[types.Tool] = []
 
     @asynccontextmanager
     async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
@@ -96,8 +96,7 @@ class _Handlers:
                 background.stop()
 
     async def list_tools(self, context: Context, _: Page) -> types.ListToolsResult:
-        self._declarations = self._declarations or [tool.declaration() for tool in TOOLS.values()]
-        return types.ListToolsResult(tools=self._declarations)
+        return types.ListToolsResult(tools=_declarations())
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -191,6 +190,11 @@ class _Handlers:
         type = "tool" if isinstance(entry, Tool) else "resource"
         with self._observe(context, type, entry.name), self._service.foreground.call():
             return await _in_thread(entry.name, run)
+
+
+@cache
+def _declarations() -> list[types.Tool]:
+    return [tool.declaration() for tool in TOOLS.values()]
 
 
 def _until_through(run: Callable[[], T]) -> T:

@@ -42,7 +42,9 @@ class Tombstones:
         """A team's stays, unless this transaction has written to the team."""
         if self._key():
             reach = self._reach
-            scopes = [id for id, s in reach.scopes.items() if s.kind != "team" or id in reach.written]
+            scopes = [
+                id for id, s in reach.scopes.items() if s.kind != "team" or id in reach.written
+            ]
             self._execute(_REMOVE, self._this(mark) | {"scopes": scopes})
 
     def clear(self) -> None:

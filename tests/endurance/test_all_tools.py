@@ -68,7 +68,7 @@ class AllTools(WorldMachine):
             super().teardown()
 
     def call(self, actor, tool, allowed=True, **arguments):
-        """None if it is refused, as it must be unless `allowed`. No answer tells what it mustn't."""
+        """None if it is refused, as it must be unless `allowed`. No answer leaks anything."""
         client = (actor.user, actor.agent)
         if client not in self.clients:
             self.clients[client] = self.world.connect(

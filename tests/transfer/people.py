@@ -29,7 +29,19 @@ TOOLS = {
     "remember": (Remember, remember),
     "update": (Update, update),
 }
-CONTENT = ["item", "tag", "revision", "link", "mention", "edge", "slot", "passage", "thread", "block", "block_revision"]
+CONTENT = [
+    "item",
+    "tag",
+    "revision",
+    "link",
+    "mention",
+    "edge",
+    "slot",
+    "passage",
+    "thread",
+    "block",
+    "block_revision",
+]
 _files = count()
 
 

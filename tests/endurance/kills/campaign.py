@@ -55,9 +55,8 @@ class Campaign:
             names = [next(activities) for _ in range(min(A_WAVE["use"], kills - done))]
             tickets = [(name, self._random.uniform(0, SPANS[name])) for name in names]
             wave = Wave(trial, self._next_seed(), list(SPANS))
-            self._count(
-                wave.run(tickets, lambda w, due=len(tickets): w.kills.total() >= due), "use"
-            )
+            due = len(tickets)
+            self._count(wave.run(tickets, lambda w, due=due: w.kills.total() >= due), "use")
 
     def _migrations(self, kills):
         """Each that is killed leaves it to the next. None is the making of a new store."""
