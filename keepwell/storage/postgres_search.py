@@ -5,7 +5,9 @@ are a plain table. Vectors are compared exactly, over the caller's scopes alone:
 index shared by all users would spend its candidates on other people's memories.
 """
 
+from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -18,6 +20,8 @@ from keepwell.storage.vector_cache import Vectors
 
 K1, B = 1.2, 0.75
 SPARE = 3
+PER_ITEM = 3
+"""The most passages of one item that keywords find, lest a long text take every place."""
 
 _keyword = sa.table(
     "keyword",
@@ -70,13 +74,13 @@ class PostgresIndex:
         if not length:
             return []
         given = {"terms": list(terms), "passages": passages, "mean": length / passages}
-        return _best(reach, _BY_KEYWORD, given, filter, limit)
+        return _best(reach, _BY_KEYWORD, given, filter, limit, PER_ITEM)
 
     def nearest(
         self, reach: Reach, model: str, query: Vectors, filter: Filter, limit: int
     ) -> list[int]:
         given = {"model": model, "types": filter.types, "query": query.astype(STORED).tobytes()}
-        return _best(reach, _BY_VECTOR, given, filter, limit)
+        return _best(reach, _BY_VECTOR, given, filter, limit, per_item=limit)
 
     def frequencies(self, reach: Reach, terms: Collection[str]) -> dict[str, int]:
         given = {"scopes": list(reach.scopes), "terms": list(terms)}
@@ -88,27 +92,51 @@ class PostgresIndex:
 
 
 def _best(
-    reach: Reach, scores: Scores, given: Mapping[str, object], filter: Filter, limit: int
+    reach: Reach,
+    scores: Scores,
+    given: Mapping[str, object],
+    filter: Filter,
+    limit: int,
+    per_item: int,
 ) -> list[int]:
     given = {**given, "scopes": reach.selected(filter), **moments(reach.now, filter)}
     # Most filters let most passages through. If the best few suffice, they are exactly what a
     # search of only the eligible ones would give, without looking up every passage's item.
-    few = scores.order_by(*_order(scores.selected_columns)).limit(SPARE * limit).subquery()
-    passes = _eligible(sa.select(_p.id), few, filter).scalar_subquery()
-    found = reach.connection.scalars(
-        sa.select(passes).select_from(few).order_by(*_order(few.c)), given
-    ).all()
-    passed = [id for id in found if id is not None]
+    found = reach.connection.execute(_few(scores, filter, SPARE * limit), given).all()
+    passed: list[int] = []
+    taken: Counter[str] = Counter()
+    for id, item_id in found:
+        if item_id is not None and taken[item_id] < per_item:
+            taken[item_id] += 1
+            passed.append(id)
     if len(passed) >= limit or len(found) < SPARE * limit:
         return passed[:limit]
+    return list(reach.connection.scalars(_of_all(scores, filter, limit, per_item), given))
+
+
+@lru_cache(maxsize=64)
+def _few(scores: Scores, filter: Filter, count: int) -> sa.Select[int, str]:
+    """The best passages, each with its item's id if that passes the filter."""
+    few = scores.order_by(*_order(scores.selected_columns)).limit(count).subquery()
+    item_id = _eligible(few, filter).scalar_subquery()
+    return sa.select(few.c.passage_id, item_id).order_by(*_order(few.c))
+
+
+@lru_cache(maxsize=64)
+def _of_all(scores: Scores, filter: Filter, limit: int, per_item: int) -> sa.Select[int]:
     every = scores.subquery()
-    query = _eligible(sa.select(_p.id), every, filter).order_by(*_order(every.c)).limit(limit)
-    return list(reach.connection.scalars(query, given))
+    place = sa.func.row_number().over(partition_by=_p.item_id, order_by=_order(every.c))
+    columns = (every.c.passage_id, every.c.score, place.label("place"))
+    placed = _eligible(every, filter).add_columns(*columns).subquery()
+    best = sa.select(placed.c.passage_id).where(placed.c.place <= per_item)
+    return best.order_by(*_order(placed.c)).limit(limit)
 
 
-def _eligible(ids: sa.Select[int], scored: sa.Subquery, filter: Filter) -> sa.Select[int]:
-    return ids.join(t.item, of_item(t.passage)).where(
-        _p.scope_id == scored.c.scope_id, _p.id == scored.c.passage_id, *allowed(filter)
+def _eligible(scored: sa.Subquery, filter: Filter) -> sa.Select[str]:
+    return (
+        sa.select(_p.item_id)
+        .join(t.item, of_item(t.passage))
+        .where(_p.scope_id == scored.c.scope_id, _p.id == scored.c.passage_id, *allowed(filter))
     )
 
 
