@@ -9,6 +9,7 @@ from keepwell.domain import Access, Filter, ItemType, Memory, Scope
 from keepwell.policies.access import own
 from keepwell.service import reconcile
 from keepwell.service.assisted import assist
+from keepwell.service.backlog import busy_scopes
 from keepwell.service.core import Service
 from keepwell.service.erasure import EVERY_STATUS, delete
 from keepwell.service.extraction import extract_due
@@ -85,7 +86,7 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
 
 def catch_up(service: Service) -> Iterator[Step]:
     """Extraction, and what had to wait for a model."""
-    for access in _each_scope(service):
+    for access in map(_own, busy_scopes(service)):
         with service.read(access) as store:
             types: tuple[ItemType, ...] = (
                 ("memory", "turn") if store.candidates.has_turns() else ("memory",)
@@ -112,7 +113,11 @@ def apply_policies(service: Service) -> Iterator[Step]:
 
 
 def _each_scope(service: Service) -> list[Access]:
-    return [own(scope.user, AGENT, [scope]) for scope in service.database.scopes()]
+    return [_own(scope) for scope in service.database.scopes()]
+
+
+def _own(scope: Scope) -> Access:
+    return own(scope.user, AGENT, [scope])
 
 
 def _compare(service: Service, access: Access) -> Iterator[Step]:

@@ -1,7 +1,8 @@
 """How much a user has stored, and how much background work waits. No content leaves here."""
 
 from collections.abc import Collection, Iterable
-from typing import get_args
+from functools import lru_cache
+from typing import Any, get_args
 
 import sqlalchemy as sa
 
@@ -91,10 +92,14 @@ class Workload:
 
     def busy(self, jobs: Collection[JobKind], owed: Iterable[tuple[str, ItemType]]) -> list[Scope]:
         """The scopes with such a job, or with a passage of a type that lacks its model's vector."""
-        with_job = t.scope.c.id.in_(sa.select(t.job.c.scope_id).where(t.job.c.kind.in_(jobs)))
-        waiting = sa.or_(with_job, *(_unembedded(model, type) > 0 for model, type in owed))
-        query = sa.select(t.scope).where(waiting).order_by(t.scope.c.id)
-        return [scope_of(row) for row in self._connection.execute(query)]
+        return [scope_of(row) for row in self._connection.execute(_busy(tuple(jobs), tuple(owed)))]
+
+
+@lru_cache(maxsize=8)
+def _busy(jobs: tuple[JobKind, ...], owed: tuple[tuple[str, ItemType], ...]) -> sa.Select[Any]:
+    with_job = t.scope.c.id.in_(sa.select(t.job.c.scope_id).where(t.job.c.kind.in_(jobs)))
+    waiting = sa.or_(with_job, *(_unembedded(model, type) > 0 for model, type in owed))
+    return sa.select(t.scope).where(waiting).order_by(t.scope.c.id)
 
 
 def _unembedded(model: str, type: ItemType) -> sa.ScalarSelect[int]:
