@@ -1,6 +1,7 @@
 """Two replicas under load on loopback, while one is killed and PostgreSQL crashes and restarts.
 
     python -m benchmarks.load [--users 200] [--memories 200000] [--seconds 60] [--clients 8]
+                              [--work FOLDER]
 
 It fails if an acknowledged write is lost, if any result is another user's, or if the surviving
 replica doesn't recover by itself. Clients, replicas and database all share this machine.
@@ -28,9 +29,9 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.client import KEEPWELL, environment, maintain
-from benchmarks.load_seed import question, seed, sentence, user_name
-from benchmarks.postgres_server import Server, Unavailable, free_port, throwaway
+from benchmarks.client import KEEPWELL, environment
+from benchmarks.load_seed import question, seeded_copy, sentence, user_name
+from benchmarks.postgres_server import Server, Unavailable, free_port, running, throwaway
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.core import Service
 from keepwell.service.tokens import NewToken, create_token
@@ -38,6 +39,7 @@ from keepwell.settings import load_settings
 
 WRITE_SHARE = 0.25
 PATIENCE_SECONDS = 180
+SETTINGS = {"shared_buffers": "512MB", "max_wal_size": "2GB"}
 USER = re.compile(r"u\d{5}")
 BOTH, KILL, ONE, OUTAGE, AFTER = "two replicas", "kill", "one replica", "outage", "after restart"
 
@@ -202,29 +204,29 @@ def _spread(milliseconds: list[float]) -> str:
     return "{:.0f} / {:.0f}".format(*np.percentile(milliseconds, [50, 95]))
 
 
-def run(users: int, memories: int, seconds: float, clients: int) -> bool:
+def run(users: int, memories: int, seconds: float, clients: int, work: Path | None) -> bool:
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        database = stack.enter_context(throwaway(shared_buffers="512MB", max_wal_size="2GB"))
-        maintain(home, {"KEEPWELL_DATABASE_URL": database.url})
-        service = stack.enter_context(Service(load_settings(home=home, database_url=database.url)))
+        server = running(work / "postgres", **SETTINGS) if work else throwaway(**SETTINGS)
+        database = stack.enter_context(server)
         started = time.monotonic()
-        seed(service, database.url, users, memories // users)
+        url = seeded_copy(database.url, home, users, memories // users)
         total, took = memories // users * users, time.monotonic() - started
-        print(f"Seeded {total:,} memories of {users} users in {took:.0f} s", flush=True)
+        print(f"{total:,} memories of {users} users were ready in {took:.0f} s", flush=True)
+        service = stack.enter_context(Service(load_settings(home=home, database_url=url)))
         names = map(user_name, range(users))
         tokens = {name: create_token(service, NewToken(user=name)).token for name in names}
-        replicas = [stack.enter_context(replica(home, database.url)) for _ in range(2)]
+        replicas = [stack.enter_context(replica(home, url)) for _ in range(2)]
         until_it_works(lambda: [one.request("/readyz") for one in replicas])
         traffic = Traffic(replicas, tokens)
         before = psutil.getloadavg()[0]
         with ThreadPoolExecutor(clients) as pool:
-            running = [pool.submit(traffic.client, number) for number in range(clients)]
+            sending = [pool.submit(traffic.client, number) for number in range(clients)]
             try:
                 recovery = disturb(traffic, database, seconds)
             finally:
                 traffic.stopped.set()
-        for client in running:
+        for client in sending:
             client.result()
         print(f"{clients} clients, {WRITE_SHARE:.0%} writes, {os.cpu_count()} cores for everything")
         print(f"Load average: {before:.1f} before, {psutil.getloadavg()[0]:.1f} after")
@@ -237,6 +239,7 @@ def main() -> int | str:
     parser.add_argument("--memories", type=int, default=200_000)
     parser.add_argument("--seconds", type=float, default=60, help="of each of the three phases")
     parser.add_argument("--clients", type=int, default=8)
+    parser.add_argument("--work", type=Path, help="keep the seeded database here, and reuse it")
     options = parser.parse_args()
     if not 1 <= options.users <= min(options.memories, 100_000):
         parser.error("--users must be from 1 to 100,000, and no more than --memories")

@@ -7,13 +7,17 @@ for keeping them apart: each memory has an equally close rival in every other sc
 
 import random
 from contextlib import closing
+from pathlib import Path
 
+import psycopg
 import sqlalchemy as sa
 
 from keepwell.domain import Memory, Scope
 from keepwell.policies.access import own
 from keepwell.service.core import Service
 from keepwell.service.indexing import describe, index
+from keepwell.service.maintain import maintain
+from keepwell.settings import load_settings
 from keepwell.storage import tables as t
 from keepwell.storage.postgres import Postgres
 
@@ -45,8 +49,29 @@ def question(chance: random.Random) -> str:
     return f"Who {chance.choice(ACTS)} the {chance.choice(TOPICS)} {chance.choice(THINGS)}?"
 
 
-def seed(service: Service, url: str, users: int, each: int) -> None:
-    _write_first_user(service, each)
+def seeded_copy(server: str, home: Path, users: int, each: int) -> str:
+    """The URL of a fresh copy of a seeded database. Each size is seeded once on a server."""
+    template = f"seeded_{users}_{each}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute("DROP DATABASE IF EXISTS load")
+        if not admin.execute("SELECT 1 FROM pg_database WHERE datname = %s", [template]).rowcount:
+            admin.execute("CREATE DATABASE load")
+            _seed(home, _url_of(server, "load"), users, each)
+            admin.execute(f"ALTER DATABASE load RENAME TO {template}")
+        admin.execute(f"CREATE DATABASE load TEMPLATE {template} STRATEGY FILE_COPY")
+    return _url_of(server, "load")
+
+
+def _url_of(server: str, database: str) -> str:
+    return sa.make_url(server).set(database=database).render_as_string(hide_password=False)
+
+
+def _seed(home: Path, url: str, users: int, each: int) -> None:
+    with Service(load_settings(home=home, database_url=url)) as service:
+        service.encoder.prepare()
+        _write_first_user(service, each)
+        # So that the replicas start with no background work owed.
+        maintain(service, lambda _: None)
     with closing(Postgres(url)) as backend:
         postings = sa.Table("keyword", sa.MetaData(), autoload_with=backend.engine)
         for number in range(1, users):
@@ -56,7 +81,6 @@ def seed(service: Service, url: str, users: int, each: int) -> None:
                     connection.exec_driver_sql("ANALYZE")
         with backend.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
-            connection.exec_driver_sql("CHECKPOINT")
 
 
 def _write_first_user(service: Service, count: int) -> None:

@@ -32,22 +32,13 @@ class Unavailable(Exception):
 class Server:
     def __init__(self, binaries: Path, folder: Path, settings: dict[str, str]) -> None:
         self._binaries, self._folder = binaries, folder
-        port, password = free_port(), secrets.token_hex(12)
+        if not (folder / "data").exists():
+            self._create()
+        port, password = free_port(), (folder / "password").read_text()
         self.url = f"postgresql://keepwell:{password}@127.0.0.1:{port}/postgres"
-        (folder / "password").write_text(password)
-        if AS_ROOT:
-            for path in (folder, folder / "password"):
-                shutil.chown(path, ACCOUNT)
-        # A locale that ignores case and punctuation, as most servers have, where there is one.
-        options = ("-U", "keepwell", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8")
-        options += ("-D", "data", "--no-sync", "--locale=C")
-        try:
-            self._run("initdb", *options, "--locale-provider=icu", "--icu-locale=en-u-ka-shifted")
-        except Unavailable:
-            self._run("initdb", *options)
         local = {"listen_addresses": "127.0.0.1", "port": port, "unix_socket_directories": ""}
-        with (folder / "data" / "postgresql.conf").open("a") as file:
-            file.writelines(f"{name} = '{value}'\n" for name, value in (local | settings).items())
+        lines = (f"{name} = '{value}'\n" for name, value in (local | settings).items())
+        (folder / "data" / "postgresql.auto.conf").write_text("".join(lines))
 
     def start(self) -> None:
         self._run("pg_ctl", "start", "-D", "data", "-l", "log", "-t", "300")
@@ -56,6 +47,20 @@ class Server:
         """Stops it without a checkpoint, so that the next start has to replay its log."""
         if (self._folder / "data" / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+    def _create(self) -> None:
+        self._folder.chmod(0o700)
+        (self._folder / "password").write_text(secrets.token_hex(12))
+        if AS_ROOT:
+            for path in (self._folder, self._folder / "password"):
+                shutil.chown(path, ACCOUNT)
+        # A locale that ignores case and punctuation, as most servers have, where there is one.
+        options = ("-U", "keepwell", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8")
+        options += ("-D", "data", "--no-sync", "--locale=C")
+        try:
+            self._run("initdb", *options, "--locale-provider=icu", "--icu-locale=en-u-ka-shifted")
+        except Unavailable:
+            self._run("initdb", *options)
 
     def _run(self, program: str, *arguments: str) -> None:
         done = subprocess.run(
@@ -75,9 +80,20 @@ class Server:
 
 @contextmanager
 def throwaway(**settings: str) -> Iterator[Server]:
+    with (
+        tempfile.TemporaryDirectory(prefix="keepwell-postgres-") as folder,
+        running(Path(folder), **settings) as server,
+    ):
+        yield server
+
+
+@contextmanager
+def running(folder: Path, **settings: str) -> Iterator[Server]:
+    """Its databases stay in the folder, for the next time."""
     binaries = find_binaries() or _install()
-    with tempfile.TemporaryDirectory(prefix="keepwell-postgres-") as folder:
-        server = Server(binaries, Path(folder), settings)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        server = Server(binaries, folder, settings)
         try:
             server.start()
             yield server
