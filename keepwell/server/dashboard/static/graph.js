@@ -5,6 +5,8 @@
   const LONGEST_NAME = 28;
   const DRAG_FROM = 4;
   const LEGIBLE = 0.7;
+  const LINK = 125;
+  const GOLDEN_ANGLE = 2.4;
 
   const figure = document.getElementById("graph");
   if (figure) draw(figure);
@@ -60,6 +62,34 @@
     }
   }
 
+  // Forces can't undo a tangle, so each island starts as a tree that fans out from its hub.
+  function untangle(nodes, edges) {
+    const neighbours = new Map(nodes.map((node) => [node, []]));
+    for (const { source, target } of edges) {
+      neighbours.get(source).push(target);
+      neighbours.get(target).push(source);
+    }
+    const seen = new Set();
+    const unseen = (node) => !seen.has(node) && seen.add(node);
+    const fan = (node, x, y, direction, spread) => {
+      Object.assign(node, { x, y });
+      const children = neighbours.get(node).filter(unseen);
+      children.sort((a, b) => neighbours.get(a).length - neighbours.get(b).length);
+      children.forEach((child, n) => {
+        const angle = direction + spread * ((n + 0.5) / children.length - 0.5);
+        fan(child, x + LINK * Math.cos(angle), y + LINK * Math.sin(angle), angle, Math.PI / 2);
+      });
+    };
+    const hubs = [...nodes].sort((a, b) => neighbours.get(b).length - neighbours.get(a).length);
+    let islands = 0;
+    for (const hub of hubs) {
+      const [distance, angle] = [LINK * Math.sqrt(2 * seen.size), GOLDEN_ANGLE * islands];
+      if (!unseen(hub)) continue;
+      fan(hub, distance * Math.cos(angle), distance * Math.sin(angle), 0, 2 * Math.PI);
+      islands += 1;
+    }
+  }
+
   function draw(figure) {
     const { nodes, edges } = read();
     const svg = figure.querySelector("svg");
@@ -83,18 +113,19 @@
       for (const name of ["pointerleave", "blur"]) node.view.addEventListener(name, light(false));
     }
 
+    untangle(nodes, edges);
     // The pull is weaker along the longer side, so that the graph takes the shape of its frame.
     const shape = Math.sqrt(svg.clientWidth / svg.clientHeight);
     const simulation = d3
       .forceSimulation(nodes)
-      .force("link", d3.forceLink(edges).distance(115))
+      .force("link", d3.forceLink(edges).distance(LINK))
       .force("charge", d3.forceManyBody().strength(-480))
       .force("collide", d3.forceCollide(46))
-      .force("x", d3.forceX().strength(0.08 / shape))
-      .force("y", d3.forceY().strength(0.1 * shape))
+      .force("x", d3.forceX().strength(0.06 / shape))
+      .force("y", d3.forceY().strength(0.08 * shape))
       .on("tick", () => place(nodes, edges))
       .stop();
-    simulation.tick(300);
+    simulation.alpha(0.5).tick(300);
     place(nodes, edges);
     steer(figure, svg, nodes, simulation);
   }
