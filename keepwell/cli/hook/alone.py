@@ -15,7 +15,13 @@ from keepwell.settings import load_settings
 def answered(options: Options, request: HookRequest, read: ReadTranscript) -> Iterator[HookAnswer]:
     """The store closes afterwards, since logging the read may have to wait for a writer."""
     try:
-        service = Service(load_settings(home=options.home, cache=options.cache, user=options.user))
+        settings = load_settings(
+            home=options.home,
+            cache=options.cache,
+            user=options.user,
+            models={"turn_encoder": ""},  # loading it would double the wait, to rank turns better
+        )
+        service = Service(settings)
     except KeepwellError as error:
         yield failure(request, str(error))
         return

@@ -93,7 +93,9 @@ def _serve(service: Service, line: Any, key: bytes) -> None:
         connection.deliver_challenge(line, key)
         connection.answer_challenge(line, key)
         request = HookRequest(**json.loads(line.recv_bytes()))
-        send(line, answer(service, request, read)._asdict())
+        with service.foreground.call():
+            answered = answer(service, request, read)
+        send(line, answered._asdict())
 
 
 def _new_address() -> str:

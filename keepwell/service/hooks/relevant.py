@@ -1,5 +1,6 @@
 """The few memories that bear on a prompt. Nobody asked for them, so the bar is above recall's."""
 
+import re
 from dataclasses import replace
 
 from keepwell.domain import Access, Filter, Memory
@@ -22,6 +23,8 @@ MOST = 5
 BUDGET = 1000
 """Tokens, each of at most four characters."""
 QUERY_CHARACTERS = 1000
+# A slash command's name is not a subject, though its arguments may be.
+_COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
 
 
 def relevant(service: Service, access: Access, request: HookRequest) -> HookAnswer:
@@ -46,7 +49,7 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
 
 def _query(prompt: str) -> str:
     """In a long prompt, the request stands before or after what was pasted."""
-    text = framing.unframe(fields.text(prompt)).text
+    text = _COMMAND.sub("", framing.unframe(fields.text(prompt)).text)
     half = QUERY_CHARACTERS // 2
     return text if len(text) <= QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
