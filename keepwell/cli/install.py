@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,7 +77,7 @@ def install(
     flags = {"home": home, "cache": cache, "user": user}
     report, stores = installation.install(chosen, host, flags, hooks=hooks, dry_run=dry_run)
     if not (no_models or dry_run):
-        with progress() as step:
+        with _bar() as step:
             installation.prepare_models(stores, report, step)
     _finish(report, as_json)
 
@@ -110,6 +111,30 @@ def hook(home: Home = None, cache: Cache = None, user: User = None) -> None:
 
 def _on_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+@contextmanager
+def _bar() -> Iterator[Callable[[int, int, str], None]]:
+    """A bar on a terminal; elsewhere a line on stderr now and then."""
+    if not sys.stderr.isatty():
+        with progress() as report:
+            yield lambda ready, total, step: report(step)
+        return
+    from rich import progress as rich
+    from rich.console import Console
+    from rich.table import Column
+
+    columns = (
+        rich.BarColumn(bar_width=12),
+        rich.MofNCompleteColumn(),
+        rich.TimeElapsedColumn(),
+        rich.TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
+    )
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Preparing the models", total=None)
+        yield lambda ready, total, step: bar.update(
+            task, completed=ready, total=total, description=step, refresh=True
+        )
 
 
 def _offer(found: list[Client], command: str, question: str) -> list[Client]:

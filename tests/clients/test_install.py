@@ -1,11 +1,15 @@
+import io
 import json
+import re
 import sys
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
 
 from keepwell.cli.clients.catalog import CLIENTS
 from keepwell.cli.clients.document import Document
+from keepwell.cli.install import install
 from keepwell.domain import KeepwellError
 
 EXAMPLES = Path(__file__).parents[2] / "configs/clients"
@@ -189,6 +193,16 @@ def test_a_model_that_cannot_be_had_is_a_warning(computer):
     [warning] = report["warnings"]
     assert "keepwell maintain" in warning
     assert computer.entry("codex")
+
+
+def test_a_terminal_is_shown_a_bar_of_the_models(computer, monkeypatch):
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "400")
+    with redirect_stderr(screen):
+        install("codex")
+    assert re.search("━.*0/3.*Preparing .*no-model", screen.getvalue())
 
 
 def test_a_variable_that_clients_will_not_see_is_named_and_not_copied(computer, monkeypatch):

@@ -1,6 +1,7 @@
 """Carrying plans out for several clients, and reporting what was done."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from keepwell.cli.clients.catalog import Client, Host
@@ -70,15 +71,20 @@ def uninstall(clients: Sequence[Client], host: Host, *, dry_run: bool) -> Report
 
 
 def prepare_models(
-    stores: Iterable[Settings], report: Report, progress: Callable[[str], None]
+    stores: Iterable[Settings], report: Report, progress: Callable[[int, int, str], None]
 ) -> None:
+    """`progress` is told how many models are ready, of how many, and what is being done."""
     from keepwell.service.core import Service
-    from keepwell.service.maintain import maintain
 
     for settings in stores:
         try:
             with Service(settings) as service:
-                maintain(service, progress)
+                service.database.scopes()  # creates or checks the store, before a hook has to
+                total = len(service.models_in_use)
+                for ready, model in enumerate(service.models_in_use):
+                    progress(ready, total, f"Preparing {model.name}")
+                    model.prepare(partial(progress, ready, total))
+                progress(total, total, "Models are ready")
         except ModelError as error:
             report.warnings.append(
                 f"{error}. Recall works by keyword until the server, or `keepwell maintain`, "
