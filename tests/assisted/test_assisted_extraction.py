@@ -57,6 +57,13 @@ def test_an_answer_that_the_turn_does_not_bear_out_stores_nothing(endpoint, user
     assert (user.knows(), user.held(), len(endpoint.requests)) == ([], [], 1)
 
 
+def test_a_statement_in_the_turns_very_words_is_its_own_quote(endpoint, user):
+    endpoint.will_reply(memories(found(BEES, quote="The user")))
+    user.say(BEES)
+    user.work()
+    assert user.knows() == [BEES]
+
+
 def test_what_the_rules_found_is_not_stored_twice(endpoint, user):
     endpoint.will_reply(memories(found("The user lives in Amman", "I live in Amman")))
     user.say("I live in Amman.")

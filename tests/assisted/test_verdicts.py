@@ -4,7 +4,7 @@ import pytest
 
 from tests.assisted.user import BEES, BEES_FOUND, found, memories
 
-OLDER, NEWER = "The user studies Spanish", "The user studies French"
+OLDER, NEWER = "The user studies French", "The user studies Spanish"
 QUIT = "The beekeeping weekends ended in May."
 
 
@@ -93,7 +93,7 @@ def test_the_model_can_neither_promote_its_own_guess_nor_hide_its_clash(endpoint
 
 def test_a_guess_gives_way_to_a_later_statement(endpoint, enable):
     user = enable("extraction", "conflicts")
-    said = "Spanish is the thing I study."
+    said = "French is the thing I study."
     guessed(endpoint, user, said, memories(found(OLDER, said)))
     user.remember(NEWER)
     endpoint.will_reply(ruling("replaces"))

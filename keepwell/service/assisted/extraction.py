@@ -130,7 +130,9 @@ def _asserted(text: str) -> str:
 
 def _grounded(answer: Extraction, words: str, name: str | None) -> Iterator[Found]:
     for found in answer.memories[:MOST_PER_TURN]:
-        statement, source = one_line(found.statement), grounding.quoted(words, found.quote)
+        statement = one_line(found.statement)
+        # A small model may put its quote in the statement, and something else in the quote.
+        source = grounding.quoted(words, found.quote) or grounding.quoted(words, found.statement)
         if not statement or not source or statement.endswith("?"):
             continue
         # Checked as if it were the user's, so that the same rules tell whose fact it is.
