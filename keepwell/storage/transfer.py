@@ -39,7 +39,7 @@ class Transfer:
         query = sa.select(_l.item_id, _l.other_id).where(self._reach.within(t.link))
         for batch in batches(ids):
             rows = self._execute(query.where(_l.kind == kind, _l.item_id.in_(batch)))
-            for id, mark in sorted(rows.tuples()):
+            for id, mark in sorted(rows):
                 found[id].append(mark)
         return found
 
@@ -77,7 +77,7 @@ class Transfer:
         query = sa.select(_l.item_id, _l.kind, _l.other_id).where(
             self._reach.within(t.link), _l.kind.in_(get_args(LinkKind)), other_end
         )
-        yield from self._execute(query.order_by(_l.item_id, _l.kind, _l.other_id)).tuples()
+        yield from self._execute(query.order_by(_l.item_id, _l.kind, _l.other_id))
 
     def taken(self, ids: Sequence[str]) -> set[str]:
         """Ids that an item has anywhere in the store. Erasure relies on their being unique."""

@@ -135,7 +135,8 @@ def readings(service):
             listed = call(service, caller, "list", status=status, limit=200, project=project)
             seen[f"{place}: {status}"] = sorted(memory.id for memory in listed.memories)
     seen["profile"] = read_profile(service, access_for(service, ANA))
-    seen["graph"] = call(service, ANA, "graph", entity="my sister").relations
+    relations = call(service, ANA, "graph", entity="my sister").relations
+    seen["graph"] = sorted(relations, key=lambda relation: relation.line())
     return json.loads(json.dumps(seen, default=_data))
 
 

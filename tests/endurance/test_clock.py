@@ -22,7 +22,7 @@ def test_every_tool_still_shows_what_was_stored_before_the_jump(world, assistant
     assert assistant.call("list", ids=[id])["memories"][0]["strength"] == 1
     assert assistant.call("graph", entity="Sara")["relations"]
     assert assistant.call("review")["stale"] == []
-    briefing = assistant.call("context", thread="chat")["text"]
+    briefing = assistant.call("context", query="Acme", thread="chat")["text"]
     assert all(text in briefing for text in (fact, "Walrus", "Be brief."))
     assert "Coming up" not in briefing
 

@@ -59,7 +59,7 @@ def test_an_erasure_with_no_room_to_rewrite_the_store_says_so_and_finishes_later
         result = assistant.call("forget", ids=[id])
         assert result["erasure"] == "pending" and "full" in result["notice"]
         assert contents(assistant.call("recall", query="axolotl")) == []
-    assert world.files_holding("axolotl")
+        assert world.files_holding("axolotl")
     world.close()
     world.connect(models=False)
     eventually(lambda: not world.files_holding("axolotl"))

@@ -66,7 +66,7 @@ class MemoryMerge:
 
     def _screened(self, origin: Origin, line: MemoryLine) -> _Incoming:
         run, places = self._run, self._places
-        places.require_past(line.recorded_at, line.updated_at, line.confirmed_at)
+        places.require_past(line.recorded_at, line.updated_at)
         gate = Gate(run.settings, places.source(line))
         key = line.key and gate.name(line.key).lower()
         content = gate.content(line.content, key)
