@@ -5,7 +5,7 @@ PYTEST_FLAGS ?= -n 2 --dist loadfile
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: install demo test test-postgres lint docs bundle
+.PHONY: install models demo test test-postgres lint docs bundle
 
 install: $(INSTALLED)
 
@@ -13,6 +13,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev,llm,postgres]"
 	touch $@
+
+models: $(INSTALLED)
+	$(BIN)/keepwell maintain --home .venv/scratch-home
 
 demo: $(INSTALLED)
 	$(BIN)/keepwell demo
