@@ -72,6 +72,14 @@ class Answer(BaseModel):
 A = TypeVar("A", bound=Answer)
 
 
+def at_most(count: int) -> Any:
+    """For a list, which a small model would otherwise extend until it runs out of tokens.
+
+    Only the endpoint is told, so a longer list from one that ignores this is still an answer.
+    """
+    return Field(json_schema_extra={"maxItems": count})
+
+
 class _Message(BaseModel):
     content: str
 

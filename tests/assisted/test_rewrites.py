@@ -32,3 +32,11 @@ def test_nothing_is_sent_when_off_sensitive_or_paused(endpoint, enable):
 def test_any_failure_gives_no_rewrites(endpoint, enable, reply):
     endpoint.will_reply(reply or endpoint.hang)
     assert rewrites(enable("rewrites", llm={"recall_timeout": 0.2}).service, "my city") == []
+
+
+def test_the_endpoint_is_told_when_to_stop_and_one_that_does_not_is_still_heard(endpoint, enable):
+    endpoint.will_reply({"rewrites": ["one", "two", "three", "four"], "answer": "five"})
+    assert rewrites(enable("rewrites").service, "Any hobbies?") == ["one", "two", "three", "five"]
+    schema = endpoint.requests[0].body["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["rewrites"]["maxItems"] == 3
+    assert schema["required"] == ["rewrites", "answer"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from keepwell.domain import Access, EntityType, InvalidInput, Memory, Refused, Turn
-from keepwell.inference.llm import Answer
+from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
 from keepwell.policies.extraction import Candidate, cues, extract_memories
 from keepwell.policies.extraction.clauses import clauses
@@ -66,12 +66,12 @@ class Found(Answer):
     quote: str
     statement: str
     kind: Literal["identity", "preference", "fact", "state", "episode", "procedure"]
-    entities: list[Named]
-    relations: list[Related]
+    entities: list[Named] = at_most(MOST_OF_THE_GRAPH)
+    relations: list[Related] = at_most(MOST_OF_THE_GRAPH)
 
 
 class Extraction(Answer):
-    memories: list[Found]
+    memories: list[Found] = at_most(MOST_PER_TURN)
 
 
 def extract(desk: Desk) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from keepwell.domain import InvalidInput, Memory, Refused
-from keepwell.inference.llm import Answer
+from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
 from keepwell.retrieval.budget import shorten
 from keepwell.retrieval.duplicates import restates
@@ -18,6 +18,7 @@ CONFIDENCE = 0.5
 MOST_CLUSTERS = 10
 SMALLEST_CLUSTER = 3
 FEWEST_QUOTED = 2
+MOST_QUOTES = 8
 CHARACTERS = 500
 AWAITING_APPROVAL = "concluded by the LLM, and awaiting approval"
 
@@ -31,7 +32,7 @@ Reply with JSON only: {"quotes": ["...", "..."], "insight": "..."}"""
 
 
 class Insight(Answer):
-    quotes: list[str]
+    quotes: list[str] = at_most(MOST_QUOTES)
     insight: str
 
 
@@ -54,7 +55,7 @@ def _reflect_on(desk: Desk, notes: dict[Memory, str]) -> None:
     if not (answer := desk.ask(matter, INSTRUCTIONS, material, Insight)):
         return
     insight = screened(desk.settings, answer.insight)
-    grounded = insight and _is_grounded(insight, answer.quotes, list(notes.values()))
+    grounded = insight and _is_grounded(insight, answer.quotes[:MOST_QUOTES], list(notes.values()))
     drafted = _draft(desk, insight, list(notes)) if insight and grounded else None
     with desk.closing(matter) as store:
         if not store or not drafted or was_forgotten(store, drafted):
@@ -66,7 +67,7 @@ def _reflect_on(desk: Desk, notes: dict[Memory, str]) -> None:
 
 def _is_grounded(insight: str, quotes: list[str], notes: list[str]) -> bool:
     """An insight goes beyond its evidence by design, so less can be asked of its wording."""
-    quoted = [note for note in notes if any(grounding.quoted(note, one) for one in quotes[:16])]
+    quoted = [note for note in notes if any(grounding.quoted(note, one) for one in quotes)]
     return (
         len(quoted) >= FEWEST_QUOTED
         and grounding.overlaps(" ".join(quoted), insight)

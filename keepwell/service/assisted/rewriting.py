@@ -1,7 +1,7 @@
 """Other wordings of a query, and a made-up answer to search with (HyDE)."""
 
 from keepwell.domain import Access, KeepwellError
-from keepwell.inference.llm import Answer
+from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
 from keepwell.policies.access import own
 from keepwell.service.assisted.outbound import sendable
@@ -19,7 +19,7 @@ Reply with JSON only: {"rewrites": ["..."], "answer": "..."}"""
 
 
 class Rewritten(Answer):
-    rewrites: list[str]
+    rewrites: list[str] = at_most(MOST_REWRITES)
     answer: str
 
 

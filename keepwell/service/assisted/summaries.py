@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from keepwell.domain import Turn
-from keepwell.inference.llm import Answer
+from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
 from keepwell.retrieval.budget import shorten
 from keepwell.retrieval.mentions import mark_of
@@ -40,7 +40,7 @@ class Point(Answer):
 
 
 class Summary(Answer):
-    points: list[Point]
+    points: list[Point] = at_most(MOST_POINTS)
 
 
 def summarise(desk: Desk) -> None:
