@@ -24,6 +24,7 @@ from keepwell.storage.database import Store
 
 MAX_FOUND = 25
 MAX_RELATED = 20
+MOST_COUNTED = 1_000
 SHOWN: tuple[Status, ...] = ("active", "scheduled", "superseded", "expired", "archived")
 
 
@@ -45,6 +46,8 @@ class Browsed:
     cursor: str | None = None
     total: int | None = None
     """Counted for the first page of a listing only."""
+    at_least: bool = False
+    """Whether counting stopped at `total`."""
     notice: str | None = None
 
 
@@ -54,7 +57,7 @@ class Story:
 
     item: Item
     history: Sequence[Revision] = ()
-    predecessors: Sequence[Memory] = ()
+    predecessors: Sequence[Item] = ()
     successor: Item | None = None
     evidence: Sequence[Item] = ()
     derived: Sequence[Item] = ()
@@ -107,7 +110,7 @@ def story(vantage: Vantage, id: str) -> Story:
             found = Story(
                 item,
                 history=store.items.history(item),
-                predecessors=store.items.superseded_by(id)[:MAX_RELATED],
+                predecessors=related(store.overview.predecessors(id, MAX_RELATED)),
                 successor=next(iter(related([item.superseded_by or ""])), None),
                 evidence=related(store.links.evidence(item)),
                 derived=derived,
@@ -134,6 +137,9 @@ def _listed(store: Store, filter: Filter, cursor: str | None) -> Browsed:
     page = paged(memories_among(store.items.get(ids).values()), lambda m: (m.recorded_at, m.id))
     if cursor:
         return Browsed(page.entries, page.cursor)
-    return Browsed(
-        page.entries, page.cursor, store.items.count(filter) if page.cursor else len(ids)
-    )
+    if not page.cursor:
+        return Browsed(page.entries, total=len(ids))
+    if filter == Filter(scopes=filter.scopes):  # an index has this count
+        return Browsed(page.entries, page.cursor, store.items.count(filter))
+    total = store.overview.count(filter, MOST_COUNTED + 1)
+    return Browsed(page.entries, page.cursor, min(total, MOST_COUNTED), total > MOST_COUNTED)

@@ -48,11 +48,12 @@ def inbox(vantage: Vantage) -> Inbox:
         ids = store.overview.superseded_since(store.now - RECENT, SHOWN)
         closed = memories_among(store.items.get(ids).values())
         successors = store.items.get(memory.superseded_by or "" for memory in closed)
+        stale = store.overview.stale(service.settings.decay.stale_share, SHOWN)
         found = Inbox(
             held=held,
             conflicts=_pairs(store, "conflict"),
             duplicates=_pairs(store, "duplicate"),
-            stale=store.items.fading(service.settings.decay.stale_share, SHOWN),
+            stale=memories_among(store.items.get(stale).values()),
             superseded=[
                 Pair(memory, successors[memory.superseded_by])
                 for memory in closed

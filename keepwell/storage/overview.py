@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import Action, AuditEntry, Entity, Filter
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.conditions import SETTLED, allowed, moments, of_item
 from keepwell.storage.graph import Edge
 from keepwell.storage.reach import SCOPE, Condition, Reach
 from keepwell.storage.threads import Thread
@@ -16,6 +16,8 @@ from keepwell.storage.threads import Thread
 _c = t.item.c
 Position = tuple[datetime, str]
 """The time and id that a page ended on."""
+CONSIDERED = 500
+"""For a part of the inbox, so that its work doesn't grow with the store."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,16 +49,59 @@ class Overview:
         ]
         return [id for _, id in sorted(found, reverse=True)[:limit]]
 
+    def count(self, filter: Filter, most: int) -> int:
+        """Stops at `most`, since each match has to be read."""
+        found = sa.select(_c.id).where(
+            _c.scope_id.in_(self._reach.selected(filter)), *allowed(filter)
+        )
+        query = sa.select(sa.func.count()).select_from(found.limit(most).subquery())
+        return self._execute(query, moments(self._reach.now, filter)).scalar_one()
+
     def with_copies(self, ids: Sequence[str], filter: Filter, limit: int) -> list[str]:
         """Each id in turn, with those that have the same wording in other scopes or times."""
         given = sa.select(_c.id, _c.digest).where(self._reach.within(t.item), _c.id.in_(ids))
         digests = {row.id: row.digest for row in self._execute(given)}
         order = [digests[id] for id in ids]
-        query = sa.select(_c.id, _c.digest).where(
-            _c.scope_id.in_(self._reach.selected(filter)), _c.digest.in_(order), *allowed(filter)
+        # Given a list of digests, or the filter as a condition, SQLite reads the whole scope.
+        query = sa.select(_c.id, sa.and_(*allowed(filter))).where(
+            _c.scope_id.in_(self._reach.selected(filter)), _c.digest == sa.bindparam("digest")
         )
-        rows = self._execute(query, moments(self._reach.now, filter))
-        return [row.id for row in sorted(rows, key=lambda row: order.index(row.digest))][:limit]
+        times = moments(self._reach.now, filter)
+        return [
+            id
+            for digest in dict.fromkeys(order)
+            for id, is_allowed in self._execute(query, {**times, "digest": digest})
+            if is_allowed
+        ][:limit]
+
+    def predecessors(self, id: str, limit: int) -> list[str]:
+        # The sum keeps SQLite from preferring an index of the scope to that of the successor.
+        within = (_c.scope_id + 0).in_(list(self._reach.scopes))
+        query = sa.select(_c.id).where(within, _c.superseded_by == id)
+        return list(self._execute(query.order_by(_c.valid_from.desc()).limit(limit)).scalars())
+
+    def stale(self, share: float, limit: int) -> list[str]:
+        """Of the next few hundred to fade, those at least `share` of the way, soonest first."""
+        now, active = self._reach.now, Filter()
+        query = (
+            sa.select(_c.fades_at, _c.confirmed_at, _c.id)
+            .where(_c.scope_id == SCOPE, _c.fades_at > now, *allowed(active))
+            .limit(CONSIDERED)
+        )
+        # Each in the order of its own index.
+        parts = (
+            query.where(SETTLED).order_by(_c.fades_at),
+            query.where(~SETTLED).order_by(_c.recorded_at),
+        )
+        times = moments(now, active)
+        found = [
+            (fades, id)
+            for part in parts
+            for scope in self._reach.scopes
+            for fades, confirmed, id in self._execute(part, {**times, "scope": scope})
+            if confirmed + (fades - confirmed) * share <= now
+        ]
+        return [id for _, id in sorted(found)[:limit]]
 
     def ended(self, limit: int, after: Position | None) -> list[str]:
         """Memories that were, or will be, superseded or retired, by their end, latest first."""
@@ -76,11 +121,16 @@ class Overview:
             )
             for one, other in ((_c.id, _c.superseded_by), (_c.superseded_by, _c.id))
         ]
-        query = self._closed().where(
-            _c.superseded_by.is_not(None), _c.updated_at >= since, *(~one for one in settled)
+        latest = self._closed().where(_c.updated_at >= since).order_by(_c.updated_at.desc(), _c.id)
+        ids = self._execute(latest.limit(CONSIDERED)).scalars().all()
+        query = sa.select(_c.id).where(
+            self._reach.within(t.item),
+            _c.id.in_(ids),
+            _c.superseded_by.is_not(None),
+            *(~one for one in settled),
         )
-        query = query.order_by(_c.updated_at.desc(), _c.id).limit(limit)
-        return list(self._execute(query).scalars())
+        automatic = set(self._execute(query).scalars())
+        return [id for id in ids if id in automatic][:limit]
 
     def rewordings(self, limit: int, after: Position | None) -> list[Rewording]:
         """Latest first."""
@@ -180,9 +230,8 @@ class Overview:
         ]
 
     def _closed(self) -> sa.Select[str]:
-        return sa.select(_c.id).where(
-            self._reach.within(t.item), _c.valid_to.is_not(None), _c.held.is_(None)
-        )
+        indexed = (self._reach.within(t.item), _c.type == "memory", ~SETTLED)
+        return sa.select(_c.id).where(*indexed, _c.valid_to.is_not(None), _c.held.is_(None))
 
 
 def _past(

@@ -6,7 +6,7 @@ from tests.http.servers import serving
 
 
 @pytest.fixture(scope="session")
-def shared_world(tmp_path_factory, prepared_models):
+def shared_world(tmp_path_factory):
     world = World(tmp_path_factory.mktemp("dashboard") / "home")
     yield world
     world.discard()

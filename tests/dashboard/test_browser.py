@@ -10,6 +10,14 @@ from playwright.sync_api import sync_playwright
 from tests.dashboard.people import PLANTED
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Chromium's own interface and a new frame for each page would cost more than the pages do.
+FRUGAL = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    "RenderDocument,SpareRendererForSitePerProcess,PaintHolding,"
+    "OptimizationHints,Translate,MediaRouter,AutofillServerCommunication",
+]
 PATIENCE_MS = 60_000
 """Only keeps a broken test from hanging."""
 PAGES = ("/", "/inbox", "/briefing", "/timeline", "/graph", "/threads", "/audit")
@@ -25,7 +33,7 @@ def browser():
             stop(
                 "the browser tests need Chromium; install it, or run `playwright install chromium`"
             )
-        with playwright.chromium.launch(executable_path=path, args=["--disable-gpu"]) as browser:
+        with playwright.chromium.launch(executable_path=path, args=FRUGAL) as browser:
             yield browser
 
 
@@ -48,8 +56,8 @@ def page(tab, site, ana):
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
-    tab.set_viewport_size({"width": 1100, "height": 700})
-    tab.goto(ana.link())
+    tab.set_viewport_size({"width": 800, "height": 600})
+    tab.request.get(ana.link(), max_redirects=0)
     yield tab
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
@@ -76,6 +84,7 @@ def test_a_search_from_the_keyboard_finds_by_meaning_and_a_filter_narrows_it(ana
     ana.remember("I'm allergic to peanuts", kind="identity")
     ana.remember("I love Thai food", kind="preference")
     ana.remember("The build server is called Hermes")
+    page.goto(ana.link())
     search(page, "which foods are unsafe for me")
     assert set(rows(page)) == {"I'm allergic to peanuts", "I love Thai food"}
     assert "unsafe" not in page.url
@@ -115,7 +124,7 @@ def test_settling_a_conflict_keeps_the_chosen_side_and_the_other_as_history(ana,
 def test_forgetting_a_selection_asks_first_and_then_clears_every_file(shared_world, ana, page):
     for text in ("My cat is called Quetzalina", "My boat is the Xanthippe", "I like tea"):
         ana.remember(text)
-    page.reload()
+    page.goto("/")
     page.get_by_label("Select all").check()
     page.get_by_label("Select: I like tea").uncheck()
     assert page.inner_text("[data-selection]") == "2 selected"
@@ -146,7 +155,7 @@ def test_html_stays_text_on_every_page_and_a_phone_needs_no_sideways_scrolling(a
     ana.remember(f"{text} {PLANTED} it", source="external")
     ana.record(text, text, summary=text)
     ana.write_block("user", text)
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 360, "height": 600})
 
     def check():
         assert "id=planted" in page.inner_text("main"), page.url

@@ -1,15 +1,17 @@
+import json
 import re
 import signal
 
 import httpx2
 import pytest
+from typer.testing import CliRunner
 
+from keepwell.cli import ui
 from keepwell.server.dashboard.forms import MAX_FORM
 from keepwell.server.dashboard.routing import PAGES
 from keepwell.service.tokens import revoke_token
 from tests.dashboard.people import Person, Visitor, links, words
-from tests.harness import eventually
-from tests.http.servers import bearer, running
+from tests.http.servers import bearer, no_models
 
 FORMS = [page.path for page in PAGES if page.method == "POST"]
 
@@ -140,19 +142,24 @@ def test_an_oversized_form_is_refused_with_its_limit(ana):
     assert (response.status_code, f"{MAX_FORM:,} bytes" in words(response)) == (413, True)
 
 
-def test_the_ui_command_prints_a_link_on_loopback_that_signs_its_user_in(world):
-    world.configure(
-        f"[models]\nencoder = '{world.home / 'no-model'}'\nturn_encoder = ''\nreranker = ''"
-    )
-    with running(world, "ui", "--no-browser") as process:
+def test_the_ui_command_opens_a_link_on_loopback_that_signs_its_user_in(shared_world, monkeypatch):
+    pages = []
 
-        def printed():
-            assert process.popen.poll() is None, process.log.read_text()
-            return re.search(r"(http://127\.0\.0\.1:\d+/sign-in\S+)\n", process.log.read_text())
+    def browse(link):
+        try:
+            with httpx2.Client(follow_redirects=True, trust_env=False, timeout=120) as web:
+                pages.append((link, web.get(link).text))
+        finally:
+            signal.raise_signal(signal.SIGINT)
 
-        with httpx2.Client(
-            follow_redirects=True, trust_env=False, verify=False, timeout=120
-        ) as web:
-            assert "<strong>ana</strong>" in web.get(eventually(printed)[1]).text
-        process.popen.send_signal(signal.SIGTERM)
-        assert process.popen.wait() == 0
+    monkeypatch.setattr("webbrowser.open", browse)
+    monkeypatch.setattr("keepwell.service.logs.start_logging", lambda home: None)  # it is global
+    env = shared_world.env | {
+        "KEEPWELL_MODELS": json.dumps(no_models(shared_world)),
+        "KEEPWELL_HTTP__WORKER": "false",
+    }
+    done = CliRunner().invoke(ui.app, ["--home", str(shared_world.home)], env=env)
+    assert done.exit_code == 0, done.output
+    ((link, page),) = pages
+    assert link.startswith("http://127.0.0.1:") and done.stdout == f"{link}\n"
+    assert "<strong>ana</strong>" in page

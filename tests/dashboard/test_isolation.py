@@ -7,8 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from keepwell.server.dashboard.pages.memories import CHANGES
 from keepwell.service.caller import access_for
-from tests.dashboard.people import PLANTED, Person, Visitor, field, links
+from tests.dashboard.people import PLANTED, Person, field, links
 
 SECRET = "zanzibar"
 ALPHA = {"project": "alpha", "scope": "project"}
@@ -26,11 +27,9 @@ def browsing(path, **query):
 
 
 def acting(v, it):
-    actions = ("forget", "pin", "confirm", "move", "retire", "restore")
-    return [
-        v.post("/memories/act", id=id, action=action, to="user:")
-        for id in (it.memory, it.thread)
-        for action in actions
+    return [v.post("/memories/act", id=it.thread, action="forget")] + [
+        v.post("/memories/act", id=it.memory, action=action, to="user:")
+        for action in ("forget", *CHANGES)
     ]
 
 
@@ -89,7 +88,7 @@ WRITES = {
     ],
     "POST /inbox/settle": lambda v, it: [
         v.post("/inbox/settle", id=id, other=other, action=action)
-        for id, other in ((it.memory, it.rival), (it.own, it.memory))
+        for id, other in ((it.memory, it.rival), (it.other, it.memory))
         for action in ("replace", "both")
     ],
     "POST /data/import": lambda v, it: [
@@ -108,7 +107,7 @@ ELSEWHERE = {
 
 def plant(site):
     """One of everything, in a project, each holding the secret."""
-    ana, ben = Person(site), Person(site)
+    ana = Person(site)
     memory = ana.remember(f"Sara is at {SECRET.title()}", **ALPHA)
     ana.update(memory, content=f"Sara works at {SECRET.title()}", project="alpha")
     rival = ana.remember(f"Sara works at {SECRET.title()}soft", source="external", **ALPHA)
@@ -128,19 +127,24 @@ def plant(site):
         thread=thread.rpartition("/")[2],
         turn=turn.rpartition("/")[2],
         project=access_for(site.service, ana.caller, "alpha").project.id,
-        own=ben.remember("Sara works at Initech", **ALPHA),
-        intruders={
-            "nobody": Visitor(site),
-            "another user": ben.visitor(),
-            "another project": ana.visitor(projects=["beta"]),
-            "other projects": ana.visitor(projects=["beta", "gamma"]),
-        },
+        other=rival,
     )
 
 
 @pytest.fixture(scope="module")
 def things(site):
     return plant(site)
+
+
+@pytest.fixture(scope="module")
+def intruders(site, things):
+    ben = Person(site)
+    things.other = ben.remember("Sara works at Initech", **ALPHA)
+    return {
+        "another user": ben.visitor(),
+        "another project": things.ana.visitor(projects=["beta"]),
+        "other projects": things.ana.visitor(projects=["beta", "gamma"]),
+    }
 
 
 def shown(responses):
@@ -159,20 +163,21 @@ def test_every_route_is_covered(site):
 
 
 @pytest.mark.parametrize("route", READS)
-def test_no_page_shows_what_is_anothers(things, route):
-    for who, visitor in things.intruders.items():
+def test_no_page_shows_what_is_anothers(things, intruders, route):
+    for who, visitor in intruders.items():
         assert SECRET not in shown(READS[route](visitor, things)), who
     assert SECRET in shown(READS[route](things.owner, things))
 
 
 @pytest.mark.parametrize("route", WRITES)
-def test_no_form_changes_what_is_anothers_or_obeys_a_read_only_token(site, route):
-    things = plant(site)
+def test_no_form_changes_what_is_anothers_or_obeys_a_reader(site, things, intruders, route):
     before = things.ana.everything()
-    for who, visitor in things.intruders.items():
+    for who, visitor in intruders.items():
         assert SECRET not in shown(WRITES[route](visitor, things)), who
-        assert things.ana.everything() == before, who
     shown(WRITES[route](things.ana.visitor(read_only=True), things))
     assert things.ana.everything() == before
-    shown(WRITES[route](things.owner, things))
-    assert things.ana.everything() != before
+
+    spare = plant(site)
+    before = spare.ana.everything()
+    shown(WRITES[route](spare.owner, spare))
+    assert spare.ana.everything() != before

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from keepwell.policies.decay import HALF_LIFE_DAYS
 from keepwell.server.dashboard.routing import PAGES
 from keepwell.service.caller import access_for
 from keepwell.service.context import Context, context
@@ -24,7 +25,7 @@ def test_a_search_of_any_length_survives_its_address_for_this_session_only(ana, 
     assert field(ana.visitor().get(str(response.url)), "question") == ""
 
 
-def test_paging_shows_each_memory_once_across_projects(ana):
+def test_paging_shows_each_memory_once_across_projects_and_counts_them(ana, monkeypatch):
     made = [
         f"/memories/{ana.remember(f'Ran {n} km', kind='episode', project=f'p{n % 3}')}"
         for n in range(SIZE + 2)
@@ -34,6 +35,29 @@ def test_paging_shows_each_memory_once_across_projects(ana):
     second = visitor.get(*links(first, "/?cursor="))
     assert f"{SIZE + 2} memories" in first.text
     assert links(first, "/memories/m_") + links(second, "/memories/m_") == made[::-1]
+    assert f">{SIZE + 2} memories" in visitor.get("/", kind="episode").text
+    monkeypatch.setattr("keepwell.service.browse.MOST_COUNTED", SIZE + 1)
+    assert f"More than {SIZE + 1} memories" in visitor.get("/", kind="episode").text
+
+
+def test_a_search_shows_every_copy_that_its_filters_allow(ana):
+    ids = [ana.remember("Use tabs", project=name, scope="project") for name in ("a", "b", "c")]
+    ana.update(ids.pop(), action="retire", project="c")
+    found = links(ana.visitor().post("/search", question="tabs"), "/memories/m_")
+    assert set(found) == {f"/memories/{id}" for id in ids}
+
+
+def test_the_inbox_asks_about_what_is_going_stale_until_it_is_confirmed(shared_world, ana):
+    ids = [
+        ana.remember("I have a cold", kind="state"),
+        ana.remember("The kitchen is being painted", kind="state", expires_at="2040-01-01"),
+    ]
+    ana.remember("Sara was born in Faro", kind="fact")
+    shared_world.clock.advance(days=2 * HALF_LIFE_DAYS["state"])
+    visitor = ana.visitor()
+    assert links(visitor.get("/inbox"), "/memories/m_") == [f"/memories/{id}" for id in ids]
+    confirmed = visitor.post("/memories/act", id=ids, action="confirm", back="/inbox")
+    assert "Nothing needs you" in confirmed.text
 
 
 def test_each_filter_narrows_the_list(ana):
@@ -94,7 +118,8 @@ def test_an_edit_does_not_overwrite_a_rewording_that_it_never_saw(ana):
 
 def test_a_change_is_on_the_timeline_and_can_be_undone_from_the_inbox(ana):
     id, visitor = ana.remember("My bike is red"), ana.visitor()
-    visitor.post(f"/memories/{id}", content="I sold the bike", revision=0, action="supersede")
+    new = visitor.post(f"/memories/{id}", content="I sold it", revision=0, action="supersede")
+    assert re.search(r"Supersedes\s*My bike is red", words(new))
     assert re.search(r"Changed\s+My bike is red\s+I sold", words(visitor.get("/timeline")))
     visitor.post("/memories/act", id=field(visitor.get("/inbox"), "id"), action="restore")
     assert "My bike is red" in ana.memories()
