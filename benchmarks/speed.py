@@ -17,6 +17,7 @@ from mcp.client.stdio import stdio_client
 from benchmarks import common, corpus
 from benchmarks.client import Connection, connect, maintain, stdio_server
 from benchmarks.common import header, row, timed
+from benchmarks.stores import USER, seeded
 
 CALLS = 200
 STARTS = 5
@@ -45,7 +46,9 @@ class Keepwell:
     name = "keepwell"
 
     def start(self, home: Path) -> AbstractContextManager[Connection]:
-        return connect(stdio_server(home, "--no-project"), mode="legacy")
+        return connect(
+            stdio_server(home, "--no-project", env={"KEEPWELL_USER": USER}), mode="legacy"
+        )
 
     def remember(self, server: Connection, text: str) -> None:
         assert server.call("remember", content=text)["semantic"]
@@ -151,11 +154,12 @@ def main() -> None:
     queries = corpus.queries(arguments.data, CALLS + 20)
     with common.workplace(arguments.work) as folder:
         maintain(folder / "preparation")
-        both: list[Contender] = [Keepwell(), Peer(arguments.peer, folder / "peer-account")]
+        peer = Peer(arguments.peer, folder / "peer-account")
+        both: list[Contender] = [Keepwell(), peer]
         header(["Milliseconds", "Keepwell", "peer", "times as fast"])
         for size in arguments.sizes:
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                originals = [filled(contender, folder, texts[:size]) for contender in both]
+                originals = seeded(folder, arguments.data, size), filled(peer, folder, texts[:size])
                 homes = [shutil.copytree(home, Path(scratch, home.name)) for home in originals]
                 compare(both, homes, size, texts[-CALLS - 20 :], queries)
 
