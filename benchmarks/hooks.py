@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -102,7 +103,6 @@ def fill(home: Path, project: Path, count: int) -> None:
                     features = describe(service, memory, embed=False)
                     store.items.add(memory)
                     index(store, memory, replace(features, embedding=embedding))
-    (home / "filled").touch()
 
 
 class Conversation:
@@ -110,7 +110,7 @@ class Conversation:
 
     def __init__(self, home: Path, project: Path) -> None:
         self.session = str(uuid.uuid4())
-        self.transcript = project / f"{self.session}.jsonl"
+        self.transcript = home / f"{self.session}.jsonl"
         self.variables = {"KEEPWELL_USER": USER, "CLAUDE_PROJECT_DIR": str(project)}
         self.home = home
         self._chance = random.Random(2)
@@ -159,6 +159,18 @@ class Conversation:
             print(json.dumps(line), file=file)
 
 
+def seed(home: Path, project: Path, count: int) -> None:
+    """The memories, and an earlier conversation."""
+    shutil.rmtree(home, ignore_errors=True)  # what an interrupted run left
+    fill(home, project, count)
+    earlier = Conversation(home, project)
+    for _ in range(EARLIER_TURNS // 2):
+        earlier.exchange()
+    earlier.hook("PreCompact", trigger="manual")
+    maintain(home)
+    (home / "filled").touch()
+
+
 def hello_world_start() -> float:
     """From starting the process to its answer to `initialize`."""
     params = {**OPENING, "clientInfo": {"name": "benchmark", "version": "1"}}
@@ -193,21 +205,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--work", type=Path, help="keep the store here, and reuse it")
+    parser.add_argument("--work", type=Path, help="keep the seeded store here, and reuse it")
     arguments = parser.parse_args()
     # An installed package has its bytecode, as the SDK has here.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with workplace(arguments.work) as folder:
-        home, project = (folder.absolute() / n for n in (f"home-{arguments.memories}", "web-shop"))
+    with workplace(arguments.work) as folder, workplace(None) as scratch:
+        seeded = folder.absolute() / f"hooks-{arguments.memories}"
+        project = folder.absolute() / "web-shop"
         project.mkdir(parents=True, exist_ok=True)
-        if not is_filled(home):
-            fill(home, project, arguments.memories)
+        if not is_filled(seeded):
+            seed(seeded, project, arguments.memories)
+        home = shutil.copytree(seeded, scratch / "home")  # the hooks add turns
         conversation = Conversation(home, project)
-        for _ in range(EARLIER_TURNS // 2):
-            conversation.exchange()
-        conversation.hook("PreCompact", trigger="manual")
-        maintain(home)
         print(f"{arguments.memories:,} memories, {EARLIER_TURNS} turns, {os.cpu_count()} cores")
+        hello_world_start()  # leaves the SDK's bytecode
         with connect(stdio_server(home, env=conversation.variables)):
             time.sleep(2)  # the person is typing, and the server loads its encoder
             measure("With a server", conversation, arguments.runs)
