@@ -33,6 +33,8 @@ class Batch:
     imported: set[PurePosixPath] = field(default_factory=set)
     seen: set[str] = field(default_factory=set)
     """Ids of entries that an export holds in two of its files."""
+    working_folders: dict[PurePosixPath, str] = field(default_factory=dict)
+    """For a folder of Claude Code transcripts, where the first of its sessions began."""
     newest: dict[str, tuple[float, list[Record]]] = field(default_factory=dict)
     """Records held to the end of the batch, since a later file may have a newer version."""
 

@@ -13,6 +13,8 @@ from keepwell.importers.records import DateOrder, Origin
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?) ?([./ -]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?![\d:])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _CJK = re.compile(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
+# The parser takes UTC+2 as POSIX does, for two hours behind. JavaScript adds the zone's name.
+_NAMED_OFFSET = re.compile(r" ?(?:GMT|UTC) ?([+-]\d[\d:]*)(?: \([^()]*\))?$", re.IGNORECASE)
 _NO_DATE = frozenset({"", "-", "unknown", "n/a", "na", "none", "null", "never", "no date", "0"})
 _LONGEST = 80
 # Abbreviations such as IST and CST name several zones, so they aren't here.
@@ -68,7 +70,7 @@ class Dates:
             return datetime.fromisoformat(text)
         if found := _YEAR_LAST.search(text):
             text = text.replace(found[0], self._year_first(found, origin))
-        text = _CJK.sub(r"\1-\2-\3", text)
+        text = _NAMED_OFFSET.sub(r" \1", _CJK.sub(r"\1-\2-\3", text))
         # The parser fills what is missing from its default, so two defaults expose a missing year.
         one, other = (
             parser.parse(text, default=datetime(year, 1, 1), tzinfos=_zone)  # noqa: DTZ001

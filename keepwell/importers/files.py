@@ -24,6 +24,7 @@ GZIP_MARK = b"\x1f\x8b"
 _CLUTTER = frozenset(
     {".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX"}
     | {".obsidian", ".trash", ".DS_Store", "Thumbs.db"}
+    | {"tool-results"}  # long output that Claude Code saves beside a transcript
 )
 _LINK = "it is a symbolic link, and those aren't followed"
 _BOMB = (

@@ -14,6 +14,7 @@ from keepwell.importers.context import Batch, Context
 from keepwell.importers.dates import Dates
 from keepwell.importers.detection import FORMATS, detect
 from keepwell.importers.files import File, Folder, on_disk, open_zip
+from keepwell.importers.formats.claude_memory import in_their_project
 from keepwell.importers.records import Detected, Origin, ReadOptions, Record, Skipped, Unreadable
 from keepwell.importers.text import as_text
 
@@ -140,7 +141,6 @@ class _Walk:
             found.text, report=lambda share: self.advance(start + int(share * file.packed))
         )
         yield Detected(Origin(name), found.format.name, file.size, text.encoding)
-        yield from found.format.read(
-            context(watched, Dates(options.zone, order), batch, references=references)
-        )
+        reading = context(watched, Dates(options.zone, order), batch, references=references)
+        yield from in_their_project(reading, found.format.read(reading))
         batch.imported.add(file.path)

@@ -50,6 +50,8 @@ class ImportedMemory:
     """Each is "subject | predicate | object"."""
     document: bool = False
     """A section of a document, which isn't one claim that could supersede another."""
+    folder: str | None = None
+    """The working directory that it was noted in, where that stands for its project."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,6 +129,8 @@ class _Importer:
             self._scope_checked = True
         with run.skipping(record.origin):
             match record:
+                case ImportedMemory() if record.folder:
+                    self._memories.add(router.folder(record.folder), record)
                 case ImportedMemory():
                     self._memories.add(router.project(record.project), record)
                 case ImportedTurn():

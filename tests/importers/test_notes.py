@@ -195,3 +195,14 @@ def test_a_long_section_is_cut_between_paragraphs(load):
     assert [m.origin.line for m in result.memories] == [1, 7, 13]
     assert all(len(content) <= MAX_CONTENT for content in result.contents)
     assert result.contents == ["\n\n".join(["book"] + [paragraph] * 3)] * 3
+
+
+def test_text_around_a_fence_is_not_left_out_in_silence(load):
+    assert "outside the code fence" in load("Run the tests with\n```\nmake test\n```\n").remarks
+    result = load("[2026-02-03] - Moved to Porto\n[2026-02-04] - Builds with\n```\nmake\n```\n")
+    assert result.contents == ["Moved to Porto", "Builds with", "make"]
+
+
+def test_a_bracket_that_is_no_date_stays_in_its_item(load):
+    result = load("- [SHOP-1234] is blocked\n- [Q3 2025] - Hire a cook\n")
+    assert result.contents == ["[SHOP-1234] is blocked", "[Q3 2025] - Hire a cook"]

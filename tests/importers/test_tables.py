@@ -111,3 +111,16 @@ def test_a_later_date_or_the_option_settles_the_order(load):
     assert load(table + "Jam,02/13/2024\n").memories[0].at == utc(2024, 1, 2)
     assert load(table, date_order="dmy").memories[0].at == utc(2024, 2, 1)
     assert load(table, date_order="mdy").memories[0].at == utc(2024, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024-03-15 12:00 UTC+2",
+        "Fri Mar 15 2024 03:00:00 GMT-0700",
+        "Fri Mar 15 2024 11:00:00 GMT+0100 (Central European Standard Time)",
+    ],
+)
+def test_an_offset_after_gmt_or_utc_has_its_everyday_sign(load, written):
+    [memory] = load(f"text,date\nRows,{written}\n", "facts.csv").memories
+    assert memory.at == utc(2024, 3, 15, 10)

@@ -142,3 +142,19 @@ def test_what_is_imported_is_found_by_meaning_and_only_doubted_if_undated(world,
     assert shop.call("recall", query="which dog breed?").results[0].content == "Has a beagle"
     assert len(shop.memories()) == 4 and any("peanuts" in one for one in shop.memories())
     assert "conflict" in [link["kind"] for link in shop.exported("link")]
+
+
+def test_claude_codes_folder_keeps_projects_apart_and_leaves_tool_results_out(ana, file):
+    file("projects/-home-zoe-my-shop/s1.jsonl", lines(code_line("user", "u1", "Hello")))
+    file("projects/-home-zoe-my-shop/s1/tool-results/toolu_1.txt", "Output of a command\n")
+    file("projects/-home-zoe-my-shop/memory/MEMORY.md", "- The queue is Kafka\n")
+    file("projects/-home-zoe-my-shop/memory/builds.md", "# Builds\n\n- The linker is slow\n")
+    blog = file("projects/-home-zoe-blog/memory/MEMORY.md", "- The theme is Hugo\n")
+    report = ana.imports(blog.parents[2])
+    assert report.places == {"project my-shop": 3, "project home-zoe-blog": 1}
+    assert "Output" not in ana.export()
+
+
+def test_a_claude_project_that_is_named_with_an_emoji_is_still_a_project(ana, file):
+    project = '[{"uuid": "0a1b2c3d-4e", "name": "🏠", "prompt_template": "The roof is slate"}]'
+    assert ana.imports(file("projects.json", project)).places == {"project claude-0a1b2c3d": 1}

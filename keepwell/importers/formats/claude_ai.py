@@ -90,11 +90,17 @@ def _project_name(context: Context, identity: str) -> str:
         try:
             for entry in Document(as_text(file, None), reference).entries():
                 if isinstance(entry, Entry) and entry.data.get("uuid") == identity:
-                    return fields.name(entry.data.get("name"))
+                    return _usable_name(entry)
         except Unreadable:
             # That file is reported when its own turn comes.
             continue
     return ""
+
+
+def _usable_name(project: Entry) -> str:
+    """One without a letter or a digit would count as no project at all."""
+    name = fields.name(project.data.get("name"))
+    return name if any(map(str.isalnum, name)) else ""
 
 
 def _project(context: Context, entry: Entry) -> Iterator[Record]:
@@ -102,7 +108,7 @@ def _project(context: Context, entry: Entry) -> Iterator[Record]:
     if data.get("is_starter_project"):
         yield Skipped(origin, "it is the example project that Claude.ai provides")
         return
-    project = fields.name(data.get("name")) or f"claude-{fields.name(data.get('uuid'))[:8]}"
+    project = _usable_name(entry) or f"claude-{fields.name(data.get('uuid'))[:8]}"
     if description := fields.text(data.get("description")):
         content = fields.about(project, description)
         yield from context.memory(origin, content, at=data.get("created_at"), project=project)

@@ -21,6 +21,8 @@ def read(context: Context) -> Iterator[Record]:
             yield entry
             continue
         speech = speech_in(entry.data, context.path.stem)
+        if speech and speech.folder:
+            context.batch.working_folders.setdefault(context.path.parent, speech.folder)
         if speech and not (current and current.absorb(speech)):
             yield from _turns(context, origin, current)
             current, origin = speech, entry.origin

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,7 +10,7 @@ from keepwell.domain import Kind
 from keepwell.importers import fields, markdown
 from keepwell.importers.context import Context
 from keepwell.importers.front_matter import split_front_matter
-from keepwell.importers.records import Record, Skipped
+from keepwell.importers.records import ImportedMemory, Record, Remark, Skipped
 
 _KINDS: dict[str, Kind | None] = {
     "user": None,
@@ -20,6 +21,9 @@ _KINDS: dict[str, Kind | None] = {
 _INDEX_LINE = re.compile(r"[*`]*(?:\[[^\]\n]*\]\(<?([^()\n]+?\.md)>?\)|([\w./-]+\.md)\b)")
 _REASONING = re.compile(r"\**(?:Why|How to apply)\b\**:", re.IGNORECASE)
 _ONE_THOUGHT = 2_000
+# A working directory with dashes for its separators, as in -home-zoe-shop or C--code-shop.
+_SLUG = re.compile(r"(?:[A-Za-z]-)?-[\w-]*\w[\w-]*")
+_NAME_LENGTH = 64
 
 
 def is_memory(file_name: str, header: dict[str, Any]) -> bool:
@@ -48,6 +52,24 @@ def read(context: Context) -> Iterator[Record]:
             yield Skipped(origin, "it is an index line, and the file it points to was read")
         else:
             yield from context.memory(origin, piece.in_context(name), kind=kind, tags=tags)
+
+
+def in_their_project(context: Context, records: Iterator[Record]) -> Iterator[Record]:
+    """Whatever format a file in SLUG/memory has, it belongs with the transcripts in SLUG."""
+    folder = context.path.parent
+    working = context.batch.working_folders.get(folder.parent)
+    slug = folder.parent.name
+    if folder.name != "memory" or not (working or _SLUG.fullmatch(slug)):
+        yield from records
+        return
+    if not working:
+        message = "no transcript lies beside it, so its project is named after its folder"
+        yield Remark(context.origin(), message)
+    project = None if working else slug[-_NAME_LENGTH:]
+    for record in records:
+        if isinstance(record, ImportedMemory) and not record.project:
+            record = replace(record, folder=working, project=project)
+        yield record
 
 
 def _points_to_imported(context: Context, piece: markdown.Piece) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from keepwell.importers import fields
 from keepwell.importers.context import Context
-from keepwell.importers.records import Record
+from keepwell.importers.records import Record, Remark
 
 _MARKER = re.compile(r"(?:[-*+–—]|\d{1,4}[.)])(?:\s+|$)|[•◦▪·]\s*")
 _DATE = r"(?=[^\]]*\d{4}|\d\d?[./-]\d\d?[./-]\d\d)[\w ,.:/+-]{6,40}|unknown|no date|n/a"
@@ -33,6 +33,8 @@ class _Item:
     line: int
     heading: str
     date: str | None
+    prefix: str
+    """The date as written, with its brackets."""
     marked: bool
     indent: int
     lines: list[str]
@@ -61,8 +63,13 @@ def is_plain_list(text: str) -> bool:
 
 def read(context: Context) -> Iterator[Record]:
     inside, outside = _fenced(context.text.prose())
+    if inside and (left_out := next((number for number, line in outside if line), None)):
+        message = "text outside the code fence was left out; --format rules takes it too"
+        yield Remark(context.origin(left_out), message)
     for item in _items(inside or outside):
         content, heading = " ".join(item.lines).replace(" \n", "\n"), item.heading
+        if not _is_date(context, item):  # such as [SHOP-1234]
+            content = item.prefix + content
         category = heading if _CATEGORIES.fullmatch(heading) else ""
         yield from context.memory(
             context.origin(item.line),
@@ -71,6 +78,14 @@ def read(context: Context) -> Iterator[Record]:
             kind=fields.kind(category),
             tags=fields.tags([category]),
         )
+
+
+def _is_date(context: Context, item: _Item) -> bool:
+    try:
+        context.dates.read(item.date, context.origin(item.line))
+    except ValueError:
+        return False
+    return True
 
 
 def _fenced(text: str) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
@@ -83,7 +98,14 @@ def _fenced(text: str) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
             fenced = not fenced
             line = ""
         (inside if fenced else outside).append((number, line))
+    # Among dated items, a fence holds one item's code and not the list.
+    if _has_dates(outside) and not _has_dates(inside):
+        return [], sorted(inside + outside)
     return inside if any(line for _, line in inside) else [], outside
+
+
+def _has_dates(lines: list[tuple[int, str]]) -> bool:
+    return any(_DATED.match(_unmarked(line.strip())) for _, line in lines)
 
 
 def _unmarked(line: str) -> str:
@@ -112,8 +134,8 @@ def _items(lines: list[tuple[int, str]]) -> list[_Item]:
             current.lines.append(line)
         else:
             date = (dated[1] or dated[2]) if dated else None
-            words = words[dated.end() :] if dated else words
-            current = _Item(number, heading, date, marked, indent, [words])
+            prefix = dated[0] if dated else ""
+            current = _Item(number, heading, date, prefix, marked, indent, [words[len(prefix) :]])
             items.append(current)
     return items
 
