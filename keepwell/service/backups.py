@@ -73,6 +73,9 @@ def restore(service: Service, path: Path, keep_in: Path | None = None) -> Restor
         notice=notices(
             "Whatever you had forgotten since the backup is back.",
             "So are its tokens; check `keepwell token list`." if replaced.old_tokens else None,
+            "So are its teams' members; check `keepwell member list`."
+            if replaced.old_members
+            else None,
             "The old store was damaged; restart any server that uses it."
             if replaced.damaged
             else None,

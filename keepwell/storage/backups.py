@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -37,6 +37,8 @@ class Replaced:
     damaged: bool
     old_tokens: bool
     """Whether tokens came back from the backup."""
+    old_members: bool
+    """Whether anyone got back a place or a role in a team."""
 
 
 def back_up(store: Path, target: Path) -> Contents:
@@ -82,20 +84,21 @@ def restore(backup: Path, store: Path, keep: Path) -> Replaced:
         existed = store.exists() and store.stat().st_size > 0
         if existed and _is_usable(store):
             with closing(_connect(_migrated(store))) as connection:
-                old_tokens = _refill(connection, staged, keep=(store, keep))
-            return Replaced(kept=True, damaged=False, old_tokens=old_tokens)
+                return _refill(connection, staged, keep=(store, keep))
         # The counters are lost, so numbers start beyond any that a running server can have seen.
         with closing(_connect(_migrated(Path(folder, "new.db")))) as rebuilt:
             for name in (*_NUMBERED, "change"):
                 _raise_counter(rebuilt, name, time.time_ns() // 10**6)
-            old_tokens = _refill(rebuilt, staged, keep=None)
+            replaced = _refill(rebuilt, staged, keep=None)
             if existed:
                 _copy_bytes(store, keep)
             _overwrite(store, rebuilt)
-        return Replaced(kept=existed, damaged=existed, old_tokens=old_tokens)
+        return replace(replaced, kept=existed, damaged=existed)
 
 
-def _refill(connection: sqlite3.Connection, staged: Path, keep: tuple[Path, Path] | None) -> bool:
+def _refill(
+    connection: sqlite3.Connection, staged: Path, keep: tuple[Path, Path] | None
+) -> Replaced:
     """One transaction, so that each of a server's calls comes wholly before it or after it.
 
     Scopes and passages get numbers that the store has never used. Every cache in a running server
@@ -111,6 +114,8 @@ def _refill(connection: sqlite3.Connection, staged: Path, keep: tuple[Path, Path
         _value(connection, f"SELECT 1 FROM main.{name} LIMIT 1")
         for name in ("scope", "audit", *_CONTROLS)
     )
+    members = "SELECT team_id, owner, role FROM {}.member".format
+    old_members = bool(_value(connection, f"{members('backup')} EXCEPT {members('main')}"))
     shifts = {}
     for name in _NUMBERED:
         first, last = connection.execute(f"SELECT min(id), max(id) FROM backup.{name}").fetchone()
@@ -132,7 +137,7 @@ def _refill(connection: sqlite3.Connection, staged: Path, keep: tuple[Path, Path
     )
     old_tokens = not in_use and bool(_value(connection, "SELECT 1 FROM main.token LIMIT 1"))
     connection.execute("COMMIT")
-    return old_tokens
+    return Replaced(kept=True, damaged=False, old_tokens=old_tokens, old_members=old_members)
 
 
 def _copy(table: sa.Table, shifts: dict[str, int]) -> str:

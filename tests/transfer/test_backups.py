@@ -8,6 +8,7 @@ import pytest
 from keepwell.domain import InvalidInput, Refused
 from keepwell.service.backups import back_up, restore
 from keepwell.service.controls import set_paused
+from keepwell.service.members import Membership, add_member, remove_member
 from keepwell.service.tokens import NewToken, create_token, revoke_token, verify_token
 from tests.harness import contents
 from tests.transfer.people import Person, furnish, without_models
@@ -85,6 +86,15 @@ def test_going_back_revives_no_token_and_ends_no_pause(ana, tmp_path):
     assert verify_token(ana.service, secret) is None
     with pytest.raises(Refused, match="paused"):
         ana.remember("Prefers coffee")
+
+
+@pytest.mark.sqlite
+def test_a_restore_says_when_it_lets_a_removed_member_back_in(ana, tmp_path):
+    add_member(ana.service, ana.caller, ben := Membership(project="shop", user="ben"))
+    backup = Path(back_up(ana.service, tmp_path).path)
+    assert "member list" not in restore(ana.service, backup, tmp_path).notice
+    remove_member(ana.service, ana.caller, ben)
+    assert "member list" in restore(ana.service, backup, tmp_path).notice
 
 
 @pytest.mark.sqlite
