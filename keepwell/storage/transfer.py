@@ -108,6 +108,12 @@ class Transfer:
         )
         return self._execute(query).scalar() or 0
 
+    def turns_by_ref(self, thread: Thread, refs: Collection[str]) -> list[str]:
+        query = sa.select(_i.id).where(
+            _i.scope_id == self._reach.ids[thread.scope], _i.thread_id == thread.id
+        )
+        return list(self._execute(query.where(_i.ref.in_(refs))).scalars())
+
     def add_revisions(self, memory: Memory, history: Sequence[Revision]) -> None:
         owner = {"scope_id": self._reach.writable(memory.scope), "item_id": memory.id}
         rows = [{**owner, "number": number, **asdict(old)} for number, old in enumerate(history)]

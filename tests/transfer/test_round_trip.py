@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import count
 
-from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import HealthCheck, Phase, example, given, seed, settings
 from hypothesis import strategies as st
 
 from keepwell.domain import InvalidInput, NotFound, Refused
@@ -73,6 +73,16 @@ anything = st.one_of(
     ),
 )
 
+# What is drawn shifts with any constant in the source, even under one seed.
+EVERY_TABLE = [
+    ("remember", {"content": "Sara works at Acme", "tags": ["work"]}),
+    ("remember", {"content": "I live in Porto", "evidence": [0]}),
+    ("update", {"id": 1, "content": "I live in Lisbon"}),
+    ("record", {"thread": "x", "turns": [{"role": "user", "content": "Hello"}]}),
+    ("core", {"label": "user", "action": "set", "text": "Ana"}),
+    ("core", {"label": "user", "action": "append", "text": "Rows"}),
+]
+
 
 def steps(of, least, most):
     places, waits = st.sampled_from(["shop", "shop", "blog", None]), st.sampled_from([0, 0, 40])
@@ -105,10 +115,11 @@ def test_export_then_import_reproduces_any_store(world, ana, elsewhere):
         max_examples=25,
         deadline=None,
         database=None,
-        phases=[Phase.generate],
+        phases=[Phase.explicit, Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     @given(steps(remembering, 3, 5), steps(anything, 8, 14))
+    @example([], [(call, "shop", 0) for call in EVERY_TABLE])
     def check(first, then):
         user = f"user{next(users)}"
         here, there = ana.but(user=user), elsewhere.but(user=user)

@@ -32,7 +32,8 @@ _FRAGILE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff]")
 
 
 def _as_stored(moment: datetime) -> datetime:
-    if not 1000 <= moment.year <= 9000:
+    # A caller's years run from 1000 to 9000 in their own time zone, and so a little past in UTC.
+    if not 999 <= moment.year <= 9001:
         raise ValueError("is not between the years 1000 and 9000")
     return moment.replace(microsecond=moment.microsecond // 1000 * 1000).astimezone(UTC)
 

@@ -39,6 +39,8 @@ class Merge:
         self._lines += 1
         with self._run.skipping(origin):
             line = lines.parse_line(record.data)
+            if not isinstance(line, lines.ProjectLine):
+                self._places.match_projects()
             if not isinstance(line, lines.MemoryLine):
                 self._memories.flush()
             if not isinstance(line, lines.TurnLine):
@@ -63,6 +65,7 @@ class Merge:
 
     def finish(self) -> None:
         run = self._run
+        self._places.match_projects()
         self._memories.flush()
         self._threads.close()
         run.commit()

@@ -7,7 +7,7 @@ from keepwell.domain import Block, InvalidInput, Refused, Revision
 from keepwell.importers.records import Origin
 from keepwell.policies.access import project_name, require_shareable
 from keepwell.policies.blocks import MAX_BLOCKS
-from keepwell.retrieval.mentions import id_mark
+from keepwell.retrieval.mentions import block_mark, id_mark
 from keepwell.service.gate import Gate
 from keepwell.service.transfer.lines import BlockLine
 from keepwell.service.transfer.places import Places
@@ -63,7 +63,16 @@ class BlockMerge:
             run.tally.left_forgotten(origin)
             return
         local = local or next((other for other in neighbours if other.label == block.label), None)
-        scrubbed = run.scrubber(store, self._places.around(block.scope))
+        around = self._places.around(block.scope)
+
+        def forgotten(text: str) -> bool:
+            return bool(text) and run.is_forgotten(store, block_mark(text), among=around)
+
+        # A block that began on both sides was forgotten under the id that it had here.
+        if not (local and local.text == block.text) and forgotten(block.text):
+            run.tally.left_forgotten(origin)
+            return
+        scrubbed = run.scrubber(store, around)
         block = replace(block, text=scrubbed(block.text))
         with run.skipping(origin):
             if local is None:
@@ -83,7 +92,7 @@ class BlockMerge:
                 run.tally.counts["updated"] += 1
             store.blocks.save(block, local)
             for version, old in history.items():
-                if not local or version > local.version:
+                if (not local or version > local.version) and not forgotten(old.content):
                     old = replace(old, content=scrubbed(old.content))
                     store.blocks.add_revision(block, version, old)
             store.controls.audit("share" if block.scope.kind == "team" else "write", [block.id])
@@ -92,7 +101,11 @@ class BlockMerge:
 
 def _gives_way(store: Store, local: Block, block: Block, line: BlockLine, *, same: bool) -> bool:
     """Raises where the export's text is left out and the store has never had it."""
-    if local.text == block.text or local.scope not in store.access.writable:
+    if local.text == block.text:
+        return False
+    if local.scope.kind == "team" and local.scope != block.scope:
+        if block.updated_at > local.updated_at:
+            raise Refused("it is shared here, so the change was left out; use `keepwell core`")
         return False
     # A private copy of a team's block must not displace the person's own.
     displaces = not same and line.scope.kind != local.scope.kind

@@ -116,22 +116,26 @@ class MemoryMerge:
         """Returns the memory if it was stored or changed."""
         run, line = self._run, incoming.line
         ids = self._places.ids(store, filter(None, (line.id, line.superseded_by)))
-        id = ids[line.id]
+        id, alias = ids[line.id], self._places.alias(line.id)
         memory = replace(incoming.memory, id=id, superseded_by=ids.get(line.superseded_by or ""))
         local = store.items.get([id]).get(id)
         if not isinstance(local, Memory):
-            if self._forgotten(store, memory, id_mark(id), id_mark(line.id)):
+            if self._forgotten(store, memory, *map(id_mark, (id, line.id, alias))):
                 run.tally.left_forgotten(incoming.origin)
                 return None
             local = self._twin(store, memory, line)
         self._seen.add(local.id if local else id)
         if local is None:
             memory = self._add(store, memory, incoming)
-        elif memory.updated_at > local.updated_at and local.scope in store.access.writable:
+        elif memory.updated_at > local.updated_at and _may_change(store, local, memory.scope):
             if local.content != memory.content and self._forgotten(store, memory):
                 run.tally.left_forgotten(incoming.origin)
                 return None
             memory = self._update(store, local, memory, incoming)
+        elif memory.updated_at > local.updated_at and _differs(local, memory):
+            reason = "it is shared here, so the change was left out; use `keepwell update`"
+            run.tally.note("skipped", incoming.origin, reason)
+            return None
         else:
             run.tally.counts["known"] += 1
             return None
@@ -184,7 +188,7 @@ class MemoryMerge:
             newer = replace(newer, tags=tags, pinned=newer.pinned or local.pinned)
         if not (local.held or incoming.line.held) and local.content == newer.content:
             newer = replace(newer, held=None)  # the person has released it here
-        if "team" in (local.scope.kind, newer.scope.kind):
+        if newer.scope.kind == "team":
             newer = replace(newer, scope=local.scope)  # sharing is done on purpose, with `update`
         newer = reconcile.with_decay(self._run.settings, replace(newer, id=local.id))
         if newer.scope != local.scope:
@@ -223,7 +227,7 @@ class MemoryMerge:
         memory, other = ends.get(ids[line.memory]), ends.get(ids[line.other])
         if not isinstance(memory, Memory) or other is None or other.id == memory.id:
             return  # an end that was left out has been reported already
-        if memory.scope not in store.access.writable:
+        if not _may_change(store, memory, memory.scope):
             return
         if line.kind == "evidence":
             if other.id in store.links.evidence(memory):
@@ -236,6 +240,16 @@ class MemoryMerge:
         else:
             store.links.add(memory, line.kind, other.id)
         self._run.tally.counts["links"] += 1
+
+
+def _may_change(store: Store, local: Memory, origin: Scope) -> bool:
+    """A shared memory takes no private wording, and no words but those of its author."""
+    own = local.scope.kind != "team" or (local.scope, local.author) == (origin, store.access.user)
+    return own and local.scope in store.access.writable
+
+
+def _differs(one: Memory, other: Memory) -> bool:
+    return (one.content, one.valid_to) != (other.content, other.valid_to)
 
 
 def _judged(

@@ -6,7 +6,7 @@ from functools import partial
 from keepwell.domain import InvalidInput, Turn
 from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
-from keepwell.retrieval.mentions import id_mark, turn_mark
+from keepwell.retrieval.mentions import PLACEHOLDER, id_mark, turn_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe_turn, index
 from keepwell.service.record import save_thread
@@ -105,19 +105,20 @@ class ThreadMerge:
     ) -> None:
         run = self._run
         local = self._local(store, exported)
-        if local and local.scope not in store.access.writable:  # the team has it already
-            run.tally.counts["known"] += len(incoming)
-            return
-        new = self._new(store, local, incoming)
+        remembered = incoming
+        if store.transfer.any_forgotten():
+            remembered = [one for one in incoming if not self._left_forgotten(store, one)]
+        new = self._new(store, local, remembered)
         scrubbed = run.scrubber(store, self._places.around(exported.scope))
         summary = exported.summary and scrubbed(exported.summary)
         marks = (id_mark(exported.id), id_mark(self._places.alias(exported.id)))
-        if run.is_forgotten(store, *marks):
+        forgotten = run.is_forgotten(store, *marks)
+        if forgotten or len(remembered) < len(incoming):  # it may tell of what was forgotten
             summary = None
-            if not new:
-                if not incoming:
-                    run.tally.left_forgotten(origin)
-                return
+        if not new and (forgotten or (incoming and not local)):
+            if not incoming:
+                run.tally.left_forgotten(origin)
+            return
         thread = local or self._start(store, replace(exported, summary=summary))
         if summary and exported.updated_at > thread.updated_at:
             thread = replace(thread, summary=summary, summarised=exported.summarised)
@@ -146,9 +147,11 @@ class ThreadMerge:
             save_thread(store, thread, turns)
 
     def _local(self, store: Store, exported: Thread) -> Thread | None:
+        """Never a team's for turns that are to be private."""
         for id in (exported.id, self._places.alias(exported.id)):
             for thread in store.threads.named(id):
-                if thread.id == id:
+                shares = thread.scope.kind == "team" and thread.scope != exported.scope
+                if thread.id == id and not shares:
                     return thread
         namesakes = store.threads.named(exported.name)
         return next((thread for thread in namesakes if thread.scope == exported.scope), None)
@@ -159,23 +162,37 @@ class ThreadMerge:
         store.transfer.add_thread(thread)
         return thread
 
+    def _left_forgotten(self, store: Store, one: _Incoming) -> bool:
+        turn = one.turn
+        ids = (turn.id, self._places.alias(turn.id))
+        by_ref = [turn_mark(turn.thread, turn.ref)] if turn.ref else []
+        if not self._run.is_forgotten(store, *map(id_mark, ids), *by_ref) or store.items.get(ids):
+            return False
+        self._run.tally.left_forgotten(one.origin)
+        return True
+
     def _new(self, store: Store, local: Thread | None, turns: list[_Incoming]) -> list[_Incoming]:
         """Those to store, with the ids that they get."""
-        run = self._run
         ids = self._places.ids(store, [one.turn.id for one in turns])
         known = set(store.items.get(ids.values()))
         refs = [one.turn.ref for one in turns if one.turn.ref]
-        known_refs = store.threads.known_refs(local, refs) if local else set()
+        holders = store.items.get(store.transfer.turns_by_ref(local, refs) if local else ())
+        by_ref = {turn.ref: turn for turn in holders.values() if isinstance(turn, Turn)}
         new = []
         for one in turns:
             turn = replace(one.turn, id=ids[one.turn.id])
-            by_ref = [turn_mark(turn.thread, turn.ref)] if turn.ref else []
-            if turn.id in known or turn.ref in known_refs:
-                run.tally.counts["known"] += 1
-            elif run.is_forgotten(store, id_mark(turn.id), *by_ref):
-                run.tally.left_forgotten(one.origin)
-            else:
-                known.add(turn.id)
-                known_refs.update([turn.ref] if turn.ref else [])
-                new.append(replace(one, turn=turn))
+            holder = by_ref.get(turn.ref) if turn.ref else None
+            if turn.id in known or (holder and _alike(holder, turn)):
+                self._run.tally.counts["known"] += 1
+                continue
+            if holder:  # each store numbered its own turns, and a ref names only one
+                turn = replace(turn, ref=None)
+            known.add(turn.id)
+            by_ref[turn.ref] = turn
+            new.append(replace(one, turn=turn))
         return new
+
+
+def _alike(one: Turn, other: Turn) -> bool:
+    """Once a sentence is forgotten in either, their wording can't tell them apart."""
+    return one.content == other.content or PLACEHOLDER in one.content + other.content

@@ -1,6 +1,6 @@
 """Where the projects, scopes and ids of an export lie in the store that it is merged into."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -21,6 +21,7 @@ class Places:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._projects: dict[str, Project] = {}
+        self._unmatched: list[tuple[Origin, ProjectLine]] = []
         own = owner_access(run.service, run.caller)
         with run.service.read(own) as store:
             teams = {p.membership.scope for p in store.projects.all() if p.membership}
@@ -34,16 +35,27 @@ class Places:
         locators = [one for one in line.locations if not run.has_secret(one)]
         if len(locators) < len(line.locations):
             run.tally.note("redacted", origin, "a location that holds a secret was left out")
-        with run.write(self.access) as store:
-            known = store.projects.locators()
-            project = _existing(store, line.id, name, locators) or _new(
-                store, line.id, name, locators
-            )
-            store.projects.register(replace(project, locator=None))
-            for locator in set(locators) - known.keys():
-                store.transfer.add_locator(project, locator)
-            project = store.projects.named(project.id)
-        self._projects[line.id] = project
+        screened = line.model_copy(update={"name": name, "locations": locators})
+        self._unmatched.append((origin, screened))
+
+    def match_projects(self) -> None:
+        """Names count last and each only once, so that two projects never become one by a name."""
+        unmatched, self._unmatched = self._unmatched, []
+        if not unmatched:
+            return
+        with self._run.write(self.access) as store:
+            unmatched.sort(key=lambda one: _same(store, one[1]) is None)
+            for origin, line in unmatched:
+                self._match(store, origin, line)
+
+    def _match(self, store: Store, origin: Origin, line: ProjectLine) -> None:
+        run, known = self._run, store.projects.locators()
+        claimed = {project.id for project in self._projects.values()}
+        project = _same(store, line) or _namesake(store, line, claimed) or _new(store, line)
+        store.projects.register(replace(project, locator=None))
+        for locator in set(line.locations) - known.keys():
+            store.transfer.add_locator(project, locator)
+        project = self._projects[line.id] = store.projects.named(project.id)
         run.project_names[project.id] = project.name
         if project.membership:
             run.project_names[project.membership.team] = project.name
@@ -136,25 +148,29 @@ class Places:
             raise InvalidInput("it was changed over a year from now; check both machines' clocks")
 
 
-def _existing(store: Store, id: str, name: str, locators: list[str]) -> Project | None:
+def _same(store: Store, line: ProjectLine) -> Project | None:
     projects = {project.id: project for project in store.projects.all()}
+    ids = (line.id, _own_id(store, line.id), *map(store.projects.locators().get, line.locations))
+    return next((projects[id] for id in ids if id in projects), None)
+
+
+def _namesake(store: Store, line: ProjectLine, claimed: Collection[str]) -> Project | None:
+    free = (project for project in store.projects.all() if project.id not in claimed)
+    namesake = next((project for project in free if project.name == line.name), None)
     known = store.projects.locators()
-    for candidate in (id, _own_id(store, id), *(known.get(locator) for locator in locators)):
-        if candidate in projects:
-            return projects[candidate]
-    namesake = next((project for project in projects.values() if project.name == name), None)
     theirs = [locator for locator, of in known.items() if namesake and of == namesake.id]
     # Two repositories may share a name, but the same folder has another path on each machine.
-    return None if _has_remote(locators) and _has_remote(theirs) else namesake
+    return None if _has_remote(line.locations) and _has_remote(theirs) else namesake
 
 
-def _new(store: Store, id: str, name: str, locators: list[str]) -> Project:
+def _new(store: Store, line: ProjectLine) -> Project:
     """Ids are derived from the user, so one is kept only if this user would have made it.
 
     Any other might be the one that somebody else's first write is going to need.
     """
+    id, name = line.id, line.name
     made = [store.projects.named(name)]
-    for kind, _, place in (locator.partition(":") for locator in locators):
+    for kind, _, place in (locator.partition(":") for locator in line.locations):
         made.append(store.projects.at(Workspace(name, place, place if kind == "remote" else None)))
     keep = any(project.id == id for project in made)
     return Project(id if keep else _own_id(store, id), name, registered=False)
