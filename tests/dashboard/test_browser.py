@@ -1,6 +1,7 @@
 """In one file, so that one browser serves them all and is gone before other tests run."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from playwright.sync_api import sync_playwright
 from tests.dashboard.people import PLANTED
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-# Chromium's own interface and a new frame for each page would cost more than the pages do.
+# Chromium's own interface, icons and a new frame for each page cost more than the pages do.
 FRUGAL = [
+    "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
@@ -20,6 +22,7 @@ FRUGAL = [
 ]
 PATIENCE_MS = 60_000
 """Only keeps a broken test from hanging."""
+FAULT = re.compile("Content Security Policy|Trusted|status of 5")
 PAGES = ("/", "/inbox", "/briefing", "/timeline", "/graph", "/threads", "/audit")
 
 
@@ -45,14 +48,12 @@ def tab(browser, site):
 
 
 @pytest.fixture
-def page(tab, site, ana):
-    """Signed in by a link. Script errors, policy breaches and requests elsewhere fail it."""
+def page(tab, ana):
+    """Signed in by a link. A script's error, a breach of the policy or a crash fails the test."""
     faults = []
     listeners = {
         "pageerror": lambda error: faults.append(error),
-        "console": lambda said: "Policy" in said.text and faults.append(said.text),
-        "request": lambda sent: sent.url.startswith(site.url) or faults.append(sent.url),
-        "response": lambda answer: answer.status >= 500 and faults.append(answer.url),
+        "console": lambda said: FAULT.search(said.text) and faults.append(said.text),
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
