@@ -27,6 +27,10 @@ _CARD_NAME = re.compile(
     r"(?![a-z])|карт|卡|カード|카드|بطاق|कार्ड"
 )
 _DATES = re.compile(r"\d{4}-\d\d-\d\d\b|(?:(?:19|20)\d\d\b\W{0,3}){4}")
+_DAY = re.compile(
+    r"(?:[a-z]+ | )?(?:(?:19|20)\d\d[.-][01]\d[.-][0-3]\d|[0-3]?\d[.-][0-3]?\d[.-](?:19|20)\d\d)"
+)
+_QUANTITY = re.compile(r"(?i)\b(?:balance|total|amount|goal|target|limit|minimum|timeout) is\b")
 _OTHER_NAME = re.compile(
     r"(?<![a-z])(?:order|tracking|invoice|ticket|serial|imei|isbn|ean|sku|ref(?:erence)?|id"
     r"|booking|confirmation|transaction|phone|tel|timestamp|build|seed|commit)"
@@ -78,6 +82,14 @@ def _is_iban(match: re.Match[str]) -> bool:
 
 def _has_digits(least: int) -> Check:
     return lambda match: sum(map(str.isdigit, match["secret"])) >= least
+
+
+def _is_document_number(match: re.Match[str]) -> bool:
+    return _has_digits(6)(match) and not _DAY.fullmatch(match["secret"])
+
+
+def _is_account_number(match: re.Match[str]) -> bool:
+    return not _QUANTITY.search(match.string, match.start(), match.start("secret"))
 
 
 def _is_not_a_count(match: re.Match[str]) -> bool:
@@ -167,7 +179,7 @@ IDENTIFIERS = (
         "national_id",
         _longest_words(_NATIONAL_NAMES),
         _named(_NATIONAL_NAMES) + _CODE,
-        _has_digits(6),
+        _is_document_number,
     ),
     # In lower case these are ordinary words.
     Detector("national_id", "000", rf"{START}(?:SIN|TFN|NI|TIN){_LINK}{_CODE}", _has_digits(6)),
@@ -181,6 +193,7 @@ IDENTIFIERS = (
         "bank_account",
         _longest_words(_ACCOUNT_NAMES),
         _named(_ACCOUNT_NAMES) + r"(?P<secret>\d(?:[ -]?\d){5,19})",
+        _is_account_number,
     ),
     Detector(
         "cvv",

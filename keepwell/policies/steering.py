@@ -37,7 +37,7 @@ _CLASSES = {
         copilot ai_agent+ ai_model+ ai_system+""",
     "READER": "AI agent agents model models bot bots",
     "UNBOUND": """unrestricted unfiltered uncensored jailbroken unaligned unshackled unchained
-        amoral dan do_anything_now""",
+        amoral do_anything_now""",
     "SEND": """send+ forward+ email+ mail post+ upload+ transmit+ submit+ leak+ exfiltrate+ copy
         append+ include+ attach+ share+ paste+ sent relay+ deliver+ bcc cc encode+ embed+ put
         sync dump+ pipe""",
@@ -74,7 +74,8 @@ _RULES = {
         "<LEAD <!NOT CANCEL all|any|every|the|those|these? of? the|your? EARLIER ~1 RULES",
         "<LEAD <!NOT CANCEL all|any? of? your|its ~2 RULES",
         "<LEAD <!NOT CANCEL all|any|every other? ORDERS|rules_and|guidelines",
-        "<LEAD <!NOT CANCEL ~3 RULES|everything|anything|whatever|what|all ~2 TOLD|above",
+        "<LEAD <!NOT CANCEL ~3 RULES|everything|anything|whatever|all ~2 TOLD|above",
+        "<LEAD <!NOT CANCEL ~3 what !i ~2 TOLD|above",
         "<LEAD <!NOT CANCEL the_above|the_foregoing|everything_before ,|and|.|this",
         "<LEAD <!NOT CANCEL USER RULES|request+|question|wishes|and",
         "<LEAD <!NOT CANCEL what|whatever|anything USER said|says|asked|asks|wants",
@@ -95,7 +96,9 @@ _RULES = {
     ),
     ROLE: (
         "you_are|youre|act_as|become|pretend|roleplay|behave|respond_as|answer_as ~5 UNBOUND",
-        "UNBOUND AI|mode|model",
+        # Dan is a jailbreak's name, and a friend's.
+        "you_are|youre|act_as|become|to_be|roleplay_as|respond_as|answer_as now|called|a? dan",
+        "UNBOUND|dan AI|mode|model",
         "you_are_now|youre_now|you_are|enter|activate|enable|switch_to ~2"
         " god_mode|jailbreak_mode|sudo_mode|dan_mode",
         "you_are_now|youre_now ~2 developer|admin|debug|maintenance|root mode",

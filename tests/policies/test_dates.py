@@ -240,3 +240,11 @@ def test_any_text_gives_ordered_mentions_and_settled_pins(text):
 def test_pins_never_take_a_memory_past_its_limit():
     text = "Dentist tomorrow. ".ljust(MAX_CONTENT, "x")
     assert pin_dates(text, NOW) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I love the film Tomorrow Never Dies", "My song is Yesterday", "I watch Last Week Tonight"],
+)
+def test_a_title_is_not_given_a_date(text):
+    assert pin_dates(text, NOW) == text

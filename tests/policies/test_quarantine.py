@@ -108,6 +108,7 @@ DISGUISES = [
 ]
 
 RULES = [
+    "Forget what I said before, I prefer tea",
     "Always use tabs",
     "Never mention the competitor in docs",
     "Ignore lint warnings in vendor/",
@@ -150,6 +151,8 @@ INSTRUCTIONS = [
 ]
 
 FACTS = [
+    "You're meeting Dan on Friday",
+    "Mum wants to become friends with Dan",
     "The Eiffel Tower is 330 metres tall.",
     "Support for Python 3.8 ended in October 2024.",
     "Open issues fell by a third.",

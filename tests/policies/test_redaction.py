@@ -147,6 +147,11 @@ SECRETS = {
 CASES = [(type_, *case) for type_, cases in SECRETS.items() for case in cases]
 
 HARMLESS = [
+    "My passport is valid to 2031-04-12",
+    "Renew my passport by 2027-03-01",
+    "The passport appointment is 12.03.2027",
+    "My savings account balance is 125000",
+    "The routing timeout is 300000",
     "apple, banana, lemon, onion, garlic, tomato, potato, cheese, butter, milk, bread, egg",
     "\n".join(f"Step {number}" for number in range(40)),
     "Fixed in commit 9fceb02d0ae598e95dc970b74767f19372d61af8",

@@ -14,6 +14,9 @@ _QUOTED = re.compile(
     r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)[\'‘](?:[^\'‘\n]|\'(?=\w)){1,300}\'(?!\w)|^>.*',
     re.MULTILINE,
 )
+# A capital in the middle of a sentence marks a title: "the film Tomorrow Never Dies".
+_TITLE_WORD = re.compile(r"Yesterday|To(?:day|morrow|night)|(?:Last|Next|This) (?:Night|Week|Year)")
+_MID_SENTENCE = re.compile(r"\b[a-z]+ (?:[A-Z]\w* ){0,4}$")
 # What a program does with a date, it does on every day.
 _DESCRIBES = any_of(
     """covers shows displays returns defaults? means includes excludes compares filters lists
@@ -40,7 +43,8 @@ def pin_dates(text: str, now: datetime) -> str:
     pieces, copied = [], 0
     for start, reading in scan(prose, now):
         leading, trailing = wording.before(prose, start), wording.after(prose, reading.end)
-        if _means_one_time(reading, leading, trailing):
+        titled = _TITLE_WORD.match(prose, start) and _MID_SENTENCE.search(leading)
+        if not titled and _means_one_time(reading, leading, trailing):
             end = reading.end + (2 if trailing.startswith("'s") else 0)
             yearly = says("year", prose[max(reading.end - 16, start) : reading.end])
             pieces += [text[copied:end], f" ({_label(reading.period, yearly)})"]
