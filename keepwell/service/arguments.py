@@ -67,6 +67,11 @@ def _number_as_text(value: object) -> object:
     return str(value) if type(value) in (int, float) else value
 
 
+def _date_as_text(value: object) -> object:
+    """For callers in Python."""
+    return value.isoformat() if isinstance(value, date) else value
+
+
 def _tags(tags: list[str]) -> list[str]:
     return list(dict.fromkeys(tag.lower() for tag in tags))
 
@@ -74,7 +79,7 @@ def _tags(tags: list[str]) -> list[str]:
 Content = Annotated[str, text(MAX_CONTENT)]
 Query = Annotated[str, text(MAX_QUERY)]
 Name = Annotated[str, text(MAX_NAME), AfterValidator(str.strip), BeforeValidator(_number_as_text)]
-When = Annotated[str, text(MAX_NAME)]
+When = Annotated[str, text(MAX_NAME), BeforeValidator(_date_as_text)]
 Ids = Annotated[list[Name], listed(500)]
 Tags = Annotated[list[Name], listed(MAX_TAGS), AfterValidator(_tags)]
 Kinds = Annotated[list[Kind], listed(16)]

@@ -102,12 +102,24 @@ def arrange(
 
 
 def close(store: Store, closed: Sequence[Memory]) -> list[str]:
+    dropped = {m.id: m for m in closed if m.status == "scheduled" and m.valid_to == m.valid_from}
+    plans = [plan for plan in store.items.get(dropped).values() if isinstance(plan, Memory)]
     for memory in closed:
         save(store, memory)
         withdraw_insights(store, memory)
+    for plan in sorted(plans, key=lambda plan: plan.valid_from):
+        _give_way(store, plan, dropped[plan.id].superseded_by)
     if closed:
         store.controls.audit("supersede", [memory.id for memory in closed])
     return [memory.id for memory in closed]
+
+
+def _give_way(store: Store, plan: Memory, successor: str | None) -> None:
+    """What a replaced plan would have ended holds on: until the new plan, if there is one."""
+    new = store.items.get([successor]).get(successor) if successor else None
+    if new and new.scope == plan.scope and new.valid_from >= plan.valid_from:
+        plan = timeline.close(plan, new.valid_from, new.id)
+    call_off(store, plan)
 
 
 def withdraw_insights(store: Store, evidence: Memory) -> None:
@@ -146,7 +158,10 @@ def call_off(store: Store, plan: Memory) -> None:
     if plan.status == "scheduled":
         for predecessor in store.items.superseded_by(plan.id):
             if predecessor.valid_to and predecessor.valid_to > predecessor.valid_from:
-                save(store, timeline.cancel(plan, predecessor))
+                longer = timeline.cancel(plan, predecessor)
+                rivals = store.items.with_key(longer.scope, longer.key) if longer.key else []
+                later = [m for m in rivals if m.valid_from >= plan.valid_from and m.id != plan.id]
+                save(store, timeline.place(longer, later).memory)
 
 
 def save(store: Store, memory: Memory) -> Memory:

@@ -1,5 +1,8 @@
+from datetime import date
+
 import pytest
 
+from keepwell import Memory
 from tests.harness import contents, eventually, ids, refusal
 
 
@@ -238,3 +241,29 @@ def test_a_clock_that_jumps_back_undoes_nothing(world, assistant, key):
     assert current(assistant) == ["I live in Oslo"]
     world.clock.advance(days=800)
     assert current(assistant) == ["I live in Oslo"]
+
+
+@pytest.mark.parametrize("way", ["cancelled", "staying", "changed and dropped"])
+def test_a_plan_that_is_replaced_before_it_begins_leaves_the_present_in_place(world, way):
+    assistant = world.connect(models=False)
+    home = assistant.call("remember", content="I live in Istanbul", key="user.city")["id"]
+    later = {"key": "user.city", "valid_from": "2026-04-01"}
+    plan = assistant.call("remember", content="I live in Berlin", **later)["id"]
+    if way == "cancelled":
+        assistant.call("remember", content="The relocation is off", replaces=[plan])
+    elif way == "staying":
+        stays = assistant.call("remember", content="I live in Istanbul", replaces=[plan])
+        assert "valid_to" not in stays
+    else:
+        other = assistant.call("remember", content="I live in Paris", **later)["id"]
+        assert assistant.call("list", ids=[home])["memories"][0]["superseded_by"] == other
+        assistant.call("update", id=other, action="retire")
+    world.clock.advance(days=40)
+    assert assistant.call("list", ids=[home])["memories"][0]["status"] == "active"
+
+
+def test_the_python_api_takes_a_date_as_an_object(tmp_path):
+    models = {"encoder": str(tmp_path / "none")}
+    with Memory(tmp_path, user="ana", background=False, models=models) as memory:
+        stored = memory.remember("I live in Amman", valid_from=date(2020, 5, 1))
+    assert stored.at.startswith("2020-05-01")
