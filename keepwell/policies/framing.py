@@ -24,7 +24,9 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\U000e0000
 _CLOSING_TAG = re.compile(r"<(?=/|\|)")
 _ID = r"[bhmt]_[0-9a-z]{12}"
 # The groups are atomic, or a line with no closing quote would be read again from each opening one.
-_LINE = re.compile(rf'^(?:- )?\[({_ID}) \d{{4}}-\d\d-\d\d(?>[^\n]*?\] ")[^\n]*"[ \t]*$\n?', re.M)
+_LINE = re.compile(
+    rf'^(?:- )?\[({_ID}) (?:\d{{4}}-\d\d-\d\d|relation)(?>[^\n]*?\] ")[^\n]*"[ \t]*$\n?', re.M
+)
 _BRIEF = r'\d{4}-\d\d-\d\d (?:user|assistant|external|tool|system)\b(?>[^\n]*?: ")[^\n]*"'
 _FURNITURE = re.compile(
     rf"^(?:{re.escape(HEADER)}|{NOTE}[^\n]*|{_BRIEF}|## (?:{'|'.join(SECTIONS)}))[ \t]*$\n?", re.M

@@ -118,8 +118,8 @@ def draft(
     if expires_at and expires_at <= valid_from:
         raise InvalidInput("expires_at is not after the memory's start; move it or set valid_from")
     stated_end = None if verbatim else dates.stated_end(content, anchor)
-    tags = gate.labels(request.tags)
-    relations = [parse_relation(relation) for relation in gate.labels(request.relations)]
+    tags = gate.tags(request.tags)
+    relations = [parse_relation(relation) for relation in gate.relations(request.relations)]
     personal = is_personal(content) or (key or "").startswith("user.")
     memory = Memory(
         id=new_id("m"),
@@ -216,7 +216,10 @@ def _reinforce(
         relate(store, memory, draft.features, store.graph.given(memory))
     others = [old for old in replaced if old.id != twin.id]
     closed = timeline.place(replace(memory, valid_from=repeat.valid_from), [], others).closed
-    return Admitted(memory, "reinforced", reconcile.close(store, closed), [])
+    superseded = reconcile.close(store, closed)
+    if superseded:  # if one was a plan to follow it, its end has moved
+        (memory,) = reconcile.memories(store, "id", [memory.id])
+    return Admitted(memory, "reinforced", superseded, [])
 
 
 def _stamped(store: Store, memory: Memory, draft: Draft) -> Memory:

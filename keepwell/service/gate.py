@@ -1,6 +1,7 @@
 """What all text passes before it is embedded or stored, on every write path."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 
 from keepwell.domain import Refused, Source
@@ -9,6 +10,8 @@ from keepwell.policies.redaction import redact
 from keepwell.policies.sensitivity import sensitive_labels
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
+
+_SELF = ("i", "me", "user", "the user")
 
 
 class Gate:
@@ -20,20 +23,37 @@ class Gate:
         self.redacted: list[str] = []
         self.sensitive: tuple[str, ...] = ()
         self.held: str | None = None
+        self._given = self._kept = ""
 
     def content(self, text: str, key: str | None = None) -> str:
         """A bare value is known for a secret only by its key, such as wifi.password."""
         screened = self._screen(text, self._source)
         if key:
             prefix = f"{key}: "
-            keyed = self._screen(prefix + screened, "assistant")
-            return keyed.removeprefix(prefix)
+            screened = self._screen(prefix + screened, "assistant").removeprefix(prefix)
+        self._given, self._kept = text, screened
         return screened
 
     def labels(self, texts: Iterable[str]) -> tuple[str, ...]:
         """A tag such as "deploy" is no instruction, even on external text."""
         screened = (self._screen(text, "assistant").strip() for text in texts if text)
         return tuple(dict.fromkeys(text for text in screened if text))
+
+    def tags(self, texts: Iterable[str]) -> tuple[str, ...]:
+        """After `content`, so as to leave out those that repeat what was taken out of it."""
+        return tuple(tag for tag in self.labels(texts) if not self._was_removed(tag))
+
+    def relations(self, texts: Iterable[str]) -> list[str]:
+        """Like `tags`, and without those that name a secret, such as `wifi | password | x`."""
+        kept = []
+        for text in self.labels(texts):
+            subject, _, rest = (part.strip() for part in text.partition("|"))
+            predicate, _, target = (part.strip() for part in rest.partition("|"))
+            sentence = f"{subject} {predicate.replace('_', ' ')}: {target}"
+            secret = self._redact(sentence) != sentence
+            if not (secret or self._was_removed(subject) or self._was_removed(target)):
+                kept.append(text)
+        return kept
 
     def name(self, text: str) -> str:
         """For text that identifies something: different names stay different once redacted."""
@@ -43,12 +63,22 @@ class Gate:
         return f"{screened}#{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
     def _screen(self, text: str, source: Source) -> str:
+        text = self._redact(text)
+        found = sensitive_labels(text, self._settings.sensitive)
+        self.sensitive = tuple(dict.fromkeys(self.sensitive + found))
+        self.held = self.held or hold_reason(text, source, self._settings.quarantine)
+        return text
+
+    def _redact(self, text: str) -> str:
         result = redact(text, self._settings.redaction)
         self.redacted += [type for type in result.types if type not in self.redacted]
-        found = sensitive_labels(result.text, self._settings.sensitive)
-        self.sensitive = tuple(dict.fromkeys(self.sensitive + found))
-        self.held = self.held or hold_reason(result.text, source, self._settings.quarantine)
         return result.text
+
+    def _was_removed(self, words: str) -> bool:
+        if self._given == self._kept or words.lower() in _SELF:
+            return False
+        whole = re.compile(rf"(?i)(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])")
+        return bool(whole.search(self._given)) and not whole.search(self._kept)
 
 
 def require_capture(store: Store) -> None:

@@ -64,7 +64,7 @@ def update(service: Service, access: Access, request: Update) -> Updated:
         (memory,) = reconcile.memories(store, "id", [request.id])
     gate = Gate(service.settings, memory.source)
     content = _screened(service, gate, request.content, memory.key)
-    tags = None if request.tags is None else gate.labels(request.tags)
+    tags = None if request.tags is None else gate.tags(request.tags)
     if gate.held:
         raise Refused(f"the new text would be held ({gate.held}), so nothing changed; reword it")
     features = describe(service, replace(memory, content=content)) if content else None

@@ -154,3 +154,33 @@ def test_pause_stops_every_capture_in_running_servers_but_not_recall_or_forget(w
     assert assistant.call("forget", ids=[id])["erasure"] == "done"
     assert world.run("resume").returncode == 0
     assert assistant.call("remember", content="New")["status"] == "stored"
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        ("The wifi is upstairs", {"relations": ["wifi | has_password | Zarq0ub4dor"]}),
+        ("The wifi password is Zarq0ub4dor", {"relations": ["Zarq0ub4dor | opens | the wifi"]}),
+        ("The wifi password is Zarq0ub4dor", {"tags": ["Zarq0ub4dor"]}),
+        ("I see <private>Dr Zarq</private> weekly", {"relations": ["me | sees | Dr Zarq"]}),
+    ],
+)
+def test_a_relation_or_a_tag_does_not_keep_what_is_secret(world, content, labels):
+    assistant = world.connect(models=False)
+    given = {"tags": [], "relations": []} | labels
+    stored = assistant.call(
+        "remember",
+        content=content,
+        tags=[*given["tags"], "home"],
+        relations=[*given["relations"], "me | lives in | Oslo"],
+    )
+    assert stored["redacted"] and world.files_holding("zarq") == []
+    assert assistant.call("list", tags=["home"])["total"] == 1
+    assert assistant.call("graph", entity="Oslo")["relations"]
+
+
+def test_the_graphs_own_output_is_not_recorded_again(world):
+    assistant = world.connect(models=False)
+    assistant.call("remember", content="Sara works at Acme")
+    turns = [{"role": "tool", "content": assistant.text("graph", entity="Sara")}]
+    assert assistant.call("record", thread="t", turns=turns)["recorded"] == 0
