@@ -174,7 +174,7 @@ def forget(
             show(erase_all(service, caller, None, confirm), as_json)
         return
     options = {name: value for name, value in context.params.items() if name != "everything"}
-    if run_tool(use.Forget, use.forget, options).unknown:
+    if run_tool(use.Forget, partial(use.forget, by_person=True), options).unknown:
         raise typer.Exit(1)
 
 

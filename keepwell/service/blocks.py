@@ -101,11 +101,11 @@ def edit_block(
 ) -> tuple[Block, list[str]]:
     """Reads and writes under one lock, so that two agents' edits both count."""
     assert request.label and request.action != "view"
-    before = _find(store, request.label, request.scope)
+    before = _find(store, request.label, request.scope, quoted=request.action == "replace")
     if request.version not in (None, before.version):
         raise InvalidInput(
-            f"version {request.version} is stale, as the block is at {before.version}; "
-            "view it and make the edit again"
+            f"version {request.version} is stale, as the {before.scope.kind} block is at "
+            f"{before.version}; view it and make the edit again, or name another `scope`"
         )
     # The whole text is screened, since a secret or an instruction can be put together in parts.
     gate = Gate(service.settings, "assistant")
@@ -113,6 +113,8 @@ def edit_block(
     if Gate(service.settings, "assistant").name(request.label) != request.label:
         raise InvalidInput("label looks like a secret; use a name such as active_context")
     added = framing.unframe(request.text or "").text
+    if not added and (request.text or "").strip():
+        raise InvalidInput("text is Keepwell's own output; give only what stands in the quotes")
     text = gate.content(rules.edited(before.text, request.action, added, request.old_text))
     if gate.held:
         raise Refused(f"text: the block is unchanged, since it would be held ({gate.held})")
@@ -165,13 +167,23 @@ def _view(service: Service, access: Access, request: Core) -> BlockList:
     return BlockList(blocks=views, notice=f"View these by label: {left}." if left else None)
 
 
-def _find(store: Store, label: str, kind: ScopeKind | None) -> Block:
-    """The narrowest block with the label, else an empty one. A team's must be asked for."""
-    kinds = (kind,) if kind else ("user", "project", "agent")
+def _find(store: Store, label: str, kind: ScopeKind | None, *, quoted: bool = False) -> Block:
+    """The narrowest block with the label, else an empty one. A team's must be asked for.
+
+    So must the user's, from inside a project, unless it is personal or the edit has `quoted` it:
+    every other project would see the text.
+    """
+    kinds: list[ScopeKind] = [kind] if kind else ["project", "agent"]
+    if not kind and (quoted or label in rules.PERSONAL or not store.access.project):
+        kinds.append("user")
     if found := [b for b in store.blocks.all() if b.label == label and b.scope.kind in kinds]:
         return max(found, key=rules.briefing_order)
     scope = destination(store.access, kind, personal=label in rules.PERSONAL)
     return Block(new_id("b"), scope, label, "", 0, store.now, store.access.agent)
+
+
+def is_read_only(service: Service, block: Block) -> bool:
+    return _policy(service, block.label).read_only
 
 
 def _policy(service: Service, label: str) -> rules.BlockPolicy:
@@ -187,7 +199,7 @@ def _shown(service: Service, store: Store, block: Block, history: bool) -> Block
         limit=rules.limit_of(block, service.settings.blocks),
         version=block.version,
         scope=block.scope.kind,
-        read_only=_policy(service, block.label).read_only,
+        read_only=is_read_only(service, block),
         id=block.id if block.version else None,
         updated_at=stamp(block.updated_at, zone) if block.version else None,
         history=[

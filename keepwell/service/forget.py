@@ -17,6 +17,7 @@ from keepwell.domain import (
 )
 from keepwell.policies.access import destination, may_remove
 from keepwell.service.arguments import Ids, Name, Query, Request
+from keepwell.service.blocks import is_read_only
 from keepwell.service.core import Service
 from keepwell.service.erasure import (
     EVERY_STATUS,
@@ -77,13 +78,20 @@ class Forgotten(Result):
         return [*lines, f"Erasure: {self.erasure}." if self.erasure else "Nothing was erased."]
 
 
-def forget(service: Service, access: Access, request: Forget) -> Forgotten:
+def forget(
+    service: Service, access: Access, request: Forget, *, by_person: bool = False
+) -> Forgotten:
     destination(access, None)  # refuses a caller who may only read
     if request.ids and (request.query or request.thread or request.confirm):
         raise InvalidInput("ids can't be combined with query, thread or confirm; send one of them")
     if request.ids or request.confirm:
         with service.write(access) as store:
             ids = _with_turns(store, request.ids) or redeem(store, request.confirm or "")
+            if not by_person and not _read_only(service, store).isdisjoint(ids):
+                raise Refused(
+                    "ids: a block is read-only, so nothing was erased; the user erases it with "
+                    "`keepwell forget`"
+                )
             result = erase(service, store, ids, scope=request.scope if request.ids else None)
         return finished(service, result)
     if request.query and request.thread:
@@ -94,7 +102,8 @@ def forget(service: Service, access: Access, request: Forget) -> Forgotten:
         )
     ids = _select(service, access, request)
     with service.write(access) as store:
-        return preview(service, store, ids)
+        kept = set() if by_person else _read_only(service, store)
+        return preview(service, store, [id for id in ids if id not in kept])
 
 
 def preview(service: Service, store: Store, ids: Sequence[str]) -> Forgotten:
@@ -196,6 +205,10 @@ def _select(service: Service, access: Access, request: Forget) -> list[str]:
 def all_ids(store: Store, scope: ScopeKind | None = None) -> list[str]:
     ids = store.items.ids(replace(EVERYTHING, scopes=(scope,) if scope else ()))
     return ids + [one.id for one in store.containers() if scope in (None, one.scope.kind)]
+
+
+def _read_only(service: Service, store: Store) -> set[str]:
+    return {block.id for block in store.blocks.all() if is_read_only(service, block)}
 
 
 def _with_turns(store: Store, ids: Sequence[str]) -> list[str]:

@@ -167,3 +167,35 @@ def test_an_insight_is_withdrawn_with_its_evidence_even_from_another_project(wor
     assert shop.call("list", kinds="insight")["total"] == 0
     assert shop.call("list", kinds="insight", status="superseded")["total"] == 1
     assert world.files_holding("rehears") == []
+
+
+def test_a_projects_notes_do_not_go_into_the_user_block_of_the_same_label(world):
+    desktop, shop = world.connect(models=False), world.connect("shop", models=False)
+    notes = {"label": "active_context"}
+    desktop.call("core", **notes, action="set", text="Planning a trip")
+    assert "project block" in refusal(shop, "core", **notes, action="set", text="x", version=1)
+    shop.call("core", **notes, action="replace", old_text="trip", text="hike")
+    for action in ("append", "set"):
+        (edited,) = shop.call("core", **notes, action=action, text="Porting the wombat")["blocks"]
+        assert edited["scope"] == "project"
+    assert block(desktop, "active_context")["text"] == "Planning a hike"
+
+
+def test_setting_a_block_to_its_own_framed_view_does_not_empty_it(world):
+    assistant = world.connect(models=False)
+    assistant.call("core", label="user", action="set", text="Likes tea")
+    framed = assistant.text("core", label="user").replace("tea", "coffee")
+    assert "own output" in refusal(assistant, "core", label="user", action="set", text=framed)
+    assert block(assistant, "user")["text"] == "Likes tea"
+
+
+def test_only_the_person_erases_a_read_only_block(world):
+    world.connect(models=False).call("core", label="persona", action="set", text="Be kind")
+    world.configure("[blocks.persona]\nread_only = true")
+    assistant = world.connect(models=False)
+    id = block(assistant, "persona")["id"]
+    assert "read-only" in refusal(assistant, "forget", ids=[id])
+    assistant.call("remember", content="I play the oboe")
+    assistant.call("forget", confirm=assistant.call("forget", scope="user")["confirm"])
+    assert block(assistant, "persona")["text"] == "Be kind"
+    assert world.json("forget", id)["forgotten"] == [id]
