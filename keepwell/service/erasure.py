@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from keepwell.domain import Block, Filter, Item, Memory, Scope, Status, Turn
+from keepwell.policies.values import gives_other_value
 from keepwell.retrieval.mentions import Statement, block_mark, id_mark, mark_of, turn_mark
+from keepwell.retrieval.passages import sentences
 from keepwell.service import reconcile
 from keepwell.service.indexing import describe_turn, index
 from keepwell.storage.database import Store
@@ -16,6 +18,7 @@ EVERYTHING = Filter(types=("memory", "turn"), statuses=EVERY_STATUS)
 MAX_MENTIONS = 10
 # Past this many, the person is clearing out a scope rather than forgetting a fact.
 MAX_SEARCHED_FOR_MENTIONS = 50
+LONGEST_FACT = 500
 
 
 @dataclass(slots=True)
@@ -25,6 +28,23 @@ class Aftermath:
     derived: list[str] = field(default_factory=list)
     scrubbed: list[str] = field(default_factory=list)
     mentions: list[str] = field(default_factory=list)
+
+
+class _Fact(Statement):
+    """One sentence. Forgetting it spares a sentence that differs by giving another value."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._text = text
+
+    def removed_from(self, text: str, *, source: bool = False) -> str:
+        kept = []
+        for start, end in sentences(text):
+            said = text[start:end]
+            left = super().removed_from(said, source=source)
+            spared = left != said and not source and gives_other_value(self._text, said)
+            kept.append(said if spared else left)
+        return "".join(kept)
 
 
 def delete(store: Store, items: Sequence[Item]) -> None:
@@ -45,6 +65,7 @@ def forget_items(store: Store, items: Sequence[Item]) -> Aftermath:
     aftermath = Aftermath(derived=list(store.items.get(memory.id for memory in derived)))
     statements = {item.id: _statements(wide, item) for item in items}
     sources = {item.id: _sources(wide, item) for item in items if isinstance(item, Memory)}
+    derived += _held_copies(store, items)
     _bury(wide, items, derived)
     delete(store, items)
     delete(wide, derived)
@@ -56,6 +77,9 @@ def forget_items(store: Store, items: Sequence[Item]) -> Aftermath:
     for item in items:
         # Forgetting something private leaves the team's records alone.
         open_to = {s for s in store.access.writable if s.kind != "team" or s == item.scope}
+        # A held memory was never in use, and may quote the user's own words to seem harmless.
+        unused = isinstance(item, Memory) and bool(item.held)
+        in_use: set[Scope] = set() if unused else open_to
         for statement in statements[item.id] if few or isinstance(item, Memory) else ():
             if has_turns and isinstance(item, Memory):
                 linked = [
@@ -67,13 +91,13 @@ def forget_items(store: Store, items: Sequence[Item]) -> Aftermath:
                 found = [
                     turn
                     for turn in _turns(store, _holding(store, statement))
-                    if turn.scope in open_to
+                    if turn.scope in (open_to if turn.held else in_use)
                 ]
                 scrubbed += _scrub_turns(store, statement, found, source=False)
             if has_turns:
-                scrubbed += _scrub_summaries(wide, open_to, statement, sources.get(item.id, []))
+                scrubbed += _scrub_summaries(wide, in_use, statement, sources.get(item.id, []))
             if has_blocks and isinstance(item, Memory):
-                blocks = [block for block in store.blocks.all() if block.scope in open_to]
+                blocks = [block for block in store.blocks.all() if block.scope in in_use]
                 scrubbed += [
                     b.id for b in blocks if store.blocks.rewrite(b, statement.removed_from)
                 ]
@@ -112,9 +136,32 @@ def _derived(store: Store, items: Sequence[Item]) -> list[Memory]:
     return derived
 
 
+def _held_copies(store: Store, items: Sequence[Item]) -> list[Memory]:
+    """No result may name what is held, so a copy left there would go unnoticed."""
+    held = store.items.get(store.items.ids(Filter(statuses=("held",))))
+    if not held:
+        return []
+    marks = {mark_of(item.content) for item in items if isinstance(item, Memory) and not item.held}
+    gone = {item.id for item in items}
+    return [
+        memory
+        for memory in held.values()
+        if isinstance(memory, Memory)
+        and memory.id not in gone
+        and memory.scope.kind != "team"
+        and memory.scope in store.access.writable
+        and mark_of(memory.content) in marks
+    ]
+
+
 def _statements(store: Store, item: Item) -> list[Statement]:
     earlier = store.items.history(item) if isinstance(item, Memory) else []
-    return [Statement(text) for text in (item.content, *(old.content for old in earlier))]
+    return [
+        _Fact(text)
+        if len(text) <= LONGEST_FACT and len([*sentences(text)]) == 1
+        else Statement(text)
+        for text in (item.content, *(old.content for old in earlier))
+    ]
 
 
 def _sources(store: Store, memory: Memory) -> list[str]:
@@ -123,12 +170,16 @@ def _sources(store: Store, memory: Memory) -> list[str]:
 
 def _bury(store: Store, items: Sequence[Item], derived: Sequence[Memory]) -> None:
     marks: dict[Scope, list[str]] = {}
+    has_turns = any(isinstance(item, Turn) for item in items)
+    threads = {(t.scope, t.name): t.id for t in store.threads.latest()} if has_turns else {}
     for item in (*items, *(memory for memory in derived if memory.kind == "insight")):
         if isinstance(item, Memory):
             texts = (item.content, *(old.content for old in store.items.history(item)))
             marks.setdefault(item.scope, []).extend(map(mark_of, texts))
         elif item.ref:
-            marks.setdefault(item.scope, []).append(turn_mark(item.thread, item.ref))
+            # By name for imports; by id for `record`, since a new thread may reuse both names.
+            names = (item.thread, threads[item.scope, item.thread])
+            marks.setdefault(item.scope, []).extend(turn_mark(name, item.ref) for name in names)
     for item in (*items, *derived):
         marks.setdefault(item.scope, []).append(id_mark(item.id))
     for scope, of_scope in marks.items():

@@ -19,6 +19,7 @@ from keepwell.domain import (
 )
 from keepwell.policies import framing
 from keepwell.policies.access import destination, require_shareable
+from keepwell.retrieval.mentions import turn_mark
 from keepwell.service.arguments import Arguments, Name, Request, When, instant, listed, text
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
@@ -95,7 +96,12 @@ def record(service: Service, access: Access, request: Record) -> Recorded:
     with service.write(access) as store:
         require_capture(store)
         thread = thread_for(store, name, request.scope)
-        thread, turns = append(service, store, thread, list(zip(drafts, features, strict=True)))
+        wanted = [
+            (draft, described)
+            for draft, described in zip(drafts, features, strict=True)
+            if not _was_forgotten(store, thread, draft)
+        ]
+        thread, turns = append(service, store, thread, wanted)
         summarised = bool(summary) and not gate.held
         if summarised:
             require_shareable(thread.scope, gate.sensitive, service.settings.team)
@@ -119,6 +125,13 @@ def record(service: Service, access: Access, request: Record) -> Recorded:
             "A summary is due: pass one in `summary` next time." if due else None,
         ),
     )
+
+
+def _was_forgotten(store: Store, thread: Thread, turn: Turn) -> bool:
+    """A client that sends its whole transcript each time must not bring a turn back."""
+    if not (turn.ref and thread.last_position):
+        return False
+    return store.tombstones.has(turn_mark(thread.id, turn.ref))
 
 
 def append(
