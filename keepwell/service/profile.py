@@ -66,7 +66,9 @@ def profile_values(service: Service, store: Store) -> list[ProfileValue]:
     if policy.fields:  # these can change after a memory is stored, so they are not marked
         latest = store.items.page(Filter(), SCANNED_FOR_OWN_FIELDS)
         memories += [item for item in latest if isinstance(item, Memory)]
-    return profile({memory.id: memory for memory in memories}.values(), policy)
+    # In what a colleague has shared, "I" is the colleague.
+    own = {m.id: m for m in memories if m.scope.kind != "team" or m.author == store.access.user}
+    return profile(own.values(), policy)
 
 
 def learning_note(missing: list[str]) -> str:

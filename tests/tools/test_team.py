@@ -136,3 +136,9 @@ def test_erasing_a_shared_memory_erases_other_members_insights_from_it(team):
     ben.call("remember", content="Tuesdays are risky", kind="insight", evidence=[shared])
     assert "derived" not in ana.call("forget", ids=[shared])
     assert ben.call("list")["total"] == 0
+
+
+def test_what_a_colleague_shares_of_themselves_is_not_in_ones_profile(team):
+    ana, ben, *_ = team
+    ben.call("remember", content="I live in Oslo", scope="team")
+    assert "Oslo" in ben.read("memory://profile") and "Oslo" not in ana.read("memory://profile")
