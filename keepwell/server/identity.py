@@ -59,7 +59,7 @@ class LocalIdentity:
         if self._follows_roots and capabilities and capabilities.roots is not None:
             if not is_version_at_least(context.protocol_version, "2026-07-28"):
                 await self._ask_for_roots(context)
-            elif self._must_ask_for_roots(responses):
+            elif self._must_ask_for_roots(context, responses):
                 return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()})
         return Caller(
             self._settings.user, self._settings.agent or client_name(context), self._binding
@@ -67,6 +67,7 @@ class LocalIdentity:
 
     def roots_changed(self) -> None:
         self._roots_known = False
+        self._asked_at = None
 
     async def _ask_for_roots(self, context: Context) -> None:
         async with self._asking:
@@ -78,7 +79,7 @@ class LocalIdentity:
                 self._follow(await context.session.send_request(request, types.ListRootsResult))
             self._roots_known = True
 
-    def _must_ask_for_roots(self, responses: types.InputResponses | None) -> bool:
+    def _must_ask_for_roots(self, context: Context, responses: types.InputResponses | None) -> bool:
         """A client that refuses never tells us, so silence counts as its answer after a while."""
         if responses is not None:
             if isinstance(answer := responses.get(_ROOTS), types.ListRootsResult):
@@ -86,8 +87,9 @@ class LocalIdentity:
             self._roots_known = True
         if self._roots_known:
             return False
-        self._asked_at = self._asked_at or time.monotonic()
-        return time.monotonic() - self._asked_at < ROOTS_WAIT_SECONDS
+        if context.method != "completion/complete":  # its reply can't carry the question
+            self._asked_at = self._asked_at or time.monotonic()
+        return self._asked_at is None or time.monotonic() - self._asked_at < ROOTS_WAIT_SECONDS
 
     def _follow(self, answer: types.ListRootsResult) -> None:
         folders = (folder_from_uri(str(root.uri)) for root in answer.roots)
