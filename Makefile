@@ -4,6 +4,8 @@ INSTALLED := .venv/.installed
 PYTEST_FLAGS ?= -n 2 --dist loadfile
 
 export ORT_DISABLE_TELEMETRY := 1
+# Dependencies are compiled on first use. Without the cache, every server would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install models demo test test-postgres lint docs bundle
 

@@ -59,7 +59,6 @@ def serve(
         raise InvalidInput("--host, --port and --no-worker are for HTTP; add --http")
     # Whatever a dependency prints while it loads must not reach the client.
     with redirect_stdout(sys.stderr), _kept_for_good():
-        from keepwell.server.stdio import serve_stdio
         from keepwell.service.core import Service
         from keepwell.service.logs import start_logging
         from keepwell.settings import load_settings
@@ -73,6 +72,8 @@ def serve(
         start_logging(settings.home)
         service = Service(settings)
         service.load_libraries()
+        service.encoder.preload()  # on another core, while the SDK is imported
+        from keepwell.server.stdio import serve_stdio
     with service:
         serve_stdio(service, unbound=no_project)
 

@@ -136,16 +136,21 @@ class Model(Generic[T]):
 
         Callers wait only during the first seconds of a load, so a slow one holds nobody up.
         """
-        if self._host.children.closed.is_set():
-            return None
+        self.preload()
         loading = self._loading
-        if loading is None or loading.error or loading.died:
-            manifest = self._usable_manifest()
-            if manifest is None:
-                return None
-            loading = self._start_loading(manifest, retry=False)
+        if loading is None or self._host.children.closed.is_set():
+            return None
         loading.finished.wait(max(0.0, loading.patience_ends - time.monotonic()))
-        return cast("T | None", loading.model)
+        return None if loading.died else cast("T | None", loading.model)
+
+    def preload(self) -> None:
+        """Starts loading it, if it is prepared, and doesn't wait."""
+        loading = self._loading
+        wanted = loading is None or loading.error or loading.died
+        if not wanted or self._host.children.closed.is_set():
+            return
+        if manifest := self._usable_manifest():
+            self._start_loading(manifest, retry=False)
 
     def prepare(self, progress: Callable[[str], None] | None = None) -> T:
         """The model, after preparing, repairing and loading it as needed. Raises `ModelError`."""

@@ -37,8 +37,13 @@ def project_name(typed: str) -> str:
 
 
 def policy_of(project: Project | None, policies: Policies) -> ProjectPolicy:
-    found = project and (policies.get(project.id) or policies.get(project.name))
-    return found or ProjectPolicy()
+    """A project gets a suffix if its name is taken, and that must not cost it its isolation."""
+    if project is None:
+        return ProjectPolicy()
+    if found := policies.get(project.id) or policies.get(project.name):
+        return found
+    namesake = policies.get(regex.sub(r"-\d+$", "", project.name))
+    return ProjectPolicy(isolated=bool(namesake and namesake.isolated))
 
 
 class TeamPolicy(Section):

@@ -24,6 +24,8 @@ _ASKS_WHEN = regex.compile(
 _ABOUT_USER = regex.compile(r"(?i)\b(?:i|my|me|mine|user)\b")
 _ABOUT_ASSISTANT = regex.compile(r"(?i)\b(?:you (?:said|told|gave|wrote|\w{1,30}ed)|did you)\b")
 _ASKS = regex.compile(r"(?i)\b(?:what|when|where|who|why|which|did|should)\b")
+# A capital inside a sentence marks a name. Alone, the language and the city may be meant too.
+_NAMES = regex.compile(r"\b\p{Ll}+ \p{Lu}\p{Ll}|^(?:Go|Nice)\??$")
 _WORDS = regex.compile(r"\w+")
 
 
@@ -46,7 +48,7 @@ class Reading:
 def needs_memory(query: str) -> bool:
     words = set(_WORDS.findall(query.lower()))
     polite = words & COURTESIES and words <= COURTESIES | STOP_WORDS | {"s"}
-    return not polite or bool(_ASKS.search(query))
+    return not polite or bool(_ASKS.search(query) or _NAMES.search(query.strip()))
 
 
 def read(text: str, speakers: Iterable[str], periods: Sequence[Period]) -> Reading:

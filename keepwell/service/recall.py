@@ -105,7 +105,7 @@ def recall(service: Service, access: Access, request: Recall) -> Recalled:
     filter = _filter(service, request)
     if not needs_memory(request.query) and not request.also:
         return Recalled(results=[], semantic=service.encoder.prepared, truncated=False)
-    rewrites = assisted.rewrites(service, request.query) if request.deep else []
+    rewrites = assisted.rewrites(service, access, request.query) if request.deep else []
     question = prepare(service, access, [request.query, *request.also, *rewrites], filter)
     shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:

@@ -22,12 +22,8 @@ SCOPES: sa.BindParameter[int] = sa.bindparam("scopes", expanding=True)
 IDS: sa.BindParameter[object] = sa.bindparam("ids", expanding=True)
 
 _CANDIDATES = sa.select(t.scope).where(
-    sa.or_(
-        t.scope.c.owner == sa.bindparam("owner"),
-        sa.and_(
-            t.scope.c.owner == "", t.scope.c.project_id.in_(sa.bindparam("teams", expanding=True))
-        ),
-    )
+    t.scope.c.owner.in_([sa.bindparam("owner"), sa.literal("")]),  # a team's scope has no owner
+    t.scope.c.project_id.in_(sa.bindparam("projects", expanding=True)),
 )
 _RAISE_VERSIONS = (
     t.scope.update().where(t.scope.c.id.in_(SCOPES)).values(version=t.scope.c.version + 1)
@@ -47,8 +43,8 @@ class Reach:
         self.versions: dict[int, int] = {}
         self.ids: dict[Scope, int] = {}
         self.scopes: dict[int, Scope] = {}
-        teams = [scope.project for scope in access.readable if scope.kind == "team"]
-        for row in connection.execute(_CANDIDATES, {"owner": access.user, "teams": teams}):
+        projects = list({scope.project for scope in access.readable})
+        for row in connection.execute(_CANDIDATES, {"owner": access.user, "projects": projects}):
             if scope_of(row) in access.readable:
                 self._include(row)
 

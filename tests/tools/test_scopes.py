@@ -220,3 +220,14 @@ def test_a_moved_memory_is_found_in_its_new_scope_only(world):
     assert ids(beta.call("recall", **query)) == [id]
     beta.call("update", id=id, scope="agent")
     assert ids(alpha.call("recall", **query)) == [] and ids(beta.call("recall", **query)) == [id]
+
+
+def test_a_folder_whose_name_is_taken_is_isolated_like_its_namesake(world, tmp_path):
+    world.configure("[projects.client]\nisolated = true")
+    desktop = world.connect()
+    desktop.call("remember", content="I keep a wombat")
+    desktop.call("remember", content="The launch is in May", project="client")
+    (tmp_path / "client").mkdir()
+    with world.spawn(cwd=tmp_path / "client") as coder:
+        assert coder.call("remember", content="Builds use make")["project"] == "client-2"
+        assert contents(coder.call("list")) == ["Builds use make"]

@@ -69,6 +69,8 @@ def parse_relation(text: str) -> Relation:
         return relate(subject, ALIAS, target) if both_named else Relation(subject, "is a", target)
     if len(core) == 2 and core[1] == "of" and (role := role_named(core[0])):
         return relate(subject, ALIAS, role_of(target, *role))
+    if core in (["mentors"], ["coaches"], ["teaches"], ["tutors"]):  # verbs, not plural roles
+        return Relation(subject, core[0], target)
     if core and core[:-1] in ([], ["has"], ["have"]) and (role := role_named(core[-1])):
         # With no verb, "user | sister | Sara" and "Sara | sister | user" mean the same.
         owner, holder = (

@@ -3,7 +3,6 @@
 from keepwell.domain import Access, KeepwellError
 from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
-from keepwell.policies.access import own
 from keepwell.service.assisted.outbound import sendable
 from keepwell.service.core import Service
 
@@ -23,17 +22,16 @@ class Rewritten(Answer):
     answer: str
 
 
-def rewrites(service: Service, query: str, access: Access | None = None) -> list[str]:
+def rewrites(service: Service, access: Access, query: str) -> list[str]:
     """More texts to search with, the hypothetical answer last. Empty when off or on any failure.
 
-    It waits for the network, so call it outside any transaction. `access` says whose pause
-    applies; without it, the local user's does.
+    It waits for the network, so call it outside any transaction.
     """
     settings = service.settings
     if not settings.llm.does("rewrites") or not (text := sendable(settings, query)):
         return []
     try:
-        with service.read(access or own(settings.user, "", [])) as store:
+        with service.read(access) as store:
             if store.controls.paused_since():
                 return []
         material = f"Query: {framing.quote(text[:LONGEST_QUERY])}"
