@@ -88,6 +88,7 @@ def export(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file, instead of standard output.")
     ] = None,
+    force: Annotated[bool, Option("--force", help="Replace a Markdown file that exists.")] = False,
     home: Home = None,
 ) -> None:
     """Write out all your memory. `keepwell forget` can't reach what was written."""
@@ -96,6 +97,8 @@ def export(
 
     if format not in ("jsonl", "markdown", "agents"):
         raise InvalidInput("--format is unknown; use jsonl, markdown or agents")
+    if output and format != "jsonl" and output.is_file() and not force:
+        raise InvalidInput(f"{output} exists, and may be your own; add --force to replace it")
     with opened(home) as (service, caller):
         store = service.database.path
         if output and store and output.resolve() == store.resolve():

@@ -163,8 +163,10 @@ def admit(service: Service, store: Store, draft: Draft) -> Admitted:
         if memory.key:  # the same wording under a key takes over from the copy that had none
             replaced += [twin for twin in twins if not twin.key and not twin.held]
         admitted = _store(service, store, replace(draft, memory=memory), replaced)
+    # Forgetting the evidence may erase what cites it, so a teammate's memory takes none.
+    theirs = admitted.memory.author not in ("", store.access.user)
     for id in evidence:
-        if id != admitted.memory.id:
+        if id != admitted.memory.id and not theirs:
             store.links.add(admitted.memory, "evidence", id)
     store.controls.audit("hold" if admitted.memory.held else "write", [admitted.memory.id])
     if admitted.memory.scope.kind == "team":

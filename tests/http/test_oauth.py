@@ -107,3 +107,5 @@ def test_users_and_agents_can_come_from_other_claims(world):
             verified = issuer.sign(**claims, email_verified=True)
             site.post(verified, "remember", content="Check the tests first", scope="agent")
             assert total(site, site.token("ana@example.com", agent="reviewer")) == 1
+            lookalike = issuer.sign(**claims | {"azp": "Reviewer"}, email_verified=True)
+            assert total(site, lookalike) == 0

@@ -142,3 +142,12 @@ def test_what_a_colleague_shares_of_themselves_is_not_in_ones_profile(team):
     ana, ben, *_ = team
     ben.call("remember", content="I live in Oslo", scope="team")
     assert "Oslo" in ben.read("memory://profile") and "Oslo" not in ana.read("memory://profile")
+
+
+def test_repeating_a_teammates_memory_with_evidence_gives_no_way_to_erase_it(team):
+    _, ben, _, dev = team
+    shared = ben.call("remember", content="Deploys are slow", scope="team")["id"]
+    own = dev.call("remember", content="A deploy took an hour")["id"]
+    dev.call("remember", content="Deploys are slow", scope="team", kind="insight", evidence=[own])
+    dev.call("forget", ids=[own])
+    assert ids(ben.call("list")) == [shared]

@@ -65,3 +65,13 @@ def test_backups_go_outside_the_home_and_the_store_is_never_written_over(keepwel
         with pytest.raises(InvalidInput, match="the store itself"):
             keepwell(*command, ana.service.database.path)
     assert set(ana.memories()) == {"Prefers tea"}
+
+
+def test_markdown_replaces_a_file_only_when_told_to(keepwell, ana, file):
+    ana.remember("Prefers tea")
+    path = file("notes.md", "My own notes")
+    with pytest.raises(InvalidInput, match="--force"):
+        keepwell("export", "--format", "markdown", "-o", path)
+    assert path.read_text("utf-8") == "My own notes"
+    keepwell("export", "--format", "markdown", "-o", path, "--force")
+    assert "Prefers tea" in path.read_text("utf-8")

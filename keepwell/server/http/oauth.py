@@ -1,5 +1,6 @@
 """Keepwell as an OAuth resource server: from an issuer's JWT to a caller."""
 
+import hashlib
 from typing import Any
 
 import jwt
@@ -53,7 +54,7 @@ class OAuth:
         if policy.required_scope and policy.required_scope not in granted:
             raise MissingScope(f"the token lacks the scope {policy.required_scope}; ask for it")
         named = claims.get(policy.agent_claim) if policy.agent_claim else None
-        agent = project_name(named) if isinstance(named, str) else ""
+        agent = _agent(named) if isinstance(named, str) else ""
         read_only = policy.write_scope is not None and policy.write_scope not in granted
         limits = Limits(read_only=read_only, agent_scope=bool(agent))
         return Caller(self._user(claims), agent or UNNAMED_AGENT, None, limits)
@@ -89,6 +90,14 @@ class OAuth:
         if len(user) > MAX_NAME:
             raise BadToken(f"names a user of over {MAX_NAME} characters")
         return user
+
+
+def _agent(claim: str) -> str:
+    """Two clients whose names differ only in what a name drops still get a scope each."""
+    name = project_name(claim)
+    if name == claim or not name:
+        return name
+    return f"{name[:50]}-{hashlib.sha256(claim.encode(errors='replace')).hexdigest()[:12]}"
 
 
 def _scopes(claims: dict[str, Any]) -> list[object]:
