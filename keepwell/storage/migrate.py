@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+# Alembic's only native code, which can hang Windows if it is first imported while stdin is read.
+import markupsafe  # noqa: F401
 import sqlalchemy as sa
 
 from keepwell.domain import StoreError

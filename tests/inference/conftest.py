@@ -11,7 +11,7 @@ import pytest
 
 from keepwell.inference.children import QUIET
 from keepwell.inference.models import ModelOptions, Models
-from tests.inference.samples import E5, MINILM, MULTILINGUAL, NLI, PAIRS, RERANKER, TEXTS
+from tests.inference.samples import E5, MINILM, MULTILINGUAL, PAIRS, RERANKER, TEXTS
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +29,6 @@ def folders(tmp_path_factory):
         MULTILINGUAL: {"name": MULTILINGUAL, "texts": TEXTS},
         E5: {"name": E5, "texts": TEXTS, "prompts": ["query: ", "passage: "]},
         RERANKER: {"name": RERANKER, "pairs": PAIRS},
-        NLI: {"name": NLI, "pairs": PAIRS},
     }
     subprocess.run(
         [sys.executable, "-P", Path(__file__).with_name("originals.py"), root],

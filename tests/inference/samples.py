@@ -4,7 +4,6 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 E5 = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-NLI = "cross-encoder/nli-deberta-v3-xsmall"
 
 TEXTS = [
     "The spare key is under the blue flowerpot by the back door.",

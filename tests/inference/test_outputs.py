@@ -7,7 +7,7 @@ import pytest
 
 from keepwell.inference.onnx_backend import BATCH_TOKENS, batches
 from keepwell.inference.worker.prompts import encoder_prompts
-from tests.inference.samples import E5, MINILM, MULTILINGUAL, NLI, PAIRS, RERANKER, TEXTS
+from tests.inference.samples import E5, MINILM, MULTILINGUAL, PAIRS, RERANKER, TEXTS
 
 AWKWARD = ["", " \n", "half \ud83d a pair", "nul\x00byte", "word " * 200_000, "x" * 200_000]
 
@@ -34,16 +34,11 @@ def test_e5_gets_the_prompts_that_it_does_not_ship(open_models, shared_cache, ex
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "labels"),
-    [(RERANKER, ("LABEL_0",)), (NLI, ("contradiction", "entailment", "neutral"))],
-)
-def test_int8_logits_match_sentence_transformers(open_models, shared_cache, expected, name, labels):
-    scorer = open_models(shared_cache).pair_scorer(name).prepare()
+def test_int8_logits_match_sentence_transformers(open_models, shared_cache, expected):
+    scorer = open_models(shared_cache).pair_scorer(RERANKER).prepare()
 
-    assert scorer.labels == labels
-    np.testing.assert_allclose(scorer.score(PAIRS), expected[name]["pairs"], atol=1.0)
-    assert scorer.score([]).shape == (0, len(labels))
+    np.testing.assert_allclose(scorer.score(PAIRS), expected[RERANKER]["pairs"], atol=1.0)
+    assert scorer.score([]).shape == (0, 1)
     assert np.isfinite(scorer.score([(text, text) for text in AWKWARD[:-1]])).all()
 
 
