@@ -52,6 +52,8 @@ class Dashboard:
 
 
 PAGES: dict[str, Callable[[Dashboard], httpx2.Response]] = {
+    # First, or this run's own reads would fill its page before it reached the older entries.
+    "one memory's audit log": lambda d: d.get(f"/audit?action=all&id={d.id}"),
     "memories": lambda d: d.get("/"),
     "their next page": lambda d: d.get(d.older),
     "of one kind": lambda d: d.get("/?kind=fact"),
@@ -69,7 +71,6 @@ PAGES: dict[str, Callable[[Dashboard], httpx2.Response]] = {
     "graph": lambda d: d.get("/graph"),
     "threads": lambda d: d.get("/threads"),
     "audit log": lambda d: d.get("/audit"),
-    "one memory's audit log": lambda d: d.get(f"/audit?action=all&id={d.id}"),
 }
 
 

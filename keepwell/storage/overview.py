@@ -17,7 +17,7 @@ _c = t.item.c
 Position = tuple[datetime, str]
 """The time and id that a page ended on."""
 CONSIDERED = 500
-"""For a part of the inbox, so that its work doesn't grow with the store."""
+"""For the graph and each part of the inbox, so that their work doesn't grow with the store."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,21 +150,23 @@ class Overview:
         return [Rewording(*row) for row in self._execute(query)]
 
     def latest_edges(self, filter: Filter, limit: int) -> list[Edge]:
-        edge = t.edge.c
-        query = (
-            sa.select(_c.recorded_at, edge.subject, edge.predicate, edge.object, edge.item_id)
-            .join(t.edge, of_item(t.edge))
-            .where(_c.scope_id == SCOPE, *allowed(filter))
-            .order_by(_c.recorded_at.desc(), _c.id.desc())
-            .limit(limit)
+        """Starts from the edges, since a store may have many memories and few of those."""
+        c = t.edge.c
+        latest = (
+            sa.select(c.scope_id, c.item_id, c.at)
+            .where(c.scope_id.in_(self._reach.selected(filter)))
+            .order_by(c.at.desc(), c.item_id.desc())
+            .limit(CONSIDERED)
         )
-        times = moments(self._reach.now, filter)
-        found = [
-            tuple(row)
-            for scope in self._reach.selected(filter)
-            for row in self._execute(query, {**times, "scope": scope})
-        ]
-        return [Edge(*row[1:]) for row in sorted(found, reverse=True)[:limit]]
+        ids = {row.item_id for row in self._execute(latest)}
+        query = (
+            sa.select(c.at, c.item_id, c.subject, c.predicate, c.object)
+            .where(self._reach.within(t.edge), c.item_id.in_(ids))
+            .where(sa.exists().where(of_item(t.edge), *allowed(filter)))
+        )
+        rows = self._execute(query, moments(self._reach.now, filter))
+        found = sorted(rows, key=tuple, reverse=True)[:limit]
+        return [Edge(row.subject, row.predicate, row.object, row.item_id) for row in found]
 
     def entities_of(self, memory_ids: Collection[str]) -> dict[str, Entity]:
         """By key, each with the most telling type that these memories give it."""

@@ -178,7 +178,7 @@ def test_html_stays_text_on_every_page_and_a_phone_needs_no_sideways_scrolling(a
 
 
 def test_the_graph_joins_relatives_to_you_and_opens_a_name(ana, page):
-    for text in ("My sister Sara works at Acme", "I live in Porto"):
+    for text in ("My sister Sara works at Acme", "I live in Oslo", "I live in Porto"):
         ana.remember(text)
     page.goto("/graph")
     assert set(page.locator(".node").all_text_contents()) == {"You", "Sara", "Acme", "Porto"}
