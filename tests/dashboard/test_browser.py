@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,11 @@ from playwright.sync_api import sync_playwright
 from tests.dashboard.people import PLANTED
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-# Chromium's own interface, icons and a new frame for each page cost more than the pages do.
+# Chromium's processes, its interface and a new frame for each page cost more than the pages do.
 FRUGAL = [
     "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
+    *(["--single-process"] if sys.platform == "linux" else []),
     "--disable-software-rasterizer",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
     "RenderDocument,SpareRendererForSitePerProcess,PaintHolding,"
@@ -42,9 +44,9 @@ def browser():
 
 @pytest.fixture(scope="module")
 def tab(browser, site):
-    with browser.new_context(base_url=site.url) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        yield context.new_page()
+    tab = browser.new_page(base_url=site.url)
+    tab.set_default_timeout(PATIENCE_MS)
+    return tab
 
 
 @pytest.fixture
