@@ -24,7 +24,9 @@ def pool():
 
 
 def someone_waits(world):
-    waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = %s"
+    waiting = (
+        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = %s"
+    )
     eventually(lambda: sql(world.database_url, waiting, "advisory"))
 
 
