@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated
 
-from keepwell.domain import InvalidInput, NotFound, new_id
+from keepwell.domain import InvalidInput, NotFound, Refused, new_id
 from keepwell.policies.access import Limits, project_name
 from keepwell.service.arguments import Arguments, Name, When, instant, listed
 from keepwell.service.caller import Caller, project_called
@@ -155,6 +155,9 @@ def open_session(service: Service, secret: str) -> str | None:
     opener = _live(service, secret, "link", "api")
     if opener is None:
         return None
+    # The dashboard releases held text and shows every agent's notes, so it is for the person.
+    if opener.kind == "api" and opener.agent:
+        raise Refused("that token is an agent's; sign in with one made without --agent")
     now = service.clock()
     session = replace(
         opener, id=new_id("k"), kind="session", created_at=now, expires_at=now + SESSION_LIFE

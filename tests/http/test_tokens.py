@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from keepwell.domain import InvalidInput, NotFound
+from keepwell.domain import InvalidInput, NotFound, Refused
 from keepwell.policies.access import Limits
 from keepwell.service import tokens
 from keepwell.service.caller import Caller
@@ -172,3 +172,8 @@ def test_each_secret_opens_only_its_own_door_and_none_is_stored(shared_world, si
     assert not any(tokens.verify_session(site.service, secret) for secret in (token, link))
     assert tokens.open_session(site.service, session) is None
     assert shared_world.files_holding(*(secret[-64:] for secret in (token, link, session))) == []
+
+
+def test_an_agents_token_does_not_open_the_dashboard(site):
+    with pytest.raises(Refused, match="--agent"):
+        tokens.open_session(site.service, site.token(agent="reviewer"))
