@@ -10,7 +10,7 @@ from pydantic import Field
 from keepwell.domain import Access, EntityType, Filter
 from keepwell.policies import framing
 from keepwell.retrieval.budget import pack, tokens
-from keepwell.retrieval.entities import SAME_AS, entity, query_keys
+from keepwell.retrieval.entities import SAME_AS, asked_of_self, entity, query_keys
 from keepwell.service.arguments import Name, Request, When, instant
 from keepwell.service.core import Service
 from keepwell.service.results import Data, ItemView, Result, glimpse
@@ -121,6 +121,9 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
 def leads(store: Store, query: str, filter: Filter) -> Leads:
     """What the graph adds to a search: other names for what the query names, and what is near."""
     filter, keys = replace(filter, types=("memory",)), query_keys(query)
+    if predicate := asked_of_self(query):
+        own = store.graph.edges([USER], filter, HUB_EDGES, predicate)
+        return Leads({edge.memory_id: 1.0 for edge in own if edge.subject == USER}, ())
     direct = store.graph.edges(keys, filter, MAX_EDGES)
     if not direct:
         return NO_LEADS

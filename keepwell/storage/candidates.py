@@ -64,7 +64,7 @@ _SPEAKERS = _speakers()
 
 
 @lru_cache(maxsize=64)
-def _at_places(filter: Filter) -> sa.Select[Any]:
+def _at_places(filter: Filter) -> sa.Select[Any, Any, Any]:
     return _AT_PLACES.where(*allowed(filter))
 
 

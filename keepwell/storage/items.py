@@ -148,7 +148,9 @@ class Items:
         ]
 
     def superseded_by(self, id: str) -> list[Memory]:
-        return self._memories(_ITEMS.where(self._reach.within(t.item), _c.superseded_by == id))
+        # The sum keeps SQLite from preferring an index of the scope to that of the successor.
+        within = (_c.scope_id + 0).in_(list(self._reach.scopes))
+        return self._memories(_ITEMS.where(within, _c.superseded_by == id))
 
     def fading(self, share: float, limit: int) -> list[Memory]:
         """Active memories that are at least `share` of the way to fading, soonest first."""

@@ -73,7 +73,8 @@ class Keywords:
         if not postings:
             return np.empty(0, np.int64), np.empty(0)
         ids, places = np.unique(np.concatenate(postings), return_inverse=True)
-        return ids, np.bincount(places, np.repeat(rarities, list(map(len, postings))), len(ids))
+        sums = np.bincount(places, np.repeat(rarities, list(map(len, postings))), len(ids))
+        return ids, np.asarray(sums, np.float64)
 
 
 def sections(db: sqlite3.Connection, scope_ids: Collection[int]) -> list[Section]:

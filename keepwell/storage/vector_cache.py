@@ -63,8 +63,8 @@ class VectorIndex:
     ) -> list[tuple[float, int]]:
         """Cosines and passage ids, in no order: at least the best `limit`."""
         with self._lock:
-            parts = filter(None, (self._latest, self._older))
-            return [pair for part in parts for pair in part.nearest(query, limit, among)]
+            parts: list[Exact | Compressed | None] = [self._latest, self._older]
+            return [pair for part in parts if part for pair in part.nearest(query, limit, among)]
 
     def _reconcile(self, db: sqlite3.Connection) -> None:
         stored = listed(db, f"SELECT passage_id {_OF_SHELF}", [*astuple(self._shelf)])

@@ -72,3 +72,11 @@ def test_an_edge_shares_its_memorys_validity_and_erasure(world, assistant):
 def test_a_first_name_finds_the_full_one(assistant):
     assistant.call("remember", content="Sara Khan works at Google")
     assert triples(assistant, "Sara") == {("Sara Khan", "works at", "Google")}
+
+
+def test_a_question_about_the_user_puts_their_own_fact_first(assistant):
+    own = {"where do I live": "I moved to Lisbon", "Where does the user work?": "I joined Initech"}
+    for content in (*own.values(), "Sara lives in Berlin", "Tom works at Acme"):
+        assistant.call("remember", content=content)
+    for query, fact in own.items():
+        assert contents(assistant.call("recall", query=query))[0] == fact

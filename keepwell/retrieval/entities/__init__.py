@@ -2,7 +2,7 @@
 
 from keepwell.domain import Entity, EntityType, Relation
 from keepwell.retrieval.entities.extraction import extract
-from keepwell.retrieval.entities.lookup import entity, parse_relation, query_keys
+from keepwell.retrieval.entities.lookup import asked_of_self, entity, parse_relation, query_keys
 from keepwell.retrieval.entities.values import SAME_AS, Extracted
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "EntityType",
     "Extracted",
     "Relation",
+    "asked_of_self",
     "entity",
     "extract",
     "parse_relation",

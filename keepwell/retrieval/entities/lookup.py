@@ -1,5 +1,7 @@
 """Turning what a caller typed (a name, a relation, a query) into the graph's own terms."""
 
+import re
+
 from keepwell.domain import MAX_NAME, MAX_QUERY, Entity, InvalidInput, Relation
 from keepwell.retrieval.entities import lexicon
 from keepwell.retrieval.entities.common_words import is_common
@@ -15,6 +17,10 @@ MAX_QUERY_KEYS = 64
 _EXAMPLE = '"Sara | works at | Acme"'
 _SELF = ("i", "me", "my", "myself", "user")
 _LONGEST_PHRASE = 4
+_ASKS_OF_SELF = re.compile(
+    r"(?i)\s*(?:where|who|(?:what|which)(?: \w+)?) (?:do i|does (?:the )?user) "
+    r"(?:currently |now )?(\w+)(?: (in|at|for|to|on|with))?(?: now| these days)?\W*$"
+)
 
 
 def entity(name: str) -> Entity:
@@ -96,6 +102,16 @@ def query_keys(query: str) -> list[str]:
     ranked = dict.fromkeys(likely + sorted(possible, key=lambda key: key.count(" ")))
     keys = [key for key in ranked if key and key != USER.key][:MAX_QUERY_KEYS]
     return sorted(keys, key=len, reverse=True)
+
+
+def asked_of_self(query: str) -> str | None:
+    """The predicate in a question such as "where do I live?"."""
+    if asked := _ASKS_OF_SELF.match(query[:MAX_NAME]):
+        for link in [asked[2]] if asked[2] else ["at", "in"]:
+            found = predicate_for([asked[1].lower(), link.lower()])
+            if found and not found[1]:
+                return found[0].name
+    return None
 
 
 def _role_keys(tokens: list[Token], index: int) -> list[str]:
