@@ -235,6 +235,48 @@ def test_similarity_reports_a_change_that_no_rule_can_place_but_never_retires() 
     assert verdict(old, new, similarity=0.99) == "conflicts"
 
 
+@pairs("""
+    Sprint length: 3 weeks | Sprints last two weeks
+    The Pro plan costs $12 a month | Pro is priced at $15 per month
+    My phone is a Pixel 6 | I upgraded to an iPhone 15
+    Pagination is offset-based | We switched to cursor-based pagination
+    Tests use a mocked database | Tests now run against a real database
+    Code reviews are done by Sven | Amara does the code reviews from now on
+    Our designer is Yuki | Yuki left the company
+    The release is planned for Q2 | The release has been delayed until Q4
+    I jog before work | I jog after work now
+""")
+def test_an_update_built_unlike_the_fact_supersedes(old: str, new: str) -> None:
+    assert verdict(old, new) == "supersedes"
+
+
+@pairs("""
+    The build takes 10 minutes | The build runs every 30 minutes
+    Password minimum is 8 characters | Passwords can be up to 64 characters
+    My target weight is 70 kg | I weigh 78 kg now
+    Minimum test coverage is 70% | Test coverage rose to 85%
+    The baby naps at 1pm | The baby eats at 3pm now
+    I can read Greek | I can read Hebrew now
+    We ship to Mexico | We now ship to Canada
+    I drink three coffees a day | I stopped drinking coffee after 3pm
+    The tech lead is Joanna | Victor has been appointed product lead
+""")
+def test_a_like_value_that_answers_another_question_retires_nothing(old: str, new: str) -> None:
+    assert verdict(old, new, similarity=0.99) != "supersedes"
+
+
+def test_rival_values_are_reported_without_a_word_of_change() -> None:
+    old, new = "Analytics are handled by Fathom", "Decision: go with Umami for analytics"
+    assert verdict(old, new, similarity=0.4) == "conflicts"
+    assert verdict(old, new, similarity=0.1) == "compatible"
+
+
+def test_two_stories_on_one_theme_are_no_conflict() -> None:
+    old = "Mira signed up for a pottery class in town and finds it a calming way to end the week"
+    new = "Mira made a large black and white bowl in her pottery class for a close friend"
+    assert verdict(old, new, similarity=0.75) == "compatible"
+
+
 def test_a_move_to_an_unknown_name_on_another_topic_leaves_a_home_alone() -> None:
     assert verdict("I live in Berlin", "I moved to Annecy", similarity=0.5) == "supersedes"
     assert verdict("I live in Berlin", "I moved to Todoist", similarity=0.2) != "supersedes"

@@ -12,9 +12,11 @@ from keepwell.policies.contradiction.vocabulary import (
     GROUP_NOUNS,
     PROJECT_NOUNS,
     SAME_DIMENSIONS,
+    STANDARDS,
 )
 
 _AMOUNTS = QUANTITIES | CALENDAR
+_BOUNDS = frozenset({"minimum", "maximum"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +161,11 @@ def reach(new: Clause, old: Clause, aligned: Alignment) -> Verdict:
     marked = _marks(ours.frame + ours.detail), _marks(theirs.frame + theirs.detail)
     if all(marked) or {t.role for t in ours.frame} & {t.role for t in theirs.frame}:
         return "compatible"
-    if _differ_in_subject(new, old) or _differ_in_general_nouns(new, old):
+    if (
+        _differ_in_sense(new, old, aligned)
+        or _differ_in_subject(new, old)
+        or differ_in_general_nouns(new, old)
+    ):
         return "compatible"
     if _splits_a_name(ours.frame, new, old) or _splits_a_name(theirs.frame, old, new):
         return "compatible"
@@ -189,8 +195,18 @@ def _reach_of_a_change(new: Clause, old: Clause, aligned: Alignment) -> Verdict:
         or _marks(theirs.frame + theirs.detail)
     ):
         return "conflicts" if aligned.topic or not ours.frame else "compatible"
+    if (old.subject - new.keys) & STANDARDS and not new.keys & DIMENSIONS and new.verb != "be":
+        return "conflicts"
     loses_head = new.subject and any(term.key == old.head for term in theirs.frame)
     return "conflicts" if loses_head and not aligned.classes else "supersedes"
+
+
+def _differ_in_sense(new: Clause, old: Clause, aligned: Alignment) -> bool:
+    """As "takes 10 minutes" and "runs every 30 minutes" do, or a floor and a ceiling."""
+    if aligned.classes == {"duration"} and "period" in aligned.new.classes | aligned.old.classes:
+        return not new.switches
+    bounds = new.keys & _BOUNDS, old.keys & _BOUNDS
+    return all(bounds) and bounds[0] != bounds[1]
 
 
 def _differ_in_subject(new: Clause, old: Clause) -> bool:
@@ -204,7 +220,7 @@ def _differ_in_subject(new: Clause, old: Clause) -> bool:
     return False
 
 
-def _differ_in_general_nouns(new: Clause, old: Clause) -> bool:
+def differ_in_general_nouns(new: Clause, old: Clause) -> bool:
     """Words that one clause may leave out still tell two things apart if each has its own.
 
     So it is with "team lead" and "project lead", or "minimum length" and "maximum length".
@@ -213,6 +229,8 @@ def _differ_in_general_nouns(new: Clause, old: Clause) -> bool:
     owners = PROJECT_NOUNS | GROUP_NOUNS
     if ours & owners and theirs & owners and (ours | theirs) & GROUP_NOUNS:
         return True
+    if new.head == old.head and ours and theirs and (ours | theirs) & GROUP_NOUNS:
+        return bool(ours - GENERAL_NOUNS or theirs - GENERAL_NOUNS)
     aspects = (ours | theirs) & DIMENSIONS
     return bool(ours & aspects and theirs & aspects) and not any(
         aspects <= group for group in SAME_DIMENSIONS

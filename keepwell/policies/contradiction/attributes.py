@@ -45,7 +45,7 @@ ATTRIBUTES = (
         "residence",
         stems("city home residence location town"),
         _wordings("""live:in base:in locate:in settle:in relocate:to emigrate:to home:in
-            dwelling:in rent:in"""),
+            dwelling:in rent:in place:in"""),
         _wordings("move:to move:in"),
         PLACES,
         brings=words("address"),
@@ -159,6 +159,8 @@ def _may_be_the_user(clause: Clause) -> bool:
 
 def _is_held(term: Term, clause: Clause) -> bool:
     """Whether a noun is the person's own, as a house moved to is, and a house seen isn't."""
+    if term.key == "place":
+        return clause.verb in ("move", "get") and "own" in clause.keys
     if "dwelling" in term.classes or term.key == "home":
         return clause.verb in ("move", "live")
     return clause.verb in _HOLDING or "occupation" not in term.classes

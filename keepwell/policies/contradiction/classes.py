@@ -28,11 +28,12 @@ _EXCLUSIVE = {
     "seat": "aisle window",
     "length": "concise brief short terse detailed verbose long thorough lengthy in-depth",
     "register": "formal informal casual",
+    "reachability": "online offline",
     "switch": "enabled disabled",
     "need": "required optional mandatory",
     "visibility": "public private",
     "progress": """open closed blocked unblocked done resolved pending in-progress paused on-hold
-        fixed broken passing failing merged completed finished""",
+        fixed broken passing failing merged completed complete finished""",
     "automation": "manual manually automated automatic automatically",
     "stage": "alpha beta GA",
     "tenure": "renter renting homeowner",
@@ -80,7 +81,7 @@ _LOOSE = {
     "dairy": "milk cheese yogurt butter",
     "relative": "wife husband partner mother father mom mum dad sister brother son daughter",
     "pet": "dog cat kitten puppy hamster rabbit parrot goldfish",
-    "transport": "car bike bicycle bus train subway metro tram scooter motorcycle",
+    "transport": "car bike bicycle bus train subway metro tram scooter motorcycle foot",
     "occupation": """accountant actor administrator analyst architect artist assistant attorney
         baker banker barista bartender carpenter cashier ceo cfo chef clerk coach consultant
         contractor coordinator counselor cto dentist designer developer director doctor driver
@@ -134,13 +135,29 @@ _LOOSE = {
     "api style": "REST graphql grpc SOAP trpc",
     "format": "json yaml toml xml csv parquet protobuf",
     "payments": "Stripe paypal adyen braintree Paddle",
+    "calls": "Zoom google-meet webex skype jitsi Whereby",
+    "cdn": "akamai Fastly cloudfront cloudflare",
+    "mailer": "sendgrid mailgun Postmark SES Resend mailchimp brevo",
+    "analytics": "google-analytics mixpanel Amplitude posthog Plausible matomo",
+    "error tracker": "Sentry rollbar bugsnag airbrake",
+    "pager": "pagerduty opsgenie",
+    "sign-in": "auth0 okta keycloak cognito",
+    "site generator": "jekyll gatsby Astro eleventy docusaurus mkdocs Sphinx wordpress",
+    "design": "figma Sketch penpot",
+    "crm": "salesforce hubspot pipedrive",
+    "helpdesk": "zendesk Intercom freshdesk",
+    "proxy": "nginx Caddy traefik haproxy Envoy",
+    "orchestrator": "Airflow dagster Prefect",
+    "type checker": "mypy pyright",
+    "passwords": "1password bitwarden lastpass dashlane keepass",
+    "carrier": "verizon t-mobile vodafone at&t comcast xfinity EE O2",
     "environment": "production prod staging development dev local sandbox qa preview",
 }
 
 # Members of one class that say the same thing.
 _SYNONYMS = """
     concise:brief:short:terse detailed:verbose:long:thorough:lengthy:in-depth informal:casual
-    required:mandatory closed:done:resolved:fixed:merged:completed:finished manual:manually
+    required:mandatory closed:done:resolved:fixed:merged:completed:complete:finished manual:manually
     automated:automatic:automatically paused:on-hold:blocked failing:broken
     open:pending:in-progress:unblocked synchronous:sync asynchronous:async warn:warning grey:gray
     beginner:novice advanced:fluent:expert on-site:onsite:in-person:in-office bike:bicycle
@@ -159,7 +176,7 @@ _UNITS = {
     "dose": "mg mcg g gram ml iu",
     "distance": "km kilometer kilometre mile meter metre cm",
     "share": "% percent",
-    "width": "character char column",
+    "width": "character char column px",
     "frequency": "time",
 }
 

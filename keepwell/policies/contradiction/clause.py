@@ -15,6 +15,7 @@ Party = Literal["user", "we", "project", "unstated", "unknown"]
 Role = Literal["subject", "value", "context"]
 
 _TIMES = CALENDAR | {"period"}
+_OPPOSITE_LINKS = ({"with", "without"}, {"before", "after"})
 _DISTINCTIVE = SHAPES | QUANTITIES | CALENDAR | PLACES
 
 
@@ -125,7 +126,15 @@ class Clause:
         """Whether it says what the other clause says, in the same words."""
         same_words = (self.verb, self.keys, self.others) == (other.verb, other.keys, other.others)
         same_force = not (self.cues ^ other.cues) & {"negation", "history", "unreal"}
-        return same_words and same_force and not keys_of(self.former) & other.keys
+        differs = keys_of(self.former) & other.keys or self.reverses(other)
+        return same_words and same_force and not differs
+
+    def reverses(self, other: "Clause") -> bool:
+        """Whether it has the same terms, one of them by the opposite link: "without sugar"."""
+        if self.keys != other.keys or not (self.verb == other.verb or self.verb in verbs.LIGHT):
+            return False
+        links = {term.key: term.link for term in other.terms}
+        return any({term.link, links[term.key]} in _OPPOSITE_LINKS for term in self.terms)
 
     def says(self, wording: str) -> bool:
         """Whether it has every word of a wording such as "is assigned to"."""

@@ -24,7 +24,7 @@ _EXCLUSIONS = tuple(
         ("pescatarian", "eat", "meat"),
         ("vegan", "eat drink", "dairy"),
         ("sober teetotal teetotaler", "drink", "alcohol"),
-        ("unemployed retired jobless", "work join get start be", "employer job"),
+        ("unemployed retired jobless", "work join get start be land find", "employer job"),
         ("single", "date have see marry", "girlfriend boyfriend partner someone wife husband"),
         ("rent renter", "buy own be", "dwelling home homeowner"),
         ("pregnant expecting", "give", "birth"),
@@ -53,7 +53,8 @@ def _is_in(clause: Clause, row: _Exclusion) -> bool:
 def _does(clause: Clause, row: _Exclusion) -> bool:
     if clause.verb not in row.verbs:
         return False
-    objects = [term for term in clause.terms if term.role == "value"][-1:]
+    objects = [term for term in clause.terms if term.role == "value"]
+    objects = objects[-1:] + [term for term in objects if term.link == "-"][-1:]
     said = {term.key for term in objects} | set(
         map(stem, (*classes_in(objects), *holdings(clause)))
     )

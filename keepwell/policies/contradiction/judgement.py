@@ -5,12 +5,16 @@ from keepwell.policies.contradiction.attributes import compare_attributes, holdi
 from keepwell.policies.contradiction.classes import CHOICES
 from keepwell.policies.contradiction.clause import Clause, classes_in, keys_of
 from keepwell.policies.contradiction.exclusions import compare_exclusions
+from keepwell.policies.contradiction.gist import difference, hands_over, rewords
+from keepwell.policies.contradiction.likeness import may_update
 from keepwell.policies.contradiction.parser import parse
 from keepwell.policies.contradiction.retraction import (
     compare_death,
     compare_former,
     compare_polarity,
+    vacates,
 )
+from keepwell.policies.contradiction.stems import stems
 from keepwell.policies.contradiction.subjects import agreement
 from keepwell.policies.contradiction.substitution import compare_values
 from keepwell.policies.contradiction.values import (
@@ -21,14 +25,11 @@ from keepwell.policies.contradiction.values import (
     strongest,
     weakest,
 )
+from keepwell.policies.contradiction.vocabulary import KIN
 
-# Where no rule has an opinion, a pair is reported from these cosines up. The plainer it is that
-# the new statement tells of a change, the less alike the two need be.
-_RELATED_IF_CHANGED = 0.35
-_RELATED_IF_BEGUN = 0.45
-_RELATED_IF_HAPPENED = 0.6
 # With more clauses than this, the texts' cosine says little about any one of them.
 _FEW_CLAUSES = 3
+_HOUSEHOLD = KIN | stems("dog cat pet puppy kitten toddler")
 
 
 def slots(text: str, policy: ContradictionPolicy) -> frozenset[str]:
@@ -58,10 +59,11 @@ def judge(
         return "compatible"
     if max(len(news), len(facts)) > _FEW_CLAUSES:
         evidence = Evidence()
+    words = len(new.text.split()) + len(old.text.split())
     verdicts = [
         "compatible"
         if any(clause.restates(fact) for clause in news)
-        else strongest(*(_compare(clause, fact, evidence, policy) for clause in news))
+        else strongest(*(_compare(clause, fact, evidence, policy, words) for clause in news))
         for fact in facts
     ]
     verdict = strongest(*verdicts)
@@ -81,23 +83,15 @@ def judge(
     return "supersedes" if may_retire else "conflicts"
 
 
-def _compare(new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy) -> Verdict:
+def _compare(
+    new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy, words: int
+) -> Verdict:
     if new.cues & {"unreal", "addition"} or "history" in old.cues:
         return "compatible"
     cues = new.cues | old.cues
     if not new.changed and ("quoted" in cues or "passing" in new.cues - old.cues):
         return "compatible"
-    if new.verb in verbs.DYING:
-        verdict = compare_death(new, old)
-    else:
-        ceiling = agreement(new, old)
-        if ceiling == "compatible":
-            return ceiling
-        ruled = _by_rule(new, old, evidence, policy)
-        if "history" in new.cues:
-            # "I used to live in Paris" is no rival to Berlin, but casts doubt on "I live in Paris".
-            ruled = None if ruled is None or new.shares(old) - old.subject else "compatible"
-        verdict = weakest(ceiling, ruled or _by_likeness(new, old, evidence))
+    verdict = _verdict(new, old, evidence, policy, words)
     if "quoted" in cues:
         # Dialogue is full of short exclamations, so only a plain change of value is worth a look.
         is_plain = verdict == "supersedes" and new.negated == old.negated
@@ -105,6 +99,38 @@ def _compare(new: Clause, old: Clause, evidence: Evidence, policy: Contradiction
     doubtful = "passing" in cues or "dated" in new.cues or "unreal" in old.cues
     doubtful = doubtful or "history" in new.cues or (old.listing and not _covers_list(new, old))
     return weakest(verdict, "conflicts") if doubtful else verdict
+
+
+def _verdict(
+    new: Clause, old: Clause, evidence: Evidence, policy: ContradictionPolicy, words: int
+) -> Verdict:
+    if new.verb in verbs.DYING:
+        return compare_death(new, old)
+    if hands_over(new, old) or vacates(new, old):
+        return "supersedes"
+    ceiling = agreement(new, old)
+    if ceiling == "compatible":
+        # A capital may start a sentence and not a name, and news of one person may concern another.
+        two_people = (new.others and old.others) or (new.others | old.others) & _HOUSEHOLD
+        unsure = new.changed and not two_people and may_update(new, old, evidence, words)
+        return "conflicts" if unsure and difference(new, old).topic else ceiling
+    ruled = _by_rule(new, old, evidence, policy)
+    if "history" in new.cues and not new.shares(old) - old.subject:
+        # "I used to live in Paris" is no rival to Berlin, but casts doubt on "I live in Paris".
+        ruled = None if "past" not in new.cues else "compatible"
+    # The rules can be trusted to tell two like sentences apart, but not two unlike ones.
+    twins = new.verb == old.verb and not new.changed
+    if (ruled is None or (ruled == "compatible" and not twins)) and not _settled(new, old):
+        ruled = "conflicts" if may_update(new, old, evidence, words) else None
+    return weakest(ceiling, ruled or "compatible")
+
+
+def _settled(new: Clause, old: Clause) -> bool:
+    """Whether the rules have the last word: on what is over, and on an attribute they know."""
+    news, olds = holdings(new), holdings(old)
+    return "past" in new.cues or any(
+        news[name].certain and olds[name].certain for name in news.keys() & olds.keys()
+    )
 
 
 def _covers_list(new: Clause, old: Clause) -> bool:
@@ -121,6 +147,8 @@ def _by_rule(
         return "compatible"
     if by_meaning := compare_attributes(new, old, evidence) or compare_exclusions(new, old):
         return by_meaning
+    if rewords(new, old):
+        return "supersedes"
     by_former, by_value = compare_former(new, old), compare_values(new, old, policy)
     if by_former and by_value:
         return strongest(by_former, by_value)
@@ -128,24 +156,3 @@ def _by_rule(
     if by_value and new.former and not keys_of(new.former) & old.keys:
         return weakest(by_value, "conflicts")
     return by_former or by_value
-
-
-def _by_likeness(new: Clause, old: Clause, evidence: Evidence) -> Verdict:
-    """Reports news on the old clause's topic that no rule could place."""
-    if _has_its_own_subject(new, old) and _has_its_own_subject(old, new):
-        return "compatible"
-    if evidence.similarity is None:
-        related = new.changed and bool(new.shares(old))
-    elif new.changed:
-        floor = _RELATED_IF_CHANGED if new.shares(old) or new.switches else _RELATED_IF_BEGUN
-        related = evidence.similarity >= floor
-    elif "onset" in new.cues:
-        related = evidence.similarity >= _RELATED_IF_BEGUN
-    else:
-        happened = "history" in new.cues and bool(new.shares(old))
-        related = happened and evidence.similarity >= _RELATED_IF_HAPPENED
-    return "conflicts" if related else "compatible"
-
-
-def _has_its_own_subject(clause: Clause, other: Clause) -> bool:
-    return any(term.role == "subject" and term.singles_out for term in clause.without(other))

@@ -6,6 +6,7 @@ that matches nothing retires nothing.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from keepwell.policies.contradiction.classes import CALENDAR
 from keepwell.policies.contradiction.clause import Clause, Term
@@ -37,6 +38,7 @@ from keepwell.policies.contradiction.vocabulary import (
 _LONGEST = 500
 _MOST_CLAUSES = 8
 
+_OPENING = PRONOUNS | words("use my our")
 _ORDERING = words("always never please")
 
 
@@ -91,6 +93,8 @@ def _draft(run: Sequence[Token], previous: Subject | None, inherited: set[Cue]) 
         cues.add("history")
     if any(token.word == "new" for token in rest):
         cues.add("onset")
+    if any(one.word in ARTICLES and next_.word == "different" for one, next_ in pairwise(rest)):
+        cues.add("change")
     rephrase(draft)
     return draft
 
@@ -103,7 +107,8 @@ def _without_cues(run: Sequence[Token], cues: set[Cue]) -> list[Token]:
         opens = word in SUBORDINATORS and (word != "that" or len(kept) > 1)
         subordinate = word != "," and (subordinate or opens)
         follows = run[at - 1].word if at else ""
-        if word == "not" and follows in (",", "and", "(") and find_verb(kept) is not None:
+        contrasts = word == "not" or (word == "never" and len(run) - at <= 3)
+        if contrasts and follows in (",", "and", "(") and find_verb(kept) is not None:
             kept.append(plain("instead-of"))
         elif word == "no" and follows in PREPOSITIONS:
             kept.append(token)
@@ -123,7 +128,7 @@ def _fronted(tokens: list[Token]) -> tuple[list[Phrase], list[Token]]:
     if not tokens or tokens[0].word not in PREPOSITIONS - {"using", "like", "every", "each"}:
         return [], tokens
     commas = [at for at, token in enumerate(tokens) if token.word == ","]
-    starts = [at for at, t in enumerate(tokens) if at > 1 and t.word in PRONOUNS | {"use"}]
+    starts = [at for at, t in enumerate(tokens) if at > 1 and t.word in _OPENING]
     if not commas and not starts:
         return [], tokens
     at = (commas or starts)[0]

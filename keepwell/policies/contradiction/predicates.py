@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from keepwell.policies.contradiction import verbs
-from keepwell.policies.contradiction.classes import EXCLUSIVE
+from keepwell.policies.contradiction.classes import CALENDAR, EXCLUSIVE
 from keepwell.policies.contradiction.sentences import form, is_verb
 from keepwell.policies.contradiction.stems import stem, stems, words
 from keepwell.policies.contradiction.tokens import Token
@@ -17,9 +18,10 @@ _LEADING = stems("""
 """)
 # After "be", words of these classes are values and not verbs: "is married", "was fixed".
 _STATES = words("attachment progress support workload level length automation need")
+_AMOUNTS = CALENDAR | {"number", "measure"}
 _OBJECTS = words("me him her it them user")
 _PAST_AUXILIARIES = words("was were had did")
-_BARE_PARTICIPLES = words("set run put forbidden become read")
+_BARE_PARTICIPLES = words("set reset run put forbidden become read")
 # "Based in Rome" and "hosted on AWS" look like the past tense, but aren't.
 _TIMELESS = words("based hosted located written built employed licensed assigned named called")
 
@@ -76,6 +78,8 @@ def read_predicate(
     first = chain = _chain(list(tokens))
     if _is_unreal(first):
         cues.add("unreal")
+    if "can" in first.helpers and first.verb != "be":
+        cues.add("ability")
     ending = first.verb if _ends(first) else ""
     switches, begins = _switches(first), _begins(first)
     while (inner := _led_by(chain)) is not None:
@@ -94,7 +98,7 @@ def read_predicate(
         cues.add("change")
     elif begins:
         cues.add("onset")
-    elif first.past and not event:
+    elif first.past and not event and "change" not in cues:
         cues.add("history")
     if ending or chain.verb in verbs.OPPOSITES:
         cues ^= {"negation"}
@@ -124,6 +128,8 @@ def _chain(tokens: list[Token]) -> _Chain:
     if head.key == "call" and form(head) != "past" and not (rest and rest[0].word in _OBJECTS):
         # Only "is called X" and "call me X" give a name.
         return _Chain(helpers, head, "contact", rest)
+    if head.key == "lift" and any(a.word == "to" and b.classes for a, b in pairwise(rest)):
+        return _Chain(helpers, head, stem("raise"), rest)
     if head.key == "drop" and len(rest) > 1 and rest[0].word == "to":
         return _Chain(helpers, head, "fall", rest)
     return _Chain(helpers, head, head.key, rest)
@@ -184,10 +190,17 @@ def _switches(chain: _Chain) -> bool:
         return chain.happened and len(chain.rest) > 1 and bool(chain.rest[-1].classes & EXCLUSIVE)
     # "Pushed the launch to May" gives a value; "pushed a fix" doesn't.
     has_target = any(token.word in ("to", "from", "in") for token in chain.rest)
+    has_target = has_target or any(
+        link.word in ("through", "at", "for") and value.classes & _AMOUNTS
+        for link, value in pairwise(chain.rest)
+        if chain.verb in verbs.ADJUSTING
+    )
     return chain.verb in verbs.CHANGING and chain.happened and has_target
 
 
 def _begins(chain: _Chain) -> bool:
+    if chain.verb == "give" and chain.rest and chain.rest[0].word == "birth":
+        return chain.happened
     turns = chain.verb == "go" and bool(chain.rest) and bool(chain.rest[0].classes)
     return (turns or chain.verb in verbs.STARTING) and chain.happened
 

@@ -18,6 +18,8 @@ from keepwell.policies.contradiction.vocabulary import (
 )
 
 _REMAKING = stems("rewrite rebuild")
+_APPOINTING = stems("become appoint elect")
+_TOWARDS = words("for at through under")
 _OWNED = words("my our the")
 _TIMING = frozenset({"weekday", "month", "date"})
 
@@ -54,10 +56,11 @@ def _read_times(draft: Draft) -> None:
             tokens = content(phrase.tokens)
             is_year = len(tokens[-1].key) == 4 and tokens[-1].key[:2] in ("19", "20")
             is_date = all(token.classes & _TIMING or token.key in SEASONS for token in tokens)
+            is_hour = phrase.has(frozenset({"time", "number"}))
             is_span = phrase.link == "for" and any(map(_is_span, tokens))
             if phrase.link == "until" or (is_span and is_event):
                 draft.cues.add("passing")
-            elif phrase.link == "since" or (phrase.link == "after" and is_event):
+            elif phrase.link == "since" or (phrase.link == "after" and is_event and not is_hour):
                 draft.cues.add("onset")
                 place.remove(phrase)
             elif is_event and phrase.link in ("in", "on") and (is_year or is_date):
@@ -103,6 +106,10 @@ def _read_replacement(draft: Draft) -> None:
         draft.subject = Subject("unstated")
     elif successor and not is_name(subject.tokens):
         draft.former += draft.take("-")
+    elif predicate.verb == stem("succeed") and not {"from", "as"} & {*links} and "-" in links:
+        # "Ben took over the team" says who has it, and not who had it.
+        draft.predicate = replace(predicate, verb="own")
+        return
     elif subject.tokens:
         # "Ben replaced Ana as lead" and "Ben took over the team from Ana".
         draft.former += draft.take("from") or draft.take("-")
@@ -127,8 +134,15 @@ def _read_change(draft: Draft) -> None:
     if not changes and not (predicate.verb == "set" and "to" in links):
         return
     draft.former += draft.take("from")
-    if predicate.verb == stem("rename") and not draft.former:
+    if predicate.verb == stem("rename") and not draft.former and "to" in links:
         draft.former += [phrase for phrase in draft.phrases if phrase.link == "-"]
+    if "-" in links and predicate.verb in verbs.RESETTING and "to" not in links:
+        # "Rescheduled the call for Friday" is "moved the call to Friday".
+        draft.phrases = [
+            replace(phrase, link="to") if phrase.link in _TOWARDS else phrase
+            for phrase in draft.phrases
+        ]
+        links = {phrase.link for phrase in draft.phrases}
     if "-" in links and (links & {"to"} or ("in" in links and predicate.verb in _REMAKING)):
         thing = [token for phrase in draft.take("-") for token in phrase.tokens]
         if thing[0].word in ("his", "her", "their", "its") and draft.subject.tokens:
@@ -147,7 +161,11 @@ def _put_the_role_first(draft: Draft) -> None:
         return
     role = draft.phrases[0]
     is_post = role.tokens[0].key in UNIQUE_MODIFIERS or role.tokens[0].word == "on-call"
-    if verb == "be" and (role.opens_with(_OWNED) or is_post):
+    is_given = verb in _APPOINTING and (draft.predicate.passive or role.opens_with(_OWNED))
+    if is_given or (verb == "be" and (role.opens_with(_OWNED) or is_post)):
+        if is_given:
+            draft.cues.add("change")
+            draft.cues.discard("history")
         tokens = [t for phrase in draft.phrases for t in (plain(phrase.link), *phrase.tokens)][1:]
     elif verb in verbs.HOLDING_A_ROLE and not role.opens_with(ARTICLES):
         tokens = [*role.tokens, Token(verb, verb)]

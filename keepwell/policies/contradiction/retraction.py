@@ -4,9 +4,19 @@ from collections.abc import Sequence
 
 from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.clause import Clause, Term, classes_in, keys_of
-from keepwell.policies.contradiction.stems import stem
+from keepwell.policies.contradiction.senses import LINKING
+from keepwell.policies.contradiction.stems import stem, stems
 from keepwell.policies.contradiction.values import Verdict
-from keepwell.policies.contradiction.vocabulary import CONDITIONS, DIMENSIONS, GENERAL_NOUNS
+from keepwell.policies.contradiction.vocabulary import (
+    CONDITIONS,
+    DIMENSIONS,
+    GENERAL_NOUNS,
+    UNIQUE_MODIFIERS,
+)
+
+_OCCASIONS = stems("trip plan")
+_LEAVING = stems("leave quit resign")
+_DROPPING = stems("cancel drop ditch quit")
 
 
 def compare_polarity(new: Clause, old: Clause) -> Verdict | None:
@@ -27,6 +37,9 @@ def compare_polarity(new: Clause, old: Clause) -> Verdict | None:
     if denial.keys and denial.keys <= keys_of(conditions):
         # To give up Redis says little about "use TLS for Redis".
         return None
+    if denial is new and new.ending:
+        # "The Greece trip is cancelled" says no more than "Greece is cancelled".
+        unmatched = [term for term in unmatched if term.key not in _OCCASIONS or not shared]
     if unmatched:
         return _of_a_wider_denial(new, old, unmatched, unmentioned)
     if same_verb and not unmentioned:
@@ -94,8 +107,27 @@ def compare_former(new: Clause, old: Clause) -> Verdict | None:
     is_name = any(term.named or term.classes for term in former)
     in_passing = not gone & keys_of(term for term in old.terms if term.role == "value")
     related = _stand_for_each_other(new, old) if is_name else new.verb == old.verb
+    related = related or bool(new.subject & old.subject and {new.verb, old.verb} <= LINKING)
     unrelated = (in_passing and not is_name) or not (new.changed or related)
     return "conflicts" if partly or narrower or elsewhere or unrelated else "supersedes"
+
+
+def vacates(new: Clause, old: Clause) -> bool:
+    """Whether the old clause says who or what fills a place, and the new one that it has gone.
+
+    So "our designer is Yuki" ends with "Yuki left the company", and "my gym is Pulse" with "I
+    cancelled Pulse".
+    """
+    if not (new.ending and new.negated and old.verb == "be" and old.subject) or old.negated:
+        return False
+    holder = [term for term in old.terms if term.role != "subject"]
+    if not holder or not all(term.named and term.link == "-" for term in holder):
+        return False
+    if new.verb != new.ending or new.keys - GENERAL_NOUNS != keys_of(holder):
+        return False
+    if new.subject:
+        return new.ending in _LEAVING and old.party != "user" and not old.others
+    return new.ending in _DROPPING and not old.subject & UNIQUE_MODIFIERS and not old.others
 
 
 def compare_death(new: Clause, old: Clause) -> Verdict:

@@ -19,9 +19,24 @@ from keepwell.policies.contradiction.vocabulary import (
 Form = Literal["base", "s", "past", "ing"]
 
 PRONOUNS = words("i we you he she it they user")
-_UNCHANGED_PAST = words("quit shut cut split")
+_UNCHANGED_PAST = words("quit shut cut split sunset")
+_SAME_IN_THE_PAST = words("set put hit read")
 # The stemmer also strips the endings that make nouns and adjectives of verbs.
-_DERIVED = ("ment", "ion", "ance", "ly", "ive", "al", "ity", "er", "or", "able", "ful")
+_DERIVED = (
+    "ment",
+    "ion",
+    "ance",
+    "ly",
+    "ive",
+    "al",
+    "ity",
+    "er",
+    "or",
+    "able",
+    "ful",
+    "encie",
+    "ency",
+)
 _LONGEST_SUBJECT = 5
 _STOPS = words(". ! ? ;") | {"\n"}
 _ALWAYS_JOINING = words("but although though however whereas who which")
@@ -113,6 +128,8 @@ def find_verb(tokens: Sequence[Token]) -> int | None:
         return 1
     if first.word in verbs.AUXILIARIES:
         return 0
+    if first.word.endswith("ed") and len(tokens) > 2 and tokens[1].word in ARTICLES | DEFINITES:
+        return 0
     if is_verb(first):
         leads_object = len(tokens) == 1 or tokens[1].word in _BEFORE_NOUNS - {"'s", "of", "for"}
         if leads_object or (first.key in verbs.PLAIN and form(first) in ("base", "s")):
@@ -138,7 +155,7 @@ def _unlisted_verb(tokens: Sequence[Token]) -> int | None:
 
 
 def _follows(token: Token) -> bool:
-    return form(token) != "base" or token.word in verbs.AUXILIARIES
+    return form(token) != "base" or token.word in verbs.AUXILIARIES | _SAME_IN_THE_PAST
 
 
 def _later_verb(tokens: Sequence[Token], *, cautious: bool) -> int | None:
@@ -148,6 +165,8 @@ def _later_verb(tokens: Sequence[Token], *, cautious: bool) -> int | None:
         before = tokens[at - 1]
         if token.word in SUBORDINATORS or token.word in PRONOUNS - {"i", "user"}:
             break
+        if token.word == "got" and not token.capital:
+            return at
         if before.word in _BEFORE_NOUNS - {"this", "that"} or not is_verb(token):
             continue
         if token.word in verbs.AUXILIARIES:
@@ -155,12 +174,12 @@ def _later_verb(tokens: Sequence[Token], *, cautious: bool) -> int | None:
         agrees = form(token) in ("s", "past") or (
             form(token) == "base" and (form(before) == "s" or before.word == "i")
         )
+        targets = at + 1 < len(tokens) and tokens[at + 1].word in ("to", "from")
+        if token.key in verbs.CHANGING and form(token) == "past" and targets:
+            return at
         if token.capital or not agrees or (cautious and token.key in verbs.MOSTLY_NOUNS):
             continue
         if token.key in verbs.PLAIN and form(token) != "past":
-            return at
-        targets = at + 1 < len(tokens) and tokens[at + 1].word in ("to", "from")
-        if token.key in verbs.CHANGING and form(token) == "past" and targets:
             return at
         has_object = at + 1 < len(tokens)
         if (doubtful == at - 1 and form(before) == "s" and has_object) or (

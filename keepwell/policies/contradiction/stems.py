@@ -6,7 +6,8 @@ import Stemmer
 
 _PAST = """
     became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
-    built:build came:come chose:choose chosen:choose did:do done:do drank:drink driven:drive
+    built:build rebuilt:rebuild came:come chose:choose chosen:choose did:do done:do drank:drink
+    driven:drive
     drove:drive ate:eat eaten:eat fell:fall felt:feel flew:fly found:find gave:give given:give
     gone:go got:get gotten:get grew:grow grown:grow had:have held:hold kept:keep knew:know led:lead
     left:leave lost:lose made:make met:meet outgrew:outgrow outgrown:outgrow paid:pay ran:run

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.attributes import holdings
 from keepwell.policies.contradiction.classes import CHOICES
 from keepwell.policies.contradiction.clause import Clause, Party, Term, keys_of
 from keepwell.policies.contradiction.phrases import Phrase, content, terms
 from keepwell.policies.contradiction.predicates import Predicate
+from keepwell.policies.contradiction.senses import SENSES
 from keepwell.policies.contradiction.sentences import is_verb
 from keepwell.policies.contradiction.stems import stems, words
 from keepwell.policies.contradiction.tokens import Token
@@ -15,7 +17,9 @@ from keepwell.policies.contradiction.values import Verdict
 from keepwell.policies.contradiction.vocabulary import (
     ARTICLES,
     ATTRIBUTE_NOUNS,
+    COMPONENTS,
     DEFINITES,
+    DIMENSIONS,
     GENERAL_NOUNS,
     GROUP_NOUNS,
     PEOPLE,
@@ -26,6 +30,11 @@ from keepwell.policies.contradiction.vocabulary import (
 _PARTIES: dict[str, Party] = {"i": "user", "user": "user", "my": "user", "we": "we", "our": "we"}
 _REFERRING = words("he she it they this that his her their its these those")
 _MANAGERS = stems("manager boss supervisor")
+_EVERYDAY = (COMPONENTS | DIMENSIONS | SENSES.keys() | verbs.KNOWN) - PEOPLE | stems(
+    "anyone everyone nobody home authentication configuration"
+)
+_ALSO_NAMES = words("bill max mark chase grant hope drew wade miles page rose park cook price lee")
+_NO_NAMES = ATTRIBUTE_NOUNS | GENERAL_NOUNS
 _DETERMINERS = ARTICLES | DEFINITES
 
 
@@ -50,9 +59,7 @@ class Subject:
 def is_name(tokens: Sequence[Token]) -> bool:
     """Whether the tokens could be somebody's name and nothing else."""
     return bool(tokens) and all(
-        token.capital
-        and token.word not in _DETERMINERS
-        and token.key not in ATTRIBUTE_NOUNS | GENERAL_NOUNS
+        token.capital and token.word not in _DETERMINERS and token.key not in _NO_NAMES
         for token in tokens
     )
 
@@ -116,6 +123,8 @@ def _others(segments: list[list[Token]]) -> frozenset[str]:
 def _is_common(token: Token) -> bool:
     """Whether a capitalised word is too unlike a personal name to be one."""
     if token.classes & (CHOICES | {"environment"}):
+        return True
+    if token.key in _EVERYDAY and token.word not in _ALSO_NAMES:
         return True
     return (
         len(token.word) < 3

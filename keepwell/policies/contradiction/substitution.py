@@ -4,6 +4,7 @@ from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.alignment import Alignment, align, reach
 from keepwell.policies.contradiction.classes import CALENDAR, EXCLUSIVE, PLACES, QUANTITIES, SEVERAL
 from keepwell.policies.contradiction.clause import Clause
+from keepwell.policies.contradiction.senses import LINKING
 from keepwell.policies.contradiction.stems import stems, words
 from keepwell.policies.contradiction.values import ContradictionPolicy, Verdict, weakest
 from keepwell.policies.contradiction.vocabulary import (
@@ -35,6 +36,8 @@ def compare_values(new: Clause, old: Clause, policy: ContradictionPolicy) -> Ver
         return None
     if not new.changed and (_is_guarded(old, aligned) or not _interchangeable(new, old)):
         ceiling = "conflicts"
+    if not (new.same_verb(old) or {new.verb, old.verb} & LINKING) and new.subject:
+        ceiling = "conflicts"  # "naps at 1", then "now eats at 3"
     if _is_configured(new, old, policy) or _is_single_valued(new, old, aligned):
         return ceiling
     verdict = _after_a_change(new, old, aligned) if new.changed else _unannounced(new, old, aligned)
@@ -74,7 +77,7 @@ def _is_single_valued(new: Clause, old: Clause, aligned: Alignment) -> bool:
     if aligned.unlike or ("shared" in new.cues | old.cues and not new.changed):
         return False
     if {(new.verb, aligned.new.link), (old.verb, aligned.old.link)} <= verbs.SINGLE_VALUED:
-        return new.verb == old.verb and aligned.alike
+        return new.verb == old.verb and (aligned.alike or (new.changed and bool(old.subject)))
     if any(term.link == "as" and term.key in aligned.topic for term in old.terms):
         return aligned.alike and old.verb in verbs.LIGHT and aligned.old.link == "-"
     return _fills_one_slot(new, old, aligned)
@@ -105,7 +108,8 @@ def _fills_one_slot(new: Clause, old: Clause, aligned: Alignment) -> bool:
 
 def _collects(old: Clause) -> bool:
     """Whether the old clause names one of what may be many: "likes jazz", "has a dog"."""
-    return old.verb in verbs.COLLECTING or (old.verb == "have" and old.indefinite)
+    is_had = old.verb == "have" and old.indefinite
+    return old.verb in verbs.COLLECTING or is_had or "ability" in old.cues
 
 
 def _after_a_change(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None:
@@ -114,7 +118,9 @@ def _after_a_change(new: Clause, old: Clause, aligned: Alignment) -> Verdict | N
     same_place = aligned.new.link == aligned.old.link
     one_verb = new.verb == old.verb and not new.switches
     if aligned.classes & EXCLUSIVE or (one_verb and same_place and old.verb in verbs.OCCUPYING):
-        return "supersedes"
+        return "conflicts" if "ability" in old.cues else "supersedes"
+    if one_verb and old.verb in verbs.REACHING and aligned.old.link == "to" and not old.subject:
+        return "supersedes" if old.verb == "go" and aligned.named else "conflicts"
     trades = (
         new.switches and aligned.alike and (old.verb == "have" or "version" not in aligned.classes)
     )
@@ -154,8 +160,10 @@ def _of_unclassed_values(new: Clause, old: Clause, aligned: Alignment) -> Verdic
 
 def _may_be_a_further_feature(new: Clause, old: Clause, aligned: Alignment) -> bool:
     """A dashboard that "now shows churn" needn't have stopped showing revenue."""
-    if new.switches or aligned.new.link != "-" or new.verb == "be" or not old.subject:
+    if new.switches or aligned.new.link != "-" or new.verb == "be":
         return False
+    if not old.subject:
+        return old.party == "project" and new.verb not in verbs.LIGHT and not aligned.named
     return aligned.topic <= old.subject and (new.verb != "use" or old.head in COMPONENTS)
 
 
@@ -166,6 +174,10 @@ def _unannounced(new: Clause, old: Clause, aligned: Alignment) -> Verdict | None
             return "compatible"
 
         return "supersedes" if "onset" in old.cues else "conflicts"
+    # A plan includes many things, but only one amount of storage.
+    measured = old.subject and aligned.classes & QUANTITIES - {"version", "number"}
+    if _collects(old) and measured and not (new.fragment or old.fragment):
+        return _of_amounts(new, old, aligned)
     if _collects(old) or (old.verb == "be" and old.head in PLURAL_NOUNS and not aligned.classes):
         return "conflicts" if aligned.classes & EXCLUSIVE else "compatible"
     if new.fragment or old.fragment or "shared" in new.cues | old.cues:

@@ -24,6 +24,9 @@ class Token:
 _UNIT = r"(?:day|night|week|weekend|month|year|summer|winter|spring|fall|autumn|quarter|sprint)"
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _PERSON = r"(?:I|we|he|she|they|user)"
+_CHANGE = r"(?:migration|move|switch|upgrade|transition)"
+_COMMUTE = r"(to (?:work|school|campus|the office))\b"
+_DONE = r"(?:is|has been) (?:now )?(?:done|finished|completed?)\b"
 
 _REWRITES = tuple(
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -41,7 +44,54 @@ _REWRITES = tuple(
         (r"(?<=\w)'ve\b", " have"),
         (r"(?<=\w)'ll\b", " will"),
         (r"(?:(?<=\w)'d| would) (?:like|prefer)\b(?! to (?!be \w+ed))", " do prefer"),
+        (r"(?:(?<=\w)'d| would) rather(?: have| get| see)?\b", " do prefer"),
         (r"(?<=\w)'d\b", " would"),
+        (r"\b(?:ha(?:ve|s) )?(?:come|came|grown|grew) to (?=like|love|enjoy|hate|prefer)", "now "),
+        (r"^got (?=\w+ed\b|an? )", "I got "),
+        (r"^(?=(?:down|up) to \W?\d)", "changed "),
+        (r"\b(is|are|am) (?:now )?(?:down|up) to(?= \W?\d)", r"\1 now"),
+        (r"\b(be|gets?|have|has|allows?|accepts?|takes?) up to\b", r"\1 maximum"),
+        (r"^(the \w+)'s(?= (?:on|in|at|now|been) )", r"\1 is"),
+        (r"^([a-z][\w.]+)=(?=[^\s=]+$)", r"\1 = "),
+        (r"\b(is|are) (now )?on(?= (?:in|for|by) |\W*$)", r"\1 \2enabled"),
+        (r"\b(is|are) (now )?off(?= (?:in|by) |\W*$)", r"\1 \2disabled"),
+        (r"\b(is|are) (?:back (?:up|online)|(?:up|working) again)(?=\W*$)", r"\1 now online"),
+        (r"\b(is|are) down(?=\W*$)", r"\1 offline"),
+        (r"\b(is|are) done(?= (?:by|with|through|via|in|using) (?-i:[A-Z]))", r"\1 handled"),
+        (r"^[\w ]{1,30} (?:took|taken) me off\b", "I stopped"),
+        (r"^[\w ]{1,30} (switched|moved|transferred) me(?= to | from )", r"I \1"),
+        (r"\bask(?:ed|s) for(?=.{1,80}(?:from now on|going forward|instead))", "wants"),
+        (r"\b(?:ownership|responsibility) (?:has )?passed to\b", "owner changed to"),
+        (r"\b(?:had|celebrated) \w+ (\d\d)\w\w birthday", r"turned \1"),
+        (r"^([\w ]{1,60}) (?:is|are) no longer (?:required|needed)\b", r"we no longer need \1"),
+        (r"\bmust (?:have|include|contain)\b", "need"),
+        (r"\b(?:a|my) new (\w+)(?: called| named|,|:) (?=(?-i:[A-Z]))", r"a new \1; my new \1 is "),
+        (r"\b(delayed|postponed|extended|pushed back|put off) (?:until|till)\b", r"\1 to"),
+        (r"\b(turned|switched) ((?:[\w-]+ ){1,3})(on|off)(?=\W*$)", r"\1 \3 \2"),
+        (rf"\b(?:completed|finished|made) (?:the|our|my) {_CHANGE}(?= to | from )", "moved"),
+        (r"\b(?:after|since) the (?:re[a-z]{4,}|move|merger|switch|upgrade)\W*$", "now"),
+        (r"\b(?:to replace|as a replacement for)\b", "instead of"),
+        (r"^(?:user|i) (?:said|asked) to (?=.{1,80}(?:from now on|going forward))", ""),
+        (r"\b(lives?|living) (?:alone|on (?:my|their|his|her) own)\b", r"\1 with nobody"),
+        (rf"\bwalks? {_COMMUTE}", r"commute \1 by foot"),
+        (rf"\bdrives? {_COMMUTE}", r"commute \1 by car"),
+        (rf"\b(?:cycles?|bikes?) {_COMMUTE}", r"commute \1 by bike"),
+        (rf"\btakes? the (bus|train|tram|metro|subway) {_COMMUTE}", r"commute \2 by \1"),
+        (r"\btimes? out (?:after|in|at)\b", "timeout is"),
+        (r"\b(?:brought|pulled) forward\b", "moved"),
+        (r"\b(?:renamed|rebranded) as\b", "renamed to"),
+        (r"\bhalf an hour\b", "30 minutes"),
+        (r"\b(to|after|is|for|within) an? (hour|day|week|month|year)\b", r"\1 1 \2"),
+        (r"\bfirst (?=floor|grade)", "1st "),
+        (r"\bsecond (?=floor|grade)", "2nd "),
+        (r"\bstarting (?:in|on|from) (?-i:[A-Z])\w+(?: \d{1,2}\b)?", "now"),
+        (r"\bfound (?=a (?:new )?job\b)", "got "),
+        (
+            rf"^(?:the )?{_CHANGE} (?:of ([\w ]{{1,40}}) )?((?:to|from) .{{1,60}}) {_DONE}",
+            r"we moved \1 \2",
+        ),
+        (rf"^([\w ]{{1,40}}) {_CHANGE} (to .{{1,40}}) {_DONE}", r"we moved \1 \2"),
+        (r"\bopen-?sourced (the \w+)", r"made \1 public"),
         (r"\b(?:the )?user's\b", "my"),
         (r"\bthe user\b", "user"),
         (r"\b(dr|mr|mrs|ms|st|prof|vs)\.(?= )", r"\1"),
@@ -59,7 +109,11 @@ _REWRITES = tuple(
         (rf"\b(?:yesterday|last (?:{_UNIT}|{_DAY}))\b(?! of)", "recently"),
         (r"\b(?:starting|effective|as of|from) (?:today|tomorrow|next \w+|this \w+)", "now"),
         (r"\b(?:accepted|took) (?:an?|the) (?:job )?offer (?:from|at|with)\b", "got a job at"),
-        (r"\b(am|is|are) (?:off|done with|through with)(?= \w)", r"have stopped"),
+        (
+            r"\b(am|is|are) (?:off(?! (?:on|in|for|by|until|to|this|next|today|sick)\b)"
+            r"|done with|through with)(?= \w)",
+            r"have stopped",
+        ),
         (r"\b(?:is|are) (?:over|gone|no more|dead)(?=\s*(?:[;,.!]|$))", "has ended"),
         (r"\b(drink(?:s|ing)?)(?=\s*(?:any ?more)?\s*(?:[;,.!]|$))", r"\1 alcohol"),
         (r"\bchanged (?:my|our|his|her|their) minds?\b", "actually"),
@@ -73,8 +127,8 @@ _TOKEN = re.compile(
       (?P<quoted>`[^`]+`|"[^"]+"|(?<!\w)'[^']+'(?!\w))
     | (?P<time>\d{1,2}(?::\d\d)?\ ?[aApP][mM]\b|\d{1,2}:\d\d\b(?!:))
     | (?P<date>\d{4}-\d\d-\d\d\b)
-    | (?P<number>v?\d+(?:[.,]\d+)*(?:st|nd|rd|th|[kKMx]|\+)?
-        (?=(?i:ms|s|h|d|min|[kmgt]i?b|kg|mg|mcg|ml|km|cm|lbs?)?(?![\w@-]|[.:,]\w)))
+    | (?P<number>v?\d+(?:[.,/]\d+)*(?:st|nd|rd|th|[kKMx]|\+)?
+        (?=(?i:ms|s|h|d|min|[kmgt]i?b|kg|mg|mcg|ml|km|cm|px|lbs?)?(?![\w@-]|[.:,]\w)))
     | (?P<word>(?:[~.]?/|[.@\#+]|--)?\w+(?:(?:[-./@:+=&]+|'(?!s\b))\w+)*(?:\+\+|\#|/)?)
     | (?P<mark>'s\b|(?<=s)'|->|[-–—→,;:.!?()=$€£¥₹%&\n])
     """,

@@ -9,13 +9,21 @@ AUXILIARIES = words(
 # "X moved to Y" and "we raised X to Y" both give X the value Y. The first group tells of a change
 # even with no "to".
 SWITCHING = stems(
-    "switch change move migrate upgrade downgrade reschedule postpone rename relocate"
+    "switch change move migrate upgrade downgrade reschedule postpone rename relocate relicense"
 )
-CHANGING = SWITCHING | stems("""
+# These give their value after other words than "to" as well: "extended through May".
+ADJUSTING = stems("extend renew refinanced renegotiate reprice reset")
+CHANGING = (
+    SWITCHING
+    | ADJUSTING
+    | stems("""
     update bump raise increase lower reduce decrease cut extend shorten push delay shift transition
     convert port rewrite revert transfer reassign promote up slip rise grow adjust correct double
-    hand pin scale shrink expand tighten relax fall climb trim rebuild rebrand
+    hand pin scale shrink expand tighten relax fall climb trim rebuild rebrand halve revise amend
+    lengthen widen narrow boost slash
 """)
+)
+RESETTING = ADJUSTING | stems("reschedule relicense")
 # "We replaced X with Y" ends X.
 REPLACING = stems("replace swap trade exchange supersede succeed")
 ORDERING_A_CHANGE = stems("switch replace rename")
@@ -58,7 +66,8 @@ PHRASAL = {
         row.split(":")
         for row in words("""
             give:up:stop give:away:sell get:rid:remove cut:out:stop shut:down:remove
-            phase:out:remove rip:out:remove move:off:drop migrate:off:drop come:off:stop
+            phase:out:remove rip:out:remove move:off:drop migrate:off:drop move:on:switch
+            come:down:change come:off:stop
             turn:off:disable turn:on:enable call:off:cancel go:up:change go:down:change
             go:back:switch roll:back:switch take:over:succeed take:up:start pass:away:die
             wrap:up:finish step:down:resign lay:off:resign pay:off:end break:up:separate
@@ -103,6 +112,8 @@ COLLECTING = stems("""
     learn play watch read implement install expose return handle cover check fix review buy see
     mention need validate create define document test ignore exclude skip enable
 """)
+# One can ship to several countries, and go to several classes.
+REACHING = stems("ship sell deliver export travel fly go")
 OPENING = stems("start begin open wake arrive")
 CLOSING = stems("end finish close sleep leave expire")
 NAMING = stems("call rename")
@@ -128,7 +139,7 @@ SINGLE_VALUED = frozenset(
     )
 )
 # These have one object at a time, if the writer says that it is the present one.
-OCCUPYING = stems("work focus read watch stay wear major study date")
+OCCUPYING = stems("work focus read watch stay major study date")
 # "Ana leads the team" says who the team's lead is.
 HOLDING_A_ROLE = stems("own lead manage maintain head chair")
 
@@ -165,6 +176,6 @@ KNOWN = (
         train exercise practice practise volunteer sing sit spend charge bill share subscribe
         retry connect talk communicate fly cycle jog coach employ enroll enrol emigrate mark
         approve authenticate encrypt compile lint squash rotate sync fail block code tag shop
-        land lease meditate lift order receive generate trigger compress treat
+        land lease meditate lift order cost weigh price receive generate trigger compress treat
     """)
 ) - {"up"}

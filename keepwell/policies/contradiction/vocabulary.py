@@ -12,26 +12,31 @@ Cue = Literal[
     "passing",  # holds only sometimes or for a while: "this week", "occasionally"
     "unreal",  # wished, guessed, asked or heard
     "history",  # held at some earlier time
+    "ability",  # says what someone can do, which is seldom one thing only
+    "past",  # is said to be over, and so is no news: "used to", "previously"
     "dated",  # happened at a time that may be long ago
     "quoted",  # a line of somebody's dialogue
     "shared",  # gives a role that several people may hold: "Ana maintains the parser"
 ]
 
+_BYGONE = "previously formerly originally former previous ex growing-up as-a-child back-then"
 _CUES: dict[Cue, str] = {
-    "change": """now nowadays anymore instead actually correction henceforth no-longer
-        these-days from-now-on going-forward any-more any-longer after-all turns-out from-here-on
+    "change": """now nowadays lately anymore instead actually correction henceforth no-longer
+        no-more from-now these-days from-now-on going-forward any-more any-longer after-all
+        turns-out from-here-on
         scratch-that change-of-plans moving-forward""",
-    "onset": """again just recently currently finally lately officially newly at-the-moment
+    "onset": """again just recently currently finally officially newly at-the-moment
         right-now""",
     "addition": """also too another additionally other as-well in-addition on-the-side alongside
-        secondary additional extra side-job second-job second-home""",
-    "negation": "not never no no-longer neither nor",
+        secondary additional extra side-job second-job second-home a-second""",
+    "negation": "not never no no-longer no-more neither nor",
     "passing": """sometimes occasionally temporarily today tonight often rarely briefly this-time
         for-once this-week this-weekend this-morning this-afternoon this-evening on-vacation
         on-holiday at-times""",
     "unreal": """might maybe perhaps possibly probably could would someday whether supposedly
         apparently hopefully ideally unless one-day not-sure almost nearly""",
-    "history": "previously formerly originally former previous ex growing-up as-a-child back-then",
+    "history": _BYGONE,
+    "past": _BYGONE,
 }
 CUES: dict[str, frozenset[Cue]] = {
     word: frozenset(cue for cue, table in _CUES.items() if word in table.split())
@@ -55,6 +60,9 @@ IDIOMS = {
     "at-most": "maximum",
     "no-more-than": "maximum",
     "at-least": "minimum",
+    "generally-available": "GA",
+    "open-source": "public",
+    "in-the-end": "actually",
     "up-until": "until",
     "out-of": "from",
     "a-lot": "really",
@@ -81,7 +89,8 @@ FILLERS = words("""
     always usually generally typically normally mostly mainly primarily really very quite pretty
     still already ever please completely entirely fully totally strictly strongly definitely
     exclusively only even yet absolutely simply directly roughly approximately around exactly
-    permanently successfully ok okay well oh yes hey hi fyi btw so then there here much sorry
+    everywhere altogether permanently successfully ok okay well oh yes hey hi fyi btw so then there
+    here much sorry
 """)
 ARTICLES = words("a an some any")
 DEFINITES = words("the this that these those my our your his her their its all both")
@@ -132,6 +141,8 @@ SAME_DIMENSIONS = tuple(
     )
 )
 DIMENSIONS = stems("delivery hosting storage management policy order").union(*SAME_DIMENSIONS)
+# To leave one of these out is to speak of something else: a weight is not a target weight.
+STANDARDS = stems("target goal budget minimum maximum ideal average")
 # Parts of a system. Each uses many things at once, unlike a purpose such as "logging".
 COMPONENTS = stems("""
     backend frontend api service server worker site website client library cli pipeline dashboard
@@ -197,3 +208,10 @@ NUMBER_WORDS = {
         ]
     )
 } | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+# "First" and "second" have too many other meanings.
+NUMBER_WORDS |= {
+    word: str(value)
+    for value, word in enumerate(
+        ["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 3
+    )
+}
