@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/.installed
-PYTEST_FLAGS ?= -n 2 --dist loadfile
+PYTEST_FLAGS ?= -n 2 --dist loadgroup --no-loadscope-reorder
 
 export ORT_DISABLE_TELEMETRY := 1
 # Dependencies are compiled on first use. Without the cache, every server would compile them again.
@@ -26,7 +26,7 @@ test: $(INSTALLED)
 	$(BIN)/python -m pytest -q -rs $(PYTEST_FLAGS)
 
 test-postgres: $(INSTALLED)
-	$(BIN)/python tests/postgres/run.py -q $(PYTEST_FLAGS)
+	$(BIN)/python tests/postgres/run.py -q
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -19,6 +19,16 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "postgres: needs a server; see tests/postgres/run.py")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one worker, and the longest group starts first."""
+    items.sort(key=lambda item: item.path.parent.name != "inference")
+    for item in items:
+        folder = item.path.parent.name
+        together = folder in ("inference", "dashboard", "http")
+        item.add_marker(pytest.mark.xdist_group(folder if together else item.path.stem))
+
+
 def pytest_runtest_setup(item):
     if databases.SERVER and item.get_closest_marker("sqlite"):
         pytest.skip("it is about SQLite's files")
