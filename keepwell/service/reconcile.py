@@ -18,6 +18,8 @@ from keepwell.storage.database import Store
 NEAREST = 8
 BEST_BY_KEYWORD = 5
 MAX_CONFLICTS = 3
+ALWAYS_JUDGED = 3
+CLOSE = 0.6
 SURE = 0.75
 
 
@@ -45,7 +47,8 @@ def neighbours(
 ) -> list[Neighbour]:
     """Memories of the same scope that concern the same thing, closest first."""
     similarity = _similar(store, memory, features)
-    ids = [*store.items.with_slots(memory.scope, features.slots, memory.valid_from), *similarity]
+    ids = store.items.with_slots(memory.scope, features.slots, memory.valid_from)
+    ids += _worth_judging(similarity, memory.id)
     settled = store.links.partners([memory.id], "compatible")[memory.id]
     found = []
     for other in store.items.get(ids).values():
@@ -195,6 +198,13 @@ def _is_guess(memory: Memory) -> bool:
 
 def _is_news(memory: Memory, other: Memory) -> bool:
     return other.valid_from <= memory.valid_from or timeline.corrects(memory, other)
+
+
+def _worth_judging(similarity: dict[str, float | None], own_id: str) -> list[str]:
+    """Parsing is most of a write's time, so past the nearest few only close ones are read."""
+    cosines = {id: 1.0 if cosine is None else cosine for id, cosine in similarity.items()}
+    ranked = sorted(cosines.keys() - {own_id}, key=lambda id: (-cosines[id], id))
+    return [id for rank, id in enumerate(ranked) if rank < ALWAYS_JUDGED or cosines[id] >= CLOSE]
 
 
 def _similar(store: Store, memory: Memory, features: Features) -> dict[str, float | None]:

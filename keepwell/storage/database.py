@@ -23,7 +23,6 @@ from keepwell.storage.links import Links
 from keepwell.storage.migrate import migrate, require_current
 from keepwell.storage.overview import Overview
 from keepwell.storage.passages import Passages
-from keepwell.storage.postgres import Postgres
 from keepwell.storage.projects import Projects
 from keepwell.storage.reach import Reach, locks_of, scope_of, user_lock
 from keepwell.storage.search import Search
@@ -186,5 +185,7 @@ class Database:
 
 def backend_for(home: Path, url: str | None) -> Backend:
     if url and url.lower().startswith("postgres"):
+        from keepwell.storage.postgres import Postgres  # slow to import, and seldom needed
+
         return Postgres(url)
     return SQLite(home, url)
