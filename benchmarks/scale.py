@@ -24,9 +24,9 @@ from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
 from keepwell.storage.faiss_indexes import decode
 
-CALLS = 200
+CALLS = 150
 WARM_UP = 20
-STARTS = 7
+STARTS = 5
 IDLE_SECONDS = 70
 """Long enough to take in the worker's check for work, which comes once a minute."""
 BACKLOG = 1_000

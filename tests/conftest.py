@@ -21,8 +21,12 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture go to one worker, and the longest group starts first."""
-    items.sort(key=lambda item: item.path.parent.name != "inference")
+    """Tests that share a costly fixture go to one worker.
+
+    The longest group starts first, beside those that needn't wait for the models.
+    """
+    first = {"inference": 0, "policies": 1, "importers": 1, "retrieval": 1}
+    items.sort(key=lambda item: first.get(item.path.parent.name, 2))
     for item in items:
         folder = item.path.parent.name
         together = folder in ("inference", "dashboard", "http")

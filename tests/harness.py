@@ -17,6 +17,7 @@ from keepwell.server.app import build_server
 from keepwell.server.identity import LocalIdentity
 from keepwell.service.core import Service
 from keepwell.settings import load_settings
+from tests import forking
 from tests.postgres import databases
 
 CACHE = os.environ.get("KEEPWELL_CACHE") or str(platformdirs.user_cache_path("keepwell"))
@@ -87,10 +88,16 @@ class World:
         return connect(server, **options)
 
     def run(self, *arguments, env=None, cwd=None, input=None, prefix=()):
+        """In a process of its own, which is a new interpreter only where that matters."""
+        tuned = any(name.startswith("PYTHON") for name in env or ())
+        fresh = prefix or tuned or not forking.AVAILABLE
+        env, cwd = environment(self.home, self.env | (env or {})), cwd or self.home.anchor
+        if not fresh:
+            return forking.run(arguments, env, cwd, input, timeout=600)
         return subprocess.run(
             [*prefix, *KEEPWELL, *arguments],
-            env=environment(self.home, self.env | (env or {})),
-            cwd=cwd or self.home.anchor,
+            env=env,
+            cwd=cwd,
             input=input,
             capture_output=True,
             encoding="utf-8",

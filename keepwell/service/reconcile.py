@@ -76,10 +76,11 @@ def outranked(settings: Settings, general: Memory, others: Iterable[Memory]) -> 
     """The project memory, if any, that takes a user-scope one's place inside that project."""
     if general.scope.kind != "user":
         return None
+    rivals = [m for m in others if m.scope.kind in ("project", "team") and m.source != "external"]
+    if not rivals:
+        return None
     policy = settings.contradictions.model_copy(update={"automatic": True})
-    for local in others:
-        if local.scope.kind not in ("project", "team") or local.source == "external":
-            continue
+    for local in rivals:
         if local.key and general.key:
             if local.key == general.key:
                 return local
