@@ -204,7 +204,8 @@ PASSING = _either(
 )
 LASTING = r"\b" + _any(
     """always never every usually when whenever if must should from_(?:now|today) as_of starting
-    moving switching joining leaving migrating getting_married permanently"""
+    moving switching joining leaving migrating getting_married permanently chronic disease
+    syndrome disorder cancer diabetes"""
 )
 
 LISTED_STEP = r"(?m)(?:^[ \t]{0,8}|[:.;,] )(?:step \d{1,2}[:.]?|\d{1,2}[.)]) "

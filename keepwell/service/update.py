@@ -1,6 +1,7 @@
 """Changing a memory: its wording, its labels, its scope or its standing."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -84,6 +85,9 @@ def update(service: Service, access: Access, request: Update) -> Updated:
                 sensitive=tuple(dict.fromkeys(gate.sensitive + _of_tags(service, memory))),
                 agent=access.agent,
                 confidence=None,
+                expires_at=memory.expires_at
+                if request.expires_at
+                else _expiry_after(service, before, content),
             )
             conflicts = _reword(service, store, before, memory, features)
         memory, closed = _act(store, memory, request.action)
@@ -154,6 +158,15 @@ def _edited(
     if expires_at := instant("expires_at", request.expires_at, service.settings.zone, end=True):
         return replace(memory, expires_at=expires_at)
     return memory
+
+
+def _expiry_after(service: Service, before: Memory, content: str) -> datetime | None:
+    """An end that was read from the old wording follows the new one. One that was given stays."""
+    said = min(before.valid_from, before.stated_at).astimezone(service.settings.zone)
+    if before.expires_at != dates.stated_end(before.content, said):
+        return before.expires_at
+    end = dates.stated_end(content, service.local_now())
+    return end if end and end > before.valid_from else None
 
 
 def _reword(

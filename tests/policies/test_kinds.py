@@ -49,6 +49,7 @@ KINDS = {
         "Run the migrations before starting the server",
     ],
     "fact": [
+        "I'm sick with Crohn's disease",
         "We switched to pnpm",
         "We switched to pnpm yesterday",
         "We currently use Postgres 16",

@@ -267,3 +267,11 @@ def test_the_python_api_takes_a_date_as_an_object(tmp_path):
     with Memory(tmp_path, user="ana", background=False, models=models) as memory:
         stored = memory.remember("I live in Amman", valid_from=date(2020, 5, 1))
     assert stored.at.startswith("2020-05-01")
+
+
+def test_an_end_that_was_read_from_the_wording_follows_an_edit(assistant):
+    stored = assistant.call("remember", content="The office is closed until 2026-04-01")
+    edited = assistant.call(
+        "update", id=stored["id"], content="The office is closed until 2026-06-01"
+    )
+    assert stored["expires_at"] < "2026-05" < edited["expires_at"]
