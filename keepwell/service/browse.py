@@ -133,7 +133,7 @@ def memories_among(items: Iterable[Item]) -> list[Memory]:
 
 
 def _listed(store: Store, filter: Filter, cursor: str | None) -> Browsed:
-    ids = store.overview.newest(filter, SIZE + 1, position(cursor))
+    ids = store.items.newest(filter, SIZE + 1, position(cursor))
     page = paged(memories_among(store.items.get(ids).values()), lambda m: (m.recorded_at, m.id))
     if cursor:
         return Browsed(page.entries, page.cursor)

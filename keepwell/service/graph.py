@@ -120,10 +120,11 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
 
 def leads(store: Store, query: str, filter: Filter) -> Leads:
     """What the graph adds to a search: other names for what the query names, and what is near."""
-    filter, keys = replace(filter, types=("memory",)), query_keys(query)
+    filter = replace(filter, types=("memory",))
     if predicate := asked_of_self(query):
         own = store.graph.edges([USER], filter, HUB_EDGES, predicate)
         return Leads({edge.memory_id: 1.0 for edge in own if edge.subject == USER}, ())
+    keys = query_keys(query)
     direct = store.graph.edges(keys, filter, MAX_EDGES)
     if not direct:
         return NO_LEADS

@@ -33,22 +33,6 @@ class Overview:
         self._reach = reach
         self._execute = reach.connection.execute
 
-    def newest(self, filter: Filter, limit: int, after: Position | None) -> list[str]:
-        """Asks each scope in turn: its index is in this order, so no scope is read to its end."""
-        query = (
-            sa.select(_c.recorded_at, _c.id)
-            .where(_c.scope_id == SCOPE, *allowed(filter), _past(_c.recorded_at, _c.id, after))
-            .order_by(_c.recorded_at.desc(), _c.id.desc())
-            .limit(limit)
-        )
-        times = moments(self._reach.now, filter)
-        found = [
-            (row.recorded_at, row.id)
-            for scope in self._reach.selected(filter)
-            for row in self._execute(query, {**times, "scope": scope})
-        ]
-        return [id for _, id in sorted(found, reverse=True)[:limit]]
-
     def count(self, filter: Filter, most: int) -> int:
         """Stops at `most`, since each match has to be read."""
         found = sa.select(_c.id).where(
