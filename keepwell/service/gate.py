@@ -25,8 +25,10 @@ class Gate:
         self.held: str | None = None
         self._given = self._kept = ""
 
-    def content(self, text: str, key: str | None = None) -> str:
-        """A bare value is known for a secret only by its key, such as wifi.password."""
+    def content(self, text: str, key: str | None = None, *, after: str = "") -> str:
+        """A bare value is known for a secret only by its key, such as wifi.password, or by
+        `after`, the text of the turn before it.
+        """
         screened = self._screen(text, self._source)
         if key:
             prefix = f"{key}: "
