@@ -88,6 +88,14 @@ class Period:
     end: datetime
 
 
+class ResolvedDate(NamedTuple):
+    """What some words of a text, such as "tomorrow", meant when they were said."""
+
+    words: str
+    means: str
+    """A day, a month or a year in ISO form, or two days as in 2027-01-04 to 2027-01-10."""
+
+
 @dataclass(frozen=True, slots=True)
 class Membership:
     team: str
@@ -191,6 +199,7 @@ class Memory(BaseItem):
     fades_at: datetime | None = None
     confidence: float | None = None
     """Only on a memory that was extracted from a turn."""
+    dates: tuple[ResolvedDate, ...] = ()
 
     @property
     def undated(self) -> bool:
@@ -219,6 +228,7 @@ class Revision:
     content: str
     replaced_at: datetime
     agent: str
+    dates: tuple[ResolvedDate, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

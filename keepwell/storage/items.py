@@ -24,6 +24,7 @@ _OF_MEMORY = (
     *_COMMON,
     *("kind", "key", "importance", "pinned", "updated_at", "valid_to", "superseded_by"),
     *("expires_at", "confirmed_at", "confirmations", "fades_at", "confidence", "stated_at"),
+    "dates",
 )
 _OF_TURN = (*_COMMON, "position", "role", "speaker", "ref")
 _ITEMS = sa.select(t.item, STATUS.label("status"), t.thread.c.name.label("thread")).outerjoin(
@@ -187,7 +188,8 @@ class Items:
 
     def history(self, memory: Memory) -> list[Revision]:
         c = t.revision.c
-        query = sa.select(c.content, c.replaced_at, c.agent).where(self._of(t.revision, memory))
+        query = sa.select(c.content, c.replaced_at, c.agent, c.dates)
+        query = query.where(self._of(t.revision, memory))
         return [Revision(*row) for row in self._execute(query.order_by(c.number))]
 
     def add(self, item: Item, thread_id: str | None = None) -> None:
@@ -223,6 +225,7 @@ class Items:
                 replaced_at=self._reach.now,
                 agent=memory.agent,
                 content=memory.content,
+                dates=memory.dates,
             )
         )
 

@@ -20,6 +20,7 @@ from keepwell.storage.columns import (
     primary,
     sort_time,
 )
+from keepwell.storage.dates import Dates
 from keepwell.storage.halfvec import VECTOR
 
 
@@ -122,6 +123,7 @@ class ItemRow(Row, table=True):
 
     digest: str
     content: str  # last, so that filters needn't read past a long text
+    dates: str | None = Field(sa_type=Dates)
 
 
 class TagRow(Row, table=True):
@@ -147,6 +149,7 @@ class RevisionRow(Row, table=True):
     replaced_at: datetime = Field(sa_type=Instant)
     agent: str
     content: str
+    dates: str | None = Field(sa_type=Dates)
 
 
 class SlotRow(Row, table=True):
