@@ -13,6 +13,7 @@ from keepwell.policies.detector import MASK, Span, outline
 from keepwell.policies.folding import fold, origins
 from keepwell.policies.identifiers import IDENTIFIERS
 from keepwell.policies.passwords import NAMED_SECRETS
+from keepwell.policies.private import private_passages
 
 Action = Literal["allow", "redact", "refuse"]
 
@@ -23,8 +24,6 @@ PRIVATE = "private"
 
 _NAME = r"[a-z][a-z0-9_-]{0,39}"
 _PLACEHOLDER = re.compile(rf"\[redacted: ({_NAME})\]")
-# Attributes need a value, so that `ssh -i <private key>` opens nothing.
-_PRIVATE_TAG = re.compile(r"(?i)<(/?)private(?:\s{1,8}[\w-]{1,40}=[^<>]{0,200}+)?\s{0,8}>")
 _CUSTOM_SECONDS = 1.0
 _MOST_PASSES = 6
 
@@ -63,6 +62,8 @@ class Redacted:
 
     text: str
     types: tuple[str, ...]
+    cut: bool = False
+    """It ends at a private tag that was never closed: fit to show, but not to store as whole."""
 
 
 class _Finding(NamedTuple):
@@ -79,29 +80,20 @@ def redact(text: str, policy: RedactionPolicy) -> Redacted:
     takes too long. Neither message quotes the text.
     """
     types: dict[str, None] = {}
+    cut = False
     # Taking one thing out can bring a name and a secret together, so repeat until nothing is left.
     for _ in range(_MOST_PASSES):
         folded = fold(text)
-        findings = list(_private_passages(folded)) or _secrets(folded, policy)
+        passages, unclosed = private_passages(folded)
+        if unclosed is not None:
+            cut = True
+            passages = [*(span for span in passages if span[0] < unclosed), (unclosed, len(folded))]
+        findings = [_Finding(*span, PRIVATE) for span in passages] or _secrets(folded, policy)
         if not findings:
-            return Redacted(text, tuple(types))
+            return Redacted(text, tuple(types), cut)
         types.update(dict.fromkeys(finding.type for finding in findings))
         text = _replace(text, findings)
     raise Refused("the text nests secrets too deeply to redact; remove them and try again")
-
-
-def _private_passages(text: str) -> Iterator[_Finding]:
-    depth = start = 0
-    for tag in _PRIVATE_TAG.finditer(text):
-        if not tag[1]:
-            start = start if depth else tag.start()
-            depth += 1
-        elif depth:
-            depth -= 1
-            if not depth:
-                yield _Finding(start, tag.end(), PRIVATE)
-    if depth:
-        yield _Finding(start, len(text), PRIVATE)
 
 
 def _secrets(text: str, policy: RedactionPolicy) -> list[_Finding]:
@@ -152,9 +144,6 @@ def _replace(text: str, findings: list[_Finding]) -> str:
         done = origin[end - 1] + 1
         if type_ != PRIVATE:
             pieces.append(f"[redacted: {type_}]")
-        elif end == len(origin):
-            # Invisible characters at the end of an unclosed passage are part of it.
-            done = len(text)
     return "".join(pieces) + text[done:]
 
 

@@ -73,6 +73,11 @@ class Gate:
 
     def _redact(self, text: str) -> str:
         result = redact(text, self._settings.redaction)
+        if result.cut:
+            raise Refused(
+                "a `<private>` tag is never closed, so nothing was stored; end the passage with "
+                "`</private>`, or put the tag in backticks if it is only mentioned"
+            )
         self.redacted += [type for type in result.types if type not in self.redacted]
         return result.text
 

@@ -253,17 +253,65 @@ def test_a_forged_placeholder_shields_nothing():
         ("a <private>b</private> c", "a  c"),
         ("a <PRIVATE>b\nb</Private >c", "a c"),
         ("a <private>b <private>c</private> d</private>e", "a e"),
-        ("a <private>b <private>c</private> d", "a "),
         ('a <private why="tax">b</private>', "a "),
-        ("a <pri\u200bvate>b\u200b", "a "),
-        ("a ＜private＞b", "a "),
-        ("a <pri<private>b</private>vate>c", "a "),
+        ("a <pri\u200bvate>b\u200b</private>", "a "),
+        ("a ＜private＞b＜/private＞", "a "),
+        ("a <pri<private>b</private>vate>c</private>", "a "),
+        ("Key<Private> is <private>b</private> c", "Key<Private> is  c"),
+        ("a <private>b Key<Private> c</private> Key<Private>", "a  Key<Private>"),
+        ("Pay<private> b </private>c", "Payc"),
+        ("a <private>b Pay<private> c</private> d</private>e", "a e"),
+        ("`<private>` hides <private>b</private>", "`<private>` hides "),
+        ("`a`<private>`b`</private>`c`", "`a``c`"),
+        ("a <private>b `</private>` c</private>", "a "),
+        ("```\na <private>b Key<Private> c</private>\n```", "```\na \n```"),
         ("<private>all of it</private>", ""),
     ],
 )
 def test_private_passages_are_removed_whatever_the_policy(text, kept):
     for default in ("allow", "redact", "refuse"):
         assert redact(text, RedactionPolicy(default=default)) == Redacted(kept, ("private",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sign with Key<Private> and verify with Key<Public>",
+        "Vec<private> holds them",
+        "fn sign(key: &PKey<Private>) -> Result<PKey<Private>, Error> { todo!() }",
+        "let key = Rsa::<Private>::generate(2048);",
+        "std::unique_ptr<Private> d; vector<private> all;",
+        "Key<Private>を使う",
+        "Wrap it in `<private>` and `</private>` to hide it",
+        'Wrap it in "<private>" and "</private>" to hide it',
+        "The log says `user <private> signed in` each time",
+        "```\nuser <private> signed in\n```\nis all it logs",
+        "The <private> tag hides text",
+        "macOS logs show it as <private>.",
+        "a stray </private> closes nothing",
+    ],
+)
+def test_a_type_or_a_mention_of_the_private_tag_is_kept_whole(text):
+    assert redact(text, DEFAULT) == Redacted(text, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("a <private>b", "a "),
+        ("<PRIVATE>\nb", ""),
+        ("a <private>b <private>c</private> d", "a "),
+        ("a <private>b</private> c <private>d</privat>", "a  c "),
+        ("my code is<private>4711", "my code is"),
+        ("I earn<private> 90k", "I earn"),
+        ("Key<Private> and <private>b", "Key<Private> and "),
+        ("`x` <private>b `y`", "`x` "),
+        ("我的<private>秘密", "我的"),
+        ("a <pri<private>b</private>vate>c", "a "),
+    ],
+)
+def test_text_with_an_unclosed_passage_is_marked_as_cut(text, shown):
+    assert redact(text, DEFAULT) == Redacted(shown, ("private",), cut=True)
 
 
 def test_a_secret_inside_a_private_passage_is_not_refused():
