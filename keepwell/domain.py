@@ -4,7 +4,7 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar, Literal, NamedTuple
 
@@ -114,9 +114,48 @@ class Project:
     name: str
     registered: bool = True
     """False until the first write: looking at a project doesn't create it."""
-    locator: str | None = None
-    """The repository or folder that the first write maps to this project."""
     membership: Membership | None = None
+    likely: "Project | None" = field(default=None, compare=False)
+    """The project that this one may really be. It lends its isolation, and nothing else."""
+    notice: str | None = field(default=None, compare=False)
+    """What the caller should know about which project this is."""
+    misspelt: bool = field(default=False, compare=False)
+    """Its name is a slip for another's, so no write creates it."""
+    locator: str | None = field(default=None, compare=False)
+    """The repository or folder that is to be mapped to this project."""
+    outdated: str | None = field(default=None, compare=False)
+    """The locator that it takes the place of."""
+    sighting: "Sighting | None" = field(default=None, compare=False)
+    outdated_sighting: "Sighting | None" = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    """One copy of a repository, or a plain folder, as it is on this machine now."""
+
+    path: str
+    stamps: tuple[str, ...]
+    """Git's folder's, if it has one, then its own. Empty strings where there are none."""
+    trace: str
+    born: int
+    """In nanoseconds since 1970, or 0 if unknown."""
+    git_born: int = 0
+    remotes: tuple[str, ...] = ()
+    fetched: tuple[str, ...] = ()
+    """The locators that it was cloned or last fetched from."""
+    cloned: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """What the store keeps of a checkout, to know it again."""
+
+    path: str
+    stamp: str
+    trace: str
+    locator: str
+    remotes: tuple[str, ...]
+    """Digests of all its locators."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +165,8 @@ class Workspace:
     name: str
     path: str
     remote: str | None = None
+    checkout: Checkout | None = None
+    """None for a folder that is gone, or on another machine."""
 
     @property
     def path_locator(self) -> str:

@@ -41,7 +41,7 @@ def rename(old: Name, new: Name, home: Home = None) -> None:
 
 @projects.command()
 def merge(source: Name, target: Name, home: Home = None) -> None:
-    """Move all of the source, and its repositories, into the target."""
+    """Move all of the source, and its repositories, into the target. The source may be a path."""
     from keepwell.service.projects import merge_projects
 
     with opened(home) as (service, caller):

@@ -37,13 +37,14 @@ def project_name(typed: str) -> str:
 
 
 def policy_of(project: Project | None, policies: Policies) -> ProjectPolicy:
-    """A project gets a suffix if its name is taken, and that must not cost it its isolation."""
+    """Neither a suffix on a taken name nor an unproven move may cost a project its isolation."""
     if project is None:
         return ProjectPolicy()
     if found := policies.get(project.id) or policies.get(project.name):
         return found
     namesake = policies.get(regex.sub(r"-\d+$", "", project.name))
-    return ProjectPolicy(isolated=bool(namesake and namesake.isolated))
+    inherited = (namesake and namesake.isolated) or policy_of(project.likely, policies).isolated
+    return ProjectPolicy(isolated=inherited)
 
 
 class TeamPolicy(Section):
@@ -75,7 +76,10 @@ def grant(
     """The access of a call that names a project, or doesn't, on a server that may be bound."""
     project = named or bound
     if project and not is_among(project, limits.projects):
-        raise Refused("project: this token doesn't allow that project; use one that it lists")
+        hint = f". {project.notice}" if project.misspelt else ""
+        raise Refused(
+            f"project: this token doesn't allow that project; use one that it lists{hint}"
+        )
     visiting = bool(bound and named and named.id != bound.id)
     if bound and named and visiting and not is_among(named, policy_of(bound, policies).may_read):
         raise Refused(

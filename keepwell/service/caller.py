@@ -2,11 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from keepwell.domain import Access, InvalidInput, Project, Refused, StoreError, Workspace
-from keepwell.policies.access import NO_LIMITS, Limits, grant, own, project_name
+from keepwell.policies.access import NO_LIMITS, Limits, grant, is_among, own, project_name
 from keepwell.policies.redaction import redact
 from keepwell.service.core import Service
+from keepwell.service.project_hints import with_merge_hint, with_spelling_hint
+from keepwell.service.recognition import recognise
+from keepwell.service.workspace import workspace_at
 from keepwell.storage.projects import Projects
 
 
@@ -21,25 +25,45 @@ class Caller:
 
 def access_for(service: Service, caller: Caller, project: str | None = None) -> Access:
     """`project` is the call's own argument."""
-    binding = caller.binding
+    binding, policies = caller.binding, service.settings.projects
     bound = named = None
-    if binding is not None or project is not None:
-        with service.database.projects(caller.user) as projects:
-            if isinstance(binding, Workspace):
-                bound = projects.at(binding)
-            elif binding is not None:
-                bound = project_called(service, projects, binding)
-            if project is not None:
-                own_name = bound and project_name(project) in (bound.name, bound.id)
-                named = bound if own_name else project_called(service, projects, project)
-            moved = isinstance(binding, Workspace) and projects.gained_remote(binding)
-        if moved and isinstance(binding, Workspace):
-            with (
-                suppress(StoreError),
-                service.database.projects(caller.user, write=True) as projects,
-            ):
-                projects.follow_remote(binding)
-    return grant(caller.user, caller.agent, bound, named, service.settings.projects, caller.limits)
+    if isinstance(binding, Workspace):
+        bound = _project_at(service, caller.user, binding)
+    elif binding is not None:
+        bound = _project_typed(service, caller, binding)
+    if project is not None:
+        own_name = bound and project_name(project) in (bound.name, bound.id)
+        named = bound if own_name else _project_typed(service, caller, project)
+    return grant(caller.user, caller.agent, bound, named, policies, caller.limits)
+
+
+def _project_at(service: Service, user: str, workspace: Workspace) -> Project:
+    """A server outlives changes to its folder, and must not record what is no longer so."""
+    policies, current = service.settings.projects, False
+    if then := workspace.checkout:
+        now = workspace_at(Path(then.path))
+        if current := bool(now.checkout and then.stamps[0] in now.checkout.stamps):
+            workspace = now
+    with service.database.projects(user) as projects:
+        found = recognise(projects, workspace, policies)
+    if found.news and current:
+        with suppress(StoreError), service.database.projects(user, write=True) as projects:
+            found = recognise(projects, workspace, policies)
+            if found.news:
+                projects.locate(found.project)
+    return with_merge_hint(found.project, workspace, found.left, service.settings)
+
+
+def _project_typed(service: Service, caller: Caller, typed: str) -> Project:
+    with service.database.projects(caller.user) as projects:
+        project = project_called(service, projects, typed)
+        if project.registered:
+            return project
+        reachable = [one for one in projects.all() if is_among(one, caller.limits.projects)]
+    policies, binding = service.settings.projects, caller.binding
+    if project.name in policies or project.name in (caller.limits.projects or ()):
+        return project  # a person wrote this name down
+    return with_spelling_hint(project, reachable, policies, bound=binding is not None)
 
 
 def owner_access(

@@ -76,6 +76,8 @@ def context(service: Service, access: Access, request: Context) -> Briefing:
     if request.query and needs_memory(request.query):
         question = prepare(service, access, [request.query], Filter(types=("memory", "turn")))
     budget = request.max_tokens - tokens(framing.HEADER + "\n") - FLAG_TOKENS
+    if access.project and (notice := access.project.notice) and tokens(notice) < budget // 2:
+        budget -= tokens(f"\n{framing.NOTE}{notice}")
     with service.read(access) as store:
         standing = _standing(service, store, budget, shared=bool(request.query or request.thread))
         page = standing.page.copy()

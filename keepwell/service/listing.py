@@ -85,7 +85,7 @@ def _page(service: Service, store: Store, request: List) -> Listed:
         notes.append(f"For more, list again with cursor {cursor}")
     if any(view.excerpt for view in shown):
         notes.insert(0, "For the whole of an excerpt, list its id.")
-    if not cursor and (other := elsewhere(service, store)):
+    if not (cursor and request.cursor) and (other := elsewhere(service, store)):
         notes.append(other)
     return Listed(memories=shown, total=total, next_cursor=cursor, notice=" ".join(notes) or None)
 

@@ -1,6 +1,8 @@
 """Listing projects, and the person's own commands on them."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 from keepwell.domain import (
     Access,
@@ -16,7 +18,9 @@ from keepwell.policies.access import is_among, own, policy_of, project_name
 from keepwell.service import reconcile
 from keepwell.service.caller import Caller, owner_access, project_called
 from keepwell.service.core import Service
+from keepwell.service.recognition import recognise
 from keepwell.service.results import Data, Result, optional
+from keepwell.service.workspace import detect, is_git_folder, workspace_at
 from keepwell.storage.database import Store
 
 MAX_NAMED = 20
@@ -68,9 +72,9 @@ def visible_projects(service: Service, access: Access) -> ProjectList:
 
 
 def elsewhere(service: Service, store: Store) -> str | None:
-    """Tells a caller outside any project where else it could look."""
-    if store.access.project:
-        return None if store.access.project.registered else "This project holds nothing yet."
+    """Tells a caller where else its memories could be."""
+    if project := store.access.project:
+        return project.notice or (None if project.registered else "This project holds nothing yet.")
     names = [project.name for project in _nameable(service, store)]
     if not names:
         return None
@@ -96,23 +100,31 @@ def rename_project(service: Service, caller: Caller, old: str, new: str) -> None
     project = existing_project(service, caller, old)
     with service.database.projects(caller.user, write=True) as directory:
         project_called(service, directory, new)
-        renamed = replace(project, name=project_name(new))
+        renamed = replace(project, name=project_name(new), likely=None)
         _require_same_policy(service, project, renamed)
         directory.rename(project, renamed.name)
 
 
 def merge_projects(service: Service, caller: Caller, source_name: str, target_name: str) -> None:
     """Everything in the source moves to the target. Where both have a key, the later value wins."""
-    source = existing_project(service, caller, source_name)
     target = existing_project(service, caller, target_name)
+    source = _folders_project(service, caller, source_name) or existing_project(
+        service, caller, source_name
+    )
     if source == target:
         raise InvalidInput("a project can't be merged into itself; name two projects")
     if source.membership and target.membership:
         raise InvalidInput("both projects are shared with a team; leave one of the teams first")
-    _require_same_policy(service, source, target)
+    # Once they are one, the target no longer borrows the source's isolation.
+    _require_same_policy(
+        service, source, replace(target, likely=None) if target.likely == source else target
+    )
     olds = owner_access(service, caller, source).writable
     moves = {old: replace(old, project=target.id) for old in olds}
     with service.write(own(caller.user, caller.agent, [*moves, *moves.values()], target)) as store:
+        store.projects.register(source)
+        if source.registered:
+            store.projects.locate(source)
         for old, new in moves.items():
             _move_scope(store, old, new)
         store.projects.remove(source, heir=target)
@@ -124,6 +136,18 @@ def existing_project(service: Service, caller: Caller, name: str) -> Project:
     if not project.registered:
         raise NotFound(f"no project is named {project.name}; `keepwell projects` lists them")
     return project
+
+
+def _folders_project(service: Service, caller: Caller, typed: str) -> Project | None:
+    """None unless it is a path. The project need not have been written to."""
+    folder = Path(typed)
+    if not (folder.is_absolute() or typed in (".", "..") or typed.startswith(("./", "../"))):
+        return None
+    workspace = workspace_at(folder.resolve()) if is_git_folder(folder) else detect(folder)
+    if not (workspace and workspace.checkout and os.path.isdir(folder)):  # noqa: PTH112
+        raise NotFound(f"{typed} is no project's folder; give one, or a project's name")
+    with service.database.projects(caller.user) as directory:
+        return recognise(directory, workspace, service.settings.projects).project
 
 
 def _move_scope(store: Store, old: Scope, new: Scope) -> None:

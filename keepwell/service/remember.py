@@ -102,6 +102,7 @@ def _result(
         sensitive=list(memory.sensitive),
         semantic=semantic,
         notice=notices(
+            project.notice if project else None,
             _standing(memory, service.clock()),
             'If a superseded memory is still true, update it with action "restore".'
             if superseded

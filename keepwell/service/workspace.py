@@ -3,14 +3,16 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from keepwell.domain import Workspace
+from keepwell.domain import Checkout, Workspace
 from keepwell.policies.access import project_name
+from keepwell.service.folder_identity import birth, stamp, trace
 
 # What marks the top of a project that is not a git repository.
 MARKERS = (
@@ -24,6 +26,7 @@ SYSTEM_VARIABLES = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPP
 
 _SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>.*)"|[^]]*)\s*\]')
 _URL = re.compile(r'\s*url\s*=\s*"?(?P<url>.*?)"?\s*$', re.IGNORECASE)
+_FETCHED = re.compile(r"(?:\tclone: from|' of|\t\t(?!branch |tag )) ?(\S+)$")
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/:\\]{2,}):(?P<path>.+)")
 
 
@@ -53,11 +56,31 @@ def detect(folder: Path) -> Workspace | None:
     chain = [one for one in (folder, *folder.parents) if one not in common and one != one.parent]
     for one in chain:
         if git := _git_folder(one):
-            return _repository(git)
+            return _checked_out(git)
     if folder not in chain or any(map(folder.is_relative_to, _system_folders(common))):
         return None
     marked = (one for one in chain if any(os.path.exists(one / name) for name in MARKERS))  # noqa: PTH110
-    return _workspace(next(marked, folder))
+    return workspace_at(next(marked, folder))
+
+
+def workspace_at(top: Path) -> Workspace:
+    """What has its top exactly there. A bare repository's or a submodule's is git's folder."""
+    if git := top if is_git_folder(top) else _git_folder(top):
+        return _checked_out(git)
+    if not os.path.isdir(top):  # noqa: PTH112
+        return _workspace(top)
+    return replace(
+        _workspace(top), checkout=Checkout(str(top), (stamp(top),), trace(top), birth(top))
+    )
+
+
+def is_git_folder(folder: Path) -> bool:
+    return all(os.path.exists(folder / name) for name in ("HEAD", "objects", "refs"))  # noqa: PTH110
+
+
+def storable(path: Path) -> str:
+    """A path need not be valid Unicode, but what the store keeps must be."""
+    return os.fsencode(os.path.normcase(path)).decode(errors="backslashreplace")
 
 
 def normalised_remote(url: str) -> str | None:
@@ -99,9 +122,34 @@ def _git_folder(folder: Path) -> Path | None:
     return (git / _read(git / "commondir").strip()).resolve()
 
 
+def _top(git: Path) -> Path:
+    return git.parent if git.name.startswith(".") else git
+
+
+def _checked_out(git: Path) -> Workspace:
+    top = _top(git)
+    first, last = _first_line(git / "logs" / "HEAD"), _first_line(git / "FETCH_HEAD")
+    fetched = [found[1] for line in (first, last) if (found := _FETCHED.search(line))]
+    checkout = Checkout(
+        str(top),
+        (stamp(git), stamp(top)),
+        trace(git),
+        birth(top),
+        git_born=birth(git),
+        remotes=_locators(_remote_urls(git).values()),
+        fetched=_locators(fetched),
+        cloned="\tclone: " in first,
+    )
+    return replace(_repository(git), checkout=checkout)
+
+
+def _locators(urls: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"remote:{remote}" for remote in map(normalised_remote, urls) if remote)
+
+
 def _repository(git: Path, hops: int = 8) -> Workspace:
-    top = git.parent if git.name.startswith(".") else git
-    url = _remote_url(git)
+    top, urls = _top(git), _remote_urls(git)
+    url = urls.get("origin") or next(iter(urls.values()), None)
     if url and (remote := normalised_remote(url)):
         return _workspace(top, remote)
     if url and hops:
@@ -112,12 +160,10 @@ def _repository(git: Path, hops: int = 8) -> Workspace:
 
 def _workspace(top: Path, remote: str | None = None) -> Workspace:
     name = remote.rpartition("/")[2] if remote else top.name.removesuffix(".git")
-    # A path need not be valid Unicode, but what the store keeps must be.
-    path = os.fsencode(os.path.normcase(top)).decode(errors="backslashreplace")
-    return Workspace(project_name(name) or "project", path, remote)
+    return Workspace(project_name(name) or "project", storable(top), remote)
 
 
-def _remote_url(git: Path) -> str | None:
+def _remote_urls(git: Path) -> dict[str, str]:
     urls: dict[str, str] = {}
     remote = None
     for line in _read(git / "config").splitlines():
@@ -125,7 +171,13 @@ def _remote_url(git: Path) -> str | None:
             remote = section["remote"]
         elif remote and (found := _URL.match(line)):
             urls.setdefault(remote, found["url"].replace("\\\\", "\\"))
-    return urls.get("origin") or next(iter(urls.values()), None)
+    return urls
+
+
+def _first_line(path: Path) -> str:
+    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+        return file.readline(2000).rstrip()
+    return ""
 
 
 def _read(path: Path) -> str:

@@ -104,6 +104,14 @@ def test_one_project_binds_a_token_and_several_may_be_named(site):
         assert "token" in refusal(two, "remember", content="New", project="diary")
 
 
+def test_a_slip_points_only_to_projects_that_the_token_allows(site):
+    user = new_user()
+    site.post(site.token(user), "remember", content="Dear diary", project="diary")
+    with site.connect(site.token(user, projects=["shop", "garden"])) as two:
+        assert "garden" in refusal(two, "list", project="gardn")
+        assert refusal(two, "list", project="diarry") == refusal(two, "list", project="zebra")
+
+
 def test_no_renaming_widens_a_token(site):
     owner = Caller(new_user(), "cli")
     token = site.token(owner.user, projects=["shop"])

@@ -231,3 +231,40 @@ def test_a_folder_whose_name_is_taken_is_isolated_like_its_namesake(world, tmp_p
     with world.spawn(cwd=tmp_path / "client") as coder:
         assert coder.call("remember", content="Builds use make")["project"] == "client-2"
         assert contents(coder.call("list")) == ["Builds use make"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["garden_planner", "garden-planer", "GardenPlanner", "gardne.planner", "gardn-plannner"],
+)
+def test_a_slip_in_a_projects_name_points_to_the_project_and_makes_no_other(world, typed):
+    assistant = world.connect(models=False)
+    assistant.call("remember", content="Beds are 2 m wide", project="garden-planner")
+    assert "garden-planner" in refusal(assistant, "remember", content="Uses Go", project=typed)
+    turns = [{"role": "user", "content": "Hello"}]
+    assert "garden-planner" in refusal(assistant, "record", thread="t", turns=turns, project=typed)
+    for tool, arguments in (("list", {}), ("context", {}), ("recall", {"query": "beds"})):
+        assert "garden-planner" in assistant.text(tool, project=typed, **arguments)
+    assert len(world.json("projects")["projects"]) == 1
+
+
+def test_similar_names_can_be_meant(world):
+    assistant = world.connect(models=False)
+    names = "app api app-v1 app-v2 app-v1.1 app-v11 client-a client-b react preact c c++ web-app"
+    for name in [*names.split(), "web-api", "planner"]:
+        assert assistant.call("remember", content="Uses Go", project=name)["project"] == name
+    assert "--project planter" in refusal(assistant, "remember", content="Go", project="planter")
+    world.json("remember", "--project", "planter", "Uses Zig")
+    assert assistant.call("remember", content="Uses C", project="planter")["project"] == "planter"
+
+
+def test_a_slip_names_no_hidden_project_and_ends_no_isolation(world):
+    world.configure("[projects.merger]\nisolated = true")
+    assistant = world.connect(models=False)
+    assistant.call("remember", content="I'm allergic to peanuts")
+    for name in ("merger", "garden"):
+        assistant.call("remember", content="Uses Go", project=name)
+    assert "merger" not in refusal(assistant, "remember", content="I'm Ana", project="mergre")
+    assert assistant.call("list", project="mergre")["total"] == 0
+    assert "garden" not in world.connect("gardn", models=False).text("list")
+    assert "garden" not in refusal(world.connect("shop", models=False), "list", project="gardn")

@@ -52,7 +52,7 @@ class Places:
         run, known = self._run, store.projects.locators()
         claimed = {project.id for project in self._projects.values()}
         project = _same(store, line) or _namesake(store, line, claimed) or _new(store, line)
-        store.projects.register(replace(project, locator=None))
+        store.projects.register(project)
         for locator in set(line.locations) - known.keys():
             store.transfer.add_locator(project, locator)
         project = self._projects[line.id] = store.projects.named(project.id)
@@ -171,7 +171,9 @@ def _new(store: Store, line: ProjectLine) -> Project:
     id, name = line.id, line.name
     made = [store.projects.named(name)]
     for kind, _, place in (locator.partition(":") for locator in line.locations):
-        made.append(store.projects.at(Workspace(name, place, place if kind == "remote" else None)))
+        made.append(
+            store.projects.new_at(Workspace(name, place, place if kind == "remote" else None))
+        )
     keep = any(project.id == id for project in made)
     return Project(id if keep else _own_id(store, id), name, registered=False)
 

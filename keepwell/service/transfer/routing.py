@@ -18,7 +18,9 @@ class Router:
         self._run = run
         self._by_name: dict[str, Access] = {}
         self._by_folder: dict[str, Access] = {}
-        self.default = self._named(access_for(run.service, run.caller, run.options.project))
+        # The person chose this name, so it stands even if it is close to another.
+        caller = replace(run.caller, binding=run.caller.binding or run.options.project)
+        self.default = self._named(access_for(run.service, caller, run.options.project))
 
     def project(self, name: str | None) -> Access:
         if not name or not project_name(name):
