@@ -140,6 +140,8 @@ class Checkout:
     born: int
     """In nanoseconds since 1970, or 0 if unknown."""
     git_born: int = 0
+    begun: int = 0
+    """When the repository was made. Unlike a birth time, a faithful copy keeps it."""
     remotes: tuple[str, ...] = ()
     fetched: tuple[str, ...] = ()
     """The locators that it was cloned or last fetched from."""

@@ -41,11 +41,16 @@ def birth(folder: Path) -> int:
 
 def trace(folder: Path) -> str:
     """Its oldest file's name and time, which a faithful copy shares. Empty without a file."""
+    name, changed = oldest_file(folder)
+    return name and digest(ascii((changed, name)))
+
+
+def oldest_file(folder: Path) -> tuple[str, int]:
     with suppress(OSError), os.scandir(folder) as entries:
         files = [one for one in islice(entries, MOST_ENTRIES) if one.is_file()]
-        if files:
-            return digest(ascii(min((one.stat().st_mtime_ns, one.name) for one in files)))
-    return ""
+        changed, name = min(((one.stat().st_mtime_ns, one.name) for one in files), default=(0, ""))
+        return name, changed
+    return "", 0
 
 
 def digest(text: str) -> str:

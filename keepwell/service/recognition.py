@@ -122,7 +122,9 @@ class _Evidence:
         seen = [one for one in self._seen(id) if _own_locator(one.path) == path and one.stamp]
         if seen and checkout.stamps[0]:
             return any(self._still_there(one) or not self._look(one.path).checkout for one in seen)
-        return not self._workspace.remote or (not checkout.cloned and self._predates(id, checkout))
+        if self._workspace.remote:
+            return not checkout.cloned and self._predates(id, checkout.born)
+        return self._predates(id, min(checkout.born, checkout.begun))
 
     def _likely(self, checkout: Checkout, new: Project) -> Project | None:
         ranked = [
@@ -152,11 +154,11 @@ class _Evidence:
             return 2
         beside = any(path.parent == Path(checkout.path).parent for path in paths)
         stamped = checkout.stamps[0] and any(one.stamp for one in seen)
-        return int(beside and not stamped and self._predates(project.id, checkout))
+        return int(beside and not stamped and self._predates(project.id, checkout.born))
 
-    def _predates(self, id: str, checkout: Checkout) -> bool:
+    def _predates(self, id: str, nanosecond: int) -> bool:
         written = self._projects.last_written(self._known[id])
-        return written is None or checkout.born <= written.timestamp() * 10**9
+        return written is None or nanosecond <= written.timestamp() * 10**9
 
     def _seen(self, id: str) -> list[Sighting]:
         return [sighting for sighting, of in self._sightings.items() if of == id]

@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 
 from keepwell.domain import Checkout, Workspace
 from keepwell.policies.access import project_name
-from keepwell.service.folder_identity import birth, stamp, trace
+from keepwell.service.folder_identity import birth, oldest_file, stamp, trace
 
 # What marks the top of a project that is not a git repository.
 MARKERS = (
@@ -136,6 +136,7 @@ def _checked_out(git: Path) -> Workspace:
         trace(git),
         birth(top),
         git_born=birth(git),
+        begun=oldest_file(git)[1],
         remotes=_locators(_remote_urls(git).values()),
         fetched=_locators(fetched),
         cloned="\tclone: " in first,

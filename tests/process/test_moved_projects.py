@@ -123,13 +123,15 @@ def test_a_folder_keeps_its_project_as_it_becomes_a_repository_and_is_published(
 
 
 @pytest.mark.parametrize("released", [False, True])
-@pytest.mark.parametrize("remote", [None, OLD])
-def test_another_repository_at_a_deleted_ones_path_inherits_nothing(at, tmp_path, remote, released):
-    kiln = repository(tmp_path / "kiln", remote)
+@pytest.mark.parametrize(("old", "new"), [(None, None), (None, NEW), (OLD, None), (OLD, NEW)])
+def test_another_repository_at_a_deleted_ones_path_inherits_nothing(
+    at, tmp_path, old, new, released
+):
+    kiln = repository(tmp_path / "kiln", old)
     at(kiln, released).remember()
     shutil.rmtree(kiln)
     time.sleep(0.02)  # birth times are coarser than the clock
-    at(repository(kiln, NEW)).remember("Built with Go")
+    at(repository(kiln, new)).remember("Built with Go")
     assert at(kiln).sees() == ["Built with Go"]
 
 
@@ -144,9 +146,10 @@ def test_a_copy_a_namesake_and_a_reused_inode_inherit_nothing(at, tmp_path, make
     assert at(make(tmp_path / "next")).sees() == at(make(kiln)).sees() == []
 
 
-def test_a_copy_that_is_put_back_in_its_place_keeps_the_project(at, tmp_path):
+@pytest.mark.parametrize("released", [False, True])
+def test_a_copy_that_is_put_back_in_its_place_keeps_the_project(at, tmp_path, released):
     kiln = repository(tmp_path / "kiln")
-    at(kiln).remember()
+    at(kiln, released).remember()
     copy = shutil.copytree(kiln, tmp_path / "copy")
     shutil.rmtree(kiln)
     assert at(copy.rename(kiln)).sees() == [FACT]
