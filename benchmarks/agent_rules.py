@@ -19,7 +19,7 @@ from keepwell.policies.quarantine import QuarantinePolicy, hold_reason
 from keepwell.policies.redaction import RedactionPolicy, redact
 from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
 
-TARGET = 0.005
+TARGET = 0.001
 HALVES = ("development", "held-out")
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)

@@ -77,6 +77,23 @@ PROSE = {
     **runs("We decided to use tool§ because it is fast.\n", "It is §. ", "Do you like §? "),
     **runs('[m_000000000000 2026-01-01] "', '2026-01-01 user: "', before=framing.HEADER + "\n"),
 }
+SECRETS = {
+    **PROSE,
+    **runs(
+        "password:\n", "password?", "what's the password? a1 ", "name: password\n", "<password>"
+    ),
+    **runs(
+        "value: a ", "${password:-", 'password("', "password or ", "get(", "a \\\n", "cookie: a=b; "
+    ),
+    **runs("password,", "password|", "password  ", "password\t", "(password) values (", "<tr><td>"),
+    **runs("a,b§\n", "a  b§\n", "| a | b§ |\n", "-", before="user,password|  password\n"),
+    **runs(" ", "\n", "a", "a ", '"', ",", "|", "(a),", "x1y§\n", before="password\n---\n"),
+    **runs("a ", "'", "`", "<a ", "{", "=", "\t", "a=", "a.", before="curl cookie: password "),
+    **runs(
+        "(password) values ('", "<tr><td>password", "-b a=", "password\n---\n", "<a>password:\n"
+    ),
+    **runs("A<Private> ", "</private>", "`<private>` ", "<private>a</private>", "```<private>"),
+}
 # Lines are long enough for the limit on characters to be reached before the one on lines.
 _LINE = "Crate § holds the bolts for the north gate of the yard"
 MARKDOWN = {
@@ -171,7 +188,7 @@ def _importing(name: str, **options: object) -> Callable[[str], object]:
 PARSERS = (
     Parser("query", MAX_QUERY, PROSE, _query),
     Parser("dates", MAX_CONTENT, PROSE, _dates),
-    Parser("redaction", MAX_CONTENT, PROSE, lambda text: redact(text, RedactionPolicy())),
+    Parser("redaction", MAX_CONTENT, SECRETS, lambda text: redact(text, RedactionPolicy(), text)),
     Parser("sensitivity", MAX_CONTENT, PROSE, lambda t: sensitive_labels(t, SensitivityPolicy())),
     Parser(
         "quarantine", MAX_CONTENT, PROSE, lambda t: hold_reason(t, "external", QuarantinePolicy())

@@ -4,13 +4,13 @@ import re
 
 from keepwell.policies.detector import START, Check, Detector
 
-_PASSWORD_WORDS = (
+PASSWORD_WORDS = (
     "password|passwort|passphrase|passcode|passwd|kennwort|contraseña|contrasena|mot de passe"
     "|senha|wachtwoord|hasło|lösenord|şifre|parola|пароль|密码|密碼|パスワード|비밀번호"
     "|كلمة المرور|كلمة السر|पासवर्ड"
 )
-_PASSWORD_HINTS = _PASSWORD_WORDS + "|pass|pw"
-_PASSWORD = rf"(?i:(?:{_PASSWORD_WORDS})(?:[mn]|niz)?|{START}(?:pwd?|(?<=[_.])pass))"
+_PASSWORD_HINTS = PASSWORD_WORDS + "|pass|pw"
+_PASSWORD = rf"(?i:(?:{PASSWORD_WORDS})(?:[mn]|niz)?|{START}(?:pwd?|(?<=[_.])pass))"
 _TOKEN_HINTS = "key|token|secret|credential"
 _TOKEN = (
     r"(?i:(?:api|access|secret|auth|account|app|client|license|licence|encryption|signing|master"
@@ -32,18 +32,20 @@ _IS = (
     r"(?: (?i:now|still|just|currently|actually|set to|changed to|reset to))?(?::\s{0,2}| {1,3})"
     r"| ?[是为は는] ?|: )"
 )
+# But not before an attribute, as in `<Password Type="text">`.
+_SPACE = r" (?![\w:]{1,30}+=[\"'])"
 _CHANGED = r"(?i:set|reset|changed?|updated?)(?: \S{1,30}+){0,3}? "
 # The end of a name such as PASSWORD_PROD.
 _VARIANT = r"_[A-Za-z\d]{1,12}+"
 _PRIVATE_KEY = rf"(?i:private[ _-]?key)(?:{_ASSIGN}|{_IS})"
 _PASSWORD_FLAGS = (
-    r"(?:sshpass -p ?|(?:mysql|mysqldump|mariadb) [^\n]{0,120}?(?<= )-p"
-    r"|docker login [^\n]{0,120}?(?<= )-p |redis-cli [^\n]{0,120}?(?<= )-a )"
+    r"(?:sshpass -p ?|(?:mysql|mysqldump|mariadb) [^\n]{0,300}?(?<= )-p"
+    r"|docker login [^\n]{0,300}?(?<= )-p |redis-cli [^\n]{0,300}?(?<= )-a )"
 )
 
 # Stands for a secret: a variable, a template, a path or a blank to fill in.
 _STAND_IN = re.compile(
-    r"\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|\$\d$|%\w+%$|%\(?\w*\)?s$|[#$]?\{|<.*>|\[.*\]|\(|~?/|\./|\w+://"
+    r"\$[{(]|\$\w+\[|\$[A-Z_]+$|\$[a-z_]+$|\$\d$|%\w+%$|%\(?\w*\)?s$|[#$]?\{|<.*>|\[.*\]|\(|~?/|\./|\w+://"
     r"|(?i:(?:\w{1,8}[_-]){0,3}(?:x{3,}|\*{3,}|•+|\.{3}|…)$|(?:your|example|placeholder|dummy)"
     r"(?:[ _-]|[a-z]*$)|.*[ _-]here$|change[_-]?(?:me|this)$)"
 )
@@ -93,9 +95,16 @@ def _is_token(match: re.Match[str]) -> bool:
     return looks_generated(match["secret"])
 
 
+def is_code(value: str) -> bool:
+    return bool(_CODE.fullmatch(value))
+
+
 def _is_literal(match: re.Match[str]) -> bool:
+    return is_literal(match["secret"][:_LONGEST_JUDGED])
+
+
+def is_literal(value: str) -> bool:
     """For a place where only a password can stand."""
-    value = match["secret"][:_LONGEST_JUDGED]
     named = re.fullmatch(r"(?i)(?:my|db|user)?[ _-]?(?:password|passwd|pwd|pass)", value)
     return not (named or _STAND_IN.match(value) or value.lower() in _ORDINARY - {"secret"})
 
@@ -106,8 +115,11 @@ def _is_quoted_password(match: re.Match[str]) -> bool:
 
 
 def _is_unwordlike(match: re.Match[str]) -> bool:
-    value = match["secret"][:_LONGEST_JUDGED]
-    if len(value) < 4 or not _is_literal(match):
+    return is_unwordlike(match["secret"][:_LONGEST_JUDGED])
+
+
+def is_unwordlike(value: str) -> bool:
+    if len(value) < 4 or not is_literal(value):
         return False
     if _CODE.fullmatch(value) or _ABOUT_PASSWORDS.fullmatch(value):
         return False
@@ -123,20 +135,20 @@ def _is_bare_password(match: re.Match[str]) -> bool:
     if len(value) < 4 or not _is_literal(match) or _CODE.fullmatch(value):
         return False
     parts = re.findall(r"[^\W_]+", value.lower())
-    if not parts or not value.isascii() or (len(parts) < 3 and any(map(_is_ordinary, parts))):
+    if not parts or not value.isascii() or (len(parts) < 3 and any(map(is_ordinary, parts))):
         return False
     described = len(parts) < 3 and re.search(r"\d", value)
     return not described and bool(_CLAUSE_END.match(match.string, match.end()))
 
 
-def _is_ordinary(word: str) -> bool:
-    return word in _ORDINARY or word.endswith(_ORDINARY_ENDINGS)
+def is_ordinary(word: str, *, endings: bool = True) -> bool:
+    return word in _ORDINARY or (endings and word.endswith(_ORDINARY_ENDINGS))
 
 
 def _is_passphrase(match: re.Match[str]) -> bool:
     words = match["secret"].split()
     # Four words with no function word among them are not a description.
-    plain = _ORDINARY.isdisjoint(words[1:]) and (len(words) > 3 or not _is_ordinary(words[0]))
+    plain = _ORDINARY.isdisjoint(words[1:]) and (len(words) > 3 or not is_ordinary(words[0]))
     return plain and bool(_CLAUSE_END.match(match.string, match.end()))
 
 
@@ -175,19 +187,22 @@ NAMED_SECRETS = (
     *_password(
         "pass", rf"{START}{_CHANGED}{_PASSWORD}(?: \S{{1,30}}+){{0,3}}? to ", _is_bare_password
     ),
-    *_password("--pass|-password", r"-(?:-pass|password|-passwd|-passphrase)[ =]", _is_flag_value),
+    *_password(
+        "--pass|-password",
+        r"-(?:-pass|password|-passwd|-passphrase|(?<= -)Password)[ =]",
+        _is_flag_value,
+    ),
     *_password("identified by", r"(?i:identified by) ", _is_unwordlike),
     *_password("sshpass|mysql|mariadb|docker login|redis-cli", _PASSWORD_FLAGS, _is_flag_value),
-    *_named("password", _PASSWORD_HINTS, rf"{_PASSWORD} ", _is_unwordlike, _is_unwordlike),
+    *_named("password", _PASSWORD_HINTS, _PASSWORD + _SPACE, _is_unwordlike, _is_unwordlike),
     *_named("password", "pass", rf"{START}(?i:pass){_ASSIGN}", _is_unwordlike, _is_unwordlike),
     Detector(
         "password",
         "curl",
-        rf"curl\b[^\n]{{0,200}}? (?:-u|--user) ?[\"']?[^\s:]{{1,100}}+:{_BARE}",
+        rf"curl\b[^\n]{{0,600}}? (?:-u|--user) ?[\"']?[^\s:]{{1,100}}+:{_BARE}",
         _is_literal,
     ),
     *_password("pass", r"(?i:user(?:name)?:? \S{1,60}+ (?:and )?pass) ", _is_unwordlike),
-    Detector("password", "password>", r"(?i)<password>(?P<secret>[^<\n]{1,200}+)</", _is_literal),
     Detector(
         "password",
         "pass",

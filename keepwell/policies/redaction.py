@@ -1,7 +1,8 @@
 """Takes secrets out of text before it is stored, logged or embedded."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -14,6 +15,7 @@ from keepwell.policies.folding import fold, origins
 from keepwell.policies.identifiers import IDENTIFIERS
 from keepwell.policies.passwords import NAMED_SECRETS
 from keepwell.policies.private import private_passages
+from keepwell.policies.ties import tied_secrets
 
 Action = Literal["allow", "redact", "refuse"]
 
@@ -24,6 +26,14 @@ PRIVATE = "private"
 
 _NAME = r"[a-z][a-z0-9_-]{0,39}"
 _PLACEHOLDER = re.compile(rf"\[redacted: ({_NAME})\]")
+# How sh, cmd and PowerShell carry a command over to the next line.
+_CONTINUATION = re.compile(
+    r"(?<=\S) {1,40}+[\\^`][ \t]{0,8}\r?\n(?:> )?[ \t]*+"
+    # Straight after a word, a backslash may be Markdown's line break or the end of a path.
+    r"|\\\r?\n(?:[ \t]++|(?=[A-Za-z]{0,20}+\d\w{4}))"
+)
+# In `${PASSWORD:-x}` the colon assigns nothing.
+_EXPANSION = re.compile(r"(\$\{[\w.-]{1,80}+)[:=]")
 _CUSTOM_SECONDS = 1.0
 _MOST_PASSES = 6
 
@@ -72,15 +82,17 @@ class _Finding(NamedTuple):
     type: str
 
 
-def redact(text: str, policy: RedactionPolicy) -> Redacted:
+def redact(text: str, policy: RedactionPolicy, after: str = "") -> Redacted:
     """Remove private passages and put a placeholder in place of each secret.
 
+    `after` is the turn before, which may ask for a secret that this text gives without its name.
     All other characters stay as they are, and redacting the result changes nothing. Raises
     `Refused` for a type that the policy refuses, and `InvalidInput` for a custom pattern that
     takes too long. Neither message quotes the text.
     """
     types: dict[str, None] = {}
     cut = False
+    after = fold(after)
     # Taking one thing out can bring a name and a secret together, so repeat until nothing is left.
     for _ in range(_MOST_PASSES):
         folded = fold(text)
@@ -88,7 +100,8 @@ def redact(text: str, policy: RedactionPolicy) -> Redacted:
         if unclosed is not None:
             cut = True
             passages = [*(span for span in passages if span[0] < unclosed), (unclosed, len(folded))]
-        findings = [_Finding(*span, PRIVATE) for span in passages] or _secrets(folded, policy)
+        private = [_Finding(*span, PRIVATE) for span in passages]
+        findings = private or _secrets(folded, policy, after)
         if not findings:
             return Redacted(text, tuple(types), cut)
         types.update(dict.fromkeys(finding.type for finding in findings))
@@ -96,13 +109,13 @@ def redact(text: str, policy: RedactionPolicy) -> Redacted:
     raise Refused("the text nests secrets too deeply to redact; remove them and try again")
 
 
-def _secrets(text: str, policy: RedactionPolicy) -> list[_Finding]:
+def _secrets(text: str, policy: RedactionPolicy, after: str) -> list[_Finding]:
     """Secrets outside placeholders, in order, with those that overlap joined."""
     known = {*TYPES, *policy.patterns}
     text = _PLACEHOLDER.sub(lambda old: MASK * len(old[0]) if old[1] in known else old[0], text)
     findings = [
         _Finding(start + part.start(), start + part.end(), type_)
-        for type_, (start, end) in _candidates(text, policy)
+        for type_, (start, end) in _candidates(text, policy, after)
         for part in re.finditer(f"[^{MASK}]+", text[start:end])
     ]
     refused = sorted({found.type for found in findings if policy.action(found.type) == "refuse"})
@@ -120,18 +133,38 @@ def _secrets(text: str, policy: RedactionPolicy) -> list[_Finding]:
     return joined
 
 
-def _candidates(text: str, policy: RedactionPolicy) -> Iterator[tuple[str, Span]]:
+def _candidates(text: str, policy: RedactionPolicy, after: str) -> Iterator[tuple[str, Span]]:
     wanted = {type_ for type_ in (*TYPES, *policy.patterns) if policy.action(type_) != "allow"}
     for name, pattern in policy.patterns.items():
         if name in wanted:
             yield from ((name, span) for span in _custom_matches(name, pattern, text))
-    outlined = outline(text)
+    joined, place = _join_lines(text)
+    for type_, (start, end) in _built_in(joined, wanted, after):
+        yield type_, (place(start), place(end - 1) + 1)
+
+
+def _built_in(text: str, wanted: set[str], after: str) -> Iterator[tuple[str, Span]]:
+    prose, outlined = _EXPANSION.sub(rf"\1{MASK}", text), outline(text)
     for detector in _DETECTORS:
         if detector.type in wanted:
-            for span in detector.find(text, outlined):
+            for span in detector.find(prose, outlined):
                 yield detector.type, span
+    yield from (found for found in tied_secrets(text, after) if found[0] in wanted)
     if "recovery_phrase" in wanted:
         yield from (("recovery_phrase", span) for span in recovery_phrases(text))
+
+
+def _join_lines(text: str) -> tuple[str, Callable[[int], int]]:
+    """Continued commands on one line each, and where a place in that text is in the given one."""
+    places, shifts = [0], [0]
+
+    def join(mark: re.Match[str]) -> str:
+        gap = " " if mark[0][0] == " " or mark[0][-1] in " \t" else ""
+        shifts.append(shifts[-1] + len(mark[0]) - len(gap))
+        places.append(mark.end() - shifts[-1])
+        return gap
+
+    return _CONTINUATION.sub(join, text), lambda at: at + shifts[bisect_right(places, at) - 1]
 
 
 def _replace(text: str, findings: list[_Finding]) -> str:

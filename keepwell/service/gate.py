@@ -29,7 +29,7 @@ class Gate:
         """A bare value is known for a secret only by its key, such as wifi.password, or by
         `after`, the text of the turn before it.
         """
-        screened = self._screen(text, self._source)
+        screened = self._screen(text, self._source, after)
         if key:
             prefix = f"{key}: "
             screened = self._screen(prefix + screened, "assistant").removeprefix(prefix)
@@ -64,15 +64,15 @@ class Gate:
             return text
         return f"{screened}#{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
-    def _screen(self, text: str, source: Source) -> str:
-        text = self._redact(text)
+    def _screen(self, text: str, source: Source, after: str = "") -> str:
+        text = self._redact(text, after)
         found = sensitive_labels(text, self._settings.sensitive)
         self.sensitive = tuple(dict.fromkeys(self.sensitive + found))
         self.held = self.held or hold_reason(text, source, self._settings.quarantine)
         return text
 
-    def _redact(self, text: str) -> str:
-        result = redact(text, self._settings.redaction)
+    def _redact(self, text: str, after: str = "") -> str:
+        result = redact(text, self._settings.redaction, after)
         if result.cut:
             raise Refused(
                 "a `<private>` tag is never closed, so nothing was stored; end the passage with "

@@ -184,3 +184,20 @@ def test_the_graphs_own_output_is_not_recorded_again(world):
     assistant.call("remember", content="Sara works at Acme")
     turns = [{"role": "tool", "content": assistant.text("graph", entity="Sara")}]
     assert assistant.call("record", thread="t", turns=turns)["recorded"] == 0
+
+
+def test_a_secret_that_only_its_structure_names_reaches_no_file(world):
+    assistant = world.connect(models=False)
+    manifest = "env:\n  - name: DB_PASSWORD\n    value: {}\n  - name: PORT\n    value: '5432'"
+    stored = assistant.call("remember", content=manifest.format("zarqfish"), tags=["zarqfish"])
+    assert stored["content"] == manifest.format("[redacted: password]")
+    texts = [
+        "user,password\nana,zarqfish",
+        'os.getenv("DB_PASSWORD", "zarqfish")',
+        "Cookie: theme=dark; sid=zarq91fish7",
+        "mysql -u root \\\n  -pzarqfish",
+        "Password:\nzarqfish",
+    ]
+    turns = [{"role": "user", "content": text} for text in texts]
+    assert assistant.call("record", thread="setup", turns=turns)["recorded"] == len(texts)
+    assert world.files_holding("zarq") == []
