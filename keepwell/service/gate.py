@@ -31,7 +31,7 @@ class Gate:
         """
         screened = self._screen(text, self._source, after)
         if key:
-            prefix = f"{key}: "
+            prefix = f"{key}: ".replace("<", " ")  # a key opens no private passage
             screened = self._screen(prefix + screened, "assistant").removeprefix(prefix)
         self._given, self._kept = text, screened
         return screened

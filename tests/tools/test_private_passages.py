@@ -10,7 +10,7 @@ TYPED = "Sign with PKey<Private>, never log a PKey<Private>, and rotate it yearl
 
 def test_a_type_named_private_is_stored_whole_by_every_tool(world):
     assistant = world.connect(models=False)
-    stored = assistant.call("remember", content=TYPED, tags=["Key<Private>"])
+    stored = assistant.call("remember", content=TYPED, key="Key<Private>", tags=["Key<Private>"])
     assert stored["content"] == TYPED and not stored.get("redacted")
     assistant.call("record", thread="keys", turns=[{"role": "user", "content": TYPED}])
     assert "rotate it yearly" in assistant.read("memory://thread/keys")
