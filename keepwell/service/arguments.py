@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
@@ -15,13 +14,15 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticUseDefault
 
 from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_QUERY, MAX_TAGS, InvalidInput, Kind
 from keepwell.retrieval.budget import shorten
+from keepwell.service.spellings import as_list, is_null
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -44,23 +45,25 @@ def text(limit: int, *, blank: bool = False) -> AfterValidator:
 
 
 def listed(limit: int, *, commas: bool = True) -> BeforeValidator:
-    """Some clients send a list as JSON text, and some models as "a, b" or as its one value."""
+    """Reads a list however it is sent."""
 
-    def parse(value: object) -> object:
-        if isinstance(value, str):
-            value = _split(value, commas)
-        if isinstance(value, list | tuple) and len(value) > limit:
-            raise ValueError(f"has {len(value):,} entries and the limit is {limit:,}; send fewer")
-        return value
+    def parse(value: object, info: ValidationInfo) -> object:
+        entries = as_list(value, commas=commas)
+        if not isinstance(entries, list | tuple):
+            return entries
+        if len(entries) > limit:
+            raise ValueError(f"has {len(entries):,} entries and the limit is {limit:,}; send fewer")
+        kept = [entry for entry in entries if not _stands_for_nothing(entry, info)]
+        if entries and not kept:  # an empty list could clear what the caller meant to leave alone
+            raise PydanticUseDefault
+        return kept
 
     return BeforeValidator(parse)
 
 
-def _split(value: str, commas: bool) -> object:
-    if value.lstrip().startswith("["):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value)
-    return [part.strip() for part in (value.split(",") if commas else [value]) if part.strip()]
+def _stands_for_nothing(value: object, info: ValidationInfo) -> bool:
+    """Only in a tool's arguments. To an administrator, the role "none" is not the default one."""
+    return bool(info.context) and is_null(value)
 
 
 def _number_as_text(value: object) -> object:
@@ -94,21 +97,27 @@ class Arguments(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_blanks(cls, given: Any) -> Any:
-        """Models often fill an argument that they don't need with null or ""."""
+    def _without_blanks(cls, given: Any, info: ValidationInfo) -> Any:
+        """Models often fill an argument that they don't need with null, "null" or ""."""
         if not isinstance(given, Mapping):
             return given
-        needed = {name for name, field in cls.model_fields.items() if field.is_required()}
+        exact = cls._needed(given) | cls.may_be_blank
         return {
             name: value
             for name, value in given.items()
-            if value is not None and (value != "" or name in needed | cls.may_be_blank)
+            if value is not None
+            and (name in exact or not (value == "" or _stands_for_nothing(value, info)))
         }
+
+    @classmethod
+    def _needed(cls, given: Mapping[str, Any]) -> set[str]:
+        """The arguments that this call can't leave out, whose text is therefore taken as it is."""
+        return {name for name, field in cls.model_fields.items() if field.is_required()}
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(given, context=issubclass(cls, Request))
         except ValidationError as error:
             problems = [_problem(cls, details) for details in error.errors()[:5]]
             raise InvalidInput("; ".join(problems)) from None
