@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import regex
 
+from keepwell.retrieval.signs import signs
 from keepwell.retrieval.terms import query_terms
 
 SAME_MEANING = 0.85
@@ -27,6 +28,8 @@ def restates(one: str, other: str, cosine: float | None = None) -> bool:
     these, those = wording(one), wording(other)
     overlap = len(these & those) / max(len(these | those), 1)
     if overlap < SAME_WORDS and (cosine or 0) < SAME_MEANING:
+        return False
+    if signs(one) != signs(other):
         return False
     return _particulars(one) == _particulars(other) and (
         these == those or _opening(one) <= those or _opening(other) <= these

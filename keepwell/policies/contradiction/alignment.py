@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from keepwell.policies.contradiction.classes import CALENDAR, CHOICES, PLACES, QUANTITIES
 from keepwell.policies.contradiction.clause import Clause, Term, classes_in, keys_of
+from keepwell.policies.contradiction.tokens import SIGNS
 from keepwell.policies.contradiction.values import Verdict
 from keepwell.policies.contradiction.vocabulary import (
     DIMENSIONS,
@@ -205,6 +206,9 @@ def _differ_in_sense(new: Clause, old: Clause, aligned: Alignment) -> bool:
     """As "takes 10 minutes" and "runs every 30 minutes" do, or a floor and a ceiling."""
     if aligned.classes == {"duration"} and "period" in aligned.new.classes | aligned.old.classes:
         return not new.switches
+    ours, theirs = aligned.new.value[0].key, aligned.old.value[0].key
+    if {ours[:1], theirs[:1]} == {"<", ">"} and ours.lstrip(SIGNS) != theirs.lstrip(SIGNS):
+        return not new.changed
     bounds = new.keys & _BOUNDS, old.keys & _BOUNDS
     return all(bounds) and bounds[0] != bounds[1]
 

@@ -8,6 +8,7 @@ from typing import Literal
 from keepwell.policies.contradiction import verbs
 from keepwell.policies.contradiction.classes import CALENDAR, PLACES, QUANTITIES, SHAPES
 from keepwell.policies.contradiction.stems import stem, stems
+from keepwell.policies.contradiction.tokens import SIGNS
 from keepwell.policies.contradiction.vocabulary import COMMON_ACRONYMS, GENERAL_NOUNS, SPHERES, Cue
 
 # "unstated" is an order, a fragment or a thing; "unknown" is a pronoun with nothing to refer to.
@@ -135,6 +136,11 @@ class Clause:
             return False
         links = {term.key: term.link for term in other.terms}
         return any({term.link, links[term.key]} in _OPPOSITE_LINKS for term in self.terms)
+
+    def differs_in_sign(self, other: "Clause") -> bool:
+        """Whether it has the same terms, one of them with another sign or operator."""
+        ours, theirs = ({key.strip(SIGNS) for key in one.keys} for one in (self, other))
+        return self.verb == other.verb and self.keys != other.keys and ours == theirs
 
     def says(self, wording: str) -> bool:
         """Whether it has every word of a wording such as "is assigned to"."""

@@ -92,6 +92,8 @@ def _compare(
     if not new.changed and ("quoted" in cues or "passing" in new.cues - old.cues):
         return "compatible"
     verdict = _verdict(new, old, evidence, policy, words)
+    if new.differs_in_sign(old) and (new.negated, new.party) == (old.negated, old.party):
+        verdict = strongest(verdict, "conflicts")
     if "quoted" in cues:
         # Dialogue is full of short exclamations, so only a plain change of value is worth a look.
         is_plain = verdict == "supersedes" and new.negated == old.negated

@@ -8,7 +8,7 @@ from keepwell.policies.contradiction.classes import CALENDAR, UNITS
 from keepwell.policies.contradiction.clause import Role, Term
 from keepwell.policies.contradiction.sentences import PRONOUNS
 from keepwell.policies.contradiction.stems import words
-from keepwell.policies.contradiction.tokens import Token
+from keepwell.policies.contradiction.tokens import SIGNS, Token
 from keepwell.policies.contradiction.vocabulary import (
     ARTICLES,
     CONDITIONS,
@@ -103,7 +103,7 @@ def terms(phrase: Phrase, role: Role, number: int) -> list[Term]:
 def _number_class(tokens: Sequence[Token], at: int, link: str) -> str:
     """Tells a quantity ("3 replicas", "port 80", "Node 20") from a label ("ticket 80")."""
     if at == 0:
-        if len(tokens) == 1 and link == "at" and len(tokens[0].key) <= 2:
+        if len(tokens) == 1 and link == "at" and len(tokens[0].key.lstrip(SIGNS)) <= 2:
             return "time"
         is_ordinal = tokens[0].word.endswith(("st", "nd", "rd", "th"))
         return "date" if is_ordinal and (len(tokens) == 1 or tokens[1].key == "month") else "number"

@@ -1,6 +1,7 @@
 """Cuts text into tokens, and says what sort of value each one could be."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -33,6 +34,8 @@ _REWRITES = tuple(
     for pattern, replacement in (
         (r"\*\*|^\s*(?:[-*•]|\d+\.)\s+", ""),
         (r" ?\((?:\w+ )?\d{4}-\d\d[^()]{0,30}\)|(?<=year) \(\d{4}\)", ""),
+        (r"(?<=\w)([<>!=]==?)(?=[\w-])", r" \1 "),
+        (r"\b(?:minus|negative) (?=\d)", "-"),
         (r"\b(?:can't|cannot) stand\b", "do hate"),
         (r"\b(?:can't|cannot)\b", "can not"),
         (r"\bwon't\b", "will not"),
@@ -129,8 +132,11 @@ _TOKEN = re.compile(
     | (?P<date>\d{4}-\d\d-\d\d\b)
     | (?P<number>v?\d+(?:[.,/]\d+)*(?:st|nd|rd|th|[kKMx]|\+)?
         (?=(?i:ms|s|h|d|min|[kmgt]i?b|kg|mg|mcg|ml|km|cm|px|lbs?)?(?![\w@-]|[.:,]\w)))
-    | (?P<word>(?:[~.]?/|[.@\#+]|--)?\w+(?:(?:[-./@:+=&]+|'(?!s\b))\w+)*(?:\+\+|\#|/)?)
-    | (?P<mark>'s\b|(?<=s)'|->|[-–—→,;:.!?()=$€£¥₹%&\n])
+    | (?P<sign>[<>!=]==?(?=\ ?[^\s=]) | (?<=\S\ )[<>](?=\ ) | [<>±~≈](?=\ ?-?[$€£¥₹]?\d)
+        | (?<![\w%)+-])[-–+](?=[$€£¥₹]?\d))
+    | (?P<word>(?:[~.]?/|[.@\#+]|--)?\w+(?:(?:[-./@:+=&]+|'(?!s\b))\w+)*
+        (?:\+\+?|\#|/|(?:(?<=[A-Z])|(?<=\b[a-z]))[-–](?![\w>-]))?)
+    | (?P<mark>'s\b|(?<=s)'|->|[-–—→,;:.!?()=$¢£¥฿\u20a0-\u20bf%&\n])
     """,
     re.VERBOSE,
 )
@@ -148,7 +154,11 @@ _SAME_UNIT = {
     for spelling in row.split(":")
 }
 _LONGEST_IDIOM = 3
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_PLAIN_MARKS = str.maketrans(
+    {"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "≤": "<=", "≥": ">=", "≠": "!="}
+)
+SIGNS = "<>!=±~≈+-"
+"""What a value's key may begin with."""
 
 
 def plain(word: str) -> Token:
@@ -163,11 +173,11 @@ def is_code(text: str) -> bool:
 
 def tokenize(text: str) -> list[Token]:
     """The tokens of a short text, with contractions spelled out and idioms joined."""
-    text = text.translate(_STRAIGHT_QUOTES)
+    text = text.translate(_PLAIN_MARKS)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     pieces = [(match.lastgroup or "", match[0]) for match in _TOKEN.finditer(text)]
-    return _with_units([token for piece in _joined(pieces) for token in _read(*piece)])
+    return _with_signs(_with_units([token for piece in _joined(pieces) for token in _read(*piece)]))
 
 
 def _joined(pieces: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
@@ -186,6 +196,8 @@ def _joined(pieces: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
 
 def _read(shape: str, written: str) -> list[Token]:
     word = written.lower()
+    if shape == "sign":
+        return [Token(word, word.replace("–", "-"), frozenset({"sign"}))]
     if shape == "mark":
         return [plain("'s" if word == "'" else word)]
     if shape == "quoted":
@@ -221,9 +233,9 @@ def _with_units(tokens: list[Token]) -> list[Token]:
     joined: list[Token] = []
     for token in tokens:
         last = joined[-1] if joined else plain("")
-        if last.classes == {"number"} and token.key in UNITS:
+        if last.classes == {"number"} and _dimension(token):
             joined[-1] = _measure(last, token)
-        elif token.classes == {"number"} and UNITS.get(last.key) == "money":
+        elif token.classes == {"number"} and _dimension(last) == "money":
             joined[-1] = _measure(token, last)
         elif token.classes == {"number"} and last.classes & {"month", "date"}:
             joined.append(replace(token, classes=frozenset({"date"})))
@@ -234,6 +246,28 @@ def _with_units(tokens: list[Token]) -> list[Token]:
     return joined
 
 
+def _with_signs(tokens: list[Token]) -> list[Token]:
+    """Makes a sign or an operator part of the value after it, so that -18 is not 18."""
+    joined: list[Token] = []
+    sign = ""
+    for token in tokens:
+        if "sign" in token.classes:
+            sign += token.key
+        elif sign:
+            classes = token.classes or frozenset({"literal"})
+            joined.append(replace(token, key=sign + token.key, classes=classes))
+            sign = ""
+        else:
+            joined.append(token)
+    return joined
+
+
+def _dimension(unit: Token) -> str:
+    """What the token is a unit of, if anything."""
+    is_currency = len(unit.key) == 1 and unicodedata.category(unit.key) == "Sc"
+    return "money" if is_currency else UNITS.get(unit.key, "")
+
+
 def _measure(number: Token, unit: Token) -> Token:
     key = f"{number.key} {_SAME_UNIT.get(unit.key, unit.key)}"
-    return Token(f"{number.word} {unit.word}", key, frozenset({"measure", UNITS[unit.key]}))
+    return Token(f"{number.word} {unit.word}", key, frozenset({"measure", _dimension(unit)}))
