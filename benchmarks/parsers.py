@@ -157,7 +157,11 @@ def _query(text: str) -> object:
 
 
 def _dates(text: str) -> object:
-    return dates.pin_dates(text, NOW), dates.stated_start(text, NOW), dates.stated_end(text, NOW)
+    return (
+        dates.resolve_dates(text, NOW),
+        dates.stated_start(text, NOW),
+        dates.stated_end(text, NOW),
+    )
 
 
 def _contradiction(text: str) -> object:

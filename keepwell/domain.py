@@ -3,7 +3,7 @@
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar, Literal, NamedTuple
@@ -41,6 +41,7 @@ MAX_QUERY = 8_000
 MAX_TURNS = 500
 MAX_TAGS = 32
 MAX_NAME = 200
+MAX_DATES = 100
 
 # Combining marks are no word characters, except for two that become marks under NFKC.
 _PILE_OF_MARKS = re.compile(r"((?:[^\w\s]|[\uff9e\uff9f]){64})")
@@ -249,6 +250,10 @@ class Memory(BaseItem):
         """Whether its start is merely the time when it was said."""
         return self.valid_from == self.stated_at
 
+    @property
+    def spelt_out(self) -> str:
+        return spelt_out(self.content, self.dates)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn(BaseItem):
@@ -300,6 +305,7 @@ class Candidate(NamedTuple):
     role: Role | None
     speaker: str | None
     asks: bool
+    dates: tuple[ResolvedDate, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -372,6 +378,22 @@ def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     if text.isascii():
         return text
     return "".join(unicodedata.normalize(form, piece) for piece in _PILE_OF_MARKS.split(text))
+
+
+def dates_in(text: str, dates: Iterable[ResolvedDate]) -> tuple[ResolvedDate, ...]:
+    """Those that an excerpt, or a text that has lost a part, still has the words of."""
+    return tuple(date for date in dates if date.words in text)
+
+
+def spelt_out(text: str, dates: Iterable[ResolvedDate]) -> str:
+    """As in "Dentist tomorrow (2026-12-26)": for searching and comparing, and never stored.
+
+    Version 0.1.0 stored text in this form, so its memories compare equal to newer ones.
+    """
+    for date in dates_in(text, dates):
+        words = rf"\b{re.escape(date.words)}\b(?:['’]s)?"
+        text = re.sub(words, rf"\g<0> ({date.means})", text, count=1)
+    return text
 
 
 def new_id(prefix: str) -> str:

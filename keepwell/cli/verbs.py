@@ -141,7 +141,7 @@ def update(
     """Change a memory, or settle a conflict."""
     from keepwell.service import update as use
 
-    run_tool(use.Update, use.update, context.params)
+    run_tool(use.Update, partial(use.update, by_person=True), context.params)
 
 
 @app.command()

@@ -53,6 +53,11 @@ def quote(text: str) -> str:
     return _CLOSING_TAG.sub(r"\\u003c", quoted.replace("\x7f", "\\u007f"))
 
 
+def meaning(words: str, means: str) -> str:
+    """A resolved date, for among a line's details."""
+    return f"{quote(words)} = {means}"
+
+
 def line(id: str, at: str, details: list[str], content: str) -> str:
     return f"[{id} {', '.join([at[:10], *details])}] {quote(content)}"
 

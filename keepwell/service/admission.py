@@ -1,6 +1,6 @@
 """The one write path for memories: screen and describe a draft, then admit it in one commit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, Literal
@@ -14,9 +14,11 @@ from keepwell.domain import (
     Kind,
     Memory,
     NotFound,
+    Relation,
     ScopeKind,
     Source,
     new_id,
+    spelt_out,
 )
 from keepwell.policies import dates, timeline
 from keepwell.policies.access import destination, require_may_replace, require_shareable
@@ -100,7 +102,7 @@ def draft(
 ) -> Draft:
     """Slow, so it belongs outside the write lock. `stated_at` is for what was said earlier.
 
-    In `verbatim` text, such as a document's, dates are left as written and set no start or end.
+    In `verbatim` text, such as a document's, dates are not resolved and set no start or end.
     """
     zone, now = service.settings.zone, service.local_now()
     said = min(stated_at.astimezone(zone), now) if stated_at else now
@@ -110,14 +112,14 @@ def draft(
     if not content.strip():
         raise InvalidInput("content is private from end to end, so nothing was stored")
     valid_from = instant("valid_from", request.valid_from, zone)
-    # "Yesterday" in a backdated memory is the day before the date that it was given.
-    anchor = min(valid_from.astimezone(zone), said) if valid_from else said
-    content = content if verbatim else dates.pin_dates(content, anchor)
-    valid_from = valid_from or (None if verbatim else dates.stated_start(content, said)) or said
+    start = valid_from and valid_from.astimezone(zone)
+    resolved = () if verbatim else dates.resolve_dates(content, said, valid_from=start)
+    dated = spelt_out(content, resolved)
+    valid_from = valid_from or (None if verbatim else dates.stated_start(dated, said)) or said
     expires_at = instant("expires_at", request.expires_at, zone, end=True)
     if expires_at and expires_at <= valid_from:
         raise InvalidInput("expires_at is not after the memory's start; move it or set valid_from")
-    stated_end = None if verbatim else dates.stated_end(content, anchor)
+    stated_end = None if verbatim else dates.stated_end(dated, min(start or said, said))
     tags = gate.tags(request.tags)
     relations = [parse_relation(relation) for relation in gate.relations(request.relations)]
     personal = is_personal(content) or (key or "").startswith("user.")
@@ -127,7 +129,8 @@ def draft(
             access, request.scope, personal=personal and request.source != "external"
         ),
         content=content,
-        kind=request.kind or infer_kind(content),
+        dates=resolved,
+        kind=request.kind or infer_kind(dated),
         source=request.source,
         agent=access.agent,
         key=key,
@@ -156,7 +159,7 @@ def admit(service: Service, store: Store, draft: Draft) -> Admitted:
     require_may_replace(memory.scope, replaced)
     require_shareable(memory.scope, memory.sensitive, service.settings.team)
     memory = reconcile.with_decay(service.settings, _stamped(store, memory, draft))
-    twins = store.items.twins(memory.scope, memory.content)
+    twins = store.items.repeated_by(memory)
     if twin := next((twin for twin in twins if _repeats(memory, twin)), None):
         admitted = _reinforce(service, store, twin, replace(draft, memory=memory), replaced)
     else:
@@ -172,6 +175,22 @@ def admit(service: Service, store: Store, draft: Draft) -> Admitted:
     if admitted.memory.scope.kind == "team":
         store.controls.audit("share", [admitted.memory.id])
     return admitted
+
+
+def screened_relations(gate: Gate, relations: Iterable[Relation]) -> list[Relation]:
+    """Those of a store or an export that would pass the gate unchanged, were they given now.
+
+    An entity's key is made from its name, so one with a secret in it can't be kept in part.
+    """
+
+    def passes(one: Relation) -> bool:
+        # "wifi password | is | x" is stored with "is a".
+        predicates = {one.predicate, one.predicate.removesuffix(" a")}
+        ends = (one.subject.name, one.object.name), (one.subject.key, one.object.key)
+        texts = [f"{a} | {predicate} | {b}".strip() for a, b in ends for predicate in predicates]
+        return all(gate.relations([text]) == [text] for text in texts)
+
+    return list(filter(passes, relations))
 
 
 def was_forgotten(store: Store, draft: Draft) -> bool:

@@ -1,7 +1,8 @@
 """Viewing and editing core blocks."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -14,6 +15,7 @@ from keepwell.service import arguments
 from keepwell.service.arguments import Name, Request
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
+from keepwell.service.pause import only_removes, require_unpaused
 from keepwell.service.results import Data, Result, RevisionView, optional, stamp
 from keepwell.storage.database import Store
 
@@ -29,8 +31,6 @@ def _label(typed: str) -> str:
 
 
 class Core(Request):
-    may_be_blank: ClassVar[frozenset[str]] = frozenset({"text"})
-
     label: Annotated[Name, AfterValidator(_label)] | None = None
     """persona (how you should act), user, active_context (work in hand) or your own."""
     action: Literal["view", "set", "append", "replace"] = "view"
@@ -41,6 +41,14 @@ class Core(Request):
     version: int | None = None
     """The version you last saw. Give it with set, so as not to undo another agent's edit."""
     history: bool = False
+
+    @classmethod
+    def _needed(cls, given: Mapping[str, Any]) -> set[str]:
+        """An edit can't do without its text, so there "None" is what the block is to say."""
+        action = given.get("action")
+        if action == "replace":
+            return {"text", "old_text"}
+        return {"text"} if action in ("set", "append") else set()
 
 
 class BlockView(Data):
@@ -92,12 +100,19 @@ def core(service: Service, access: Access, request: Core, *, by_person: bool = F
             f"the {request.label} block is read-only; the user edits it with `keepwell core`"
         )
     with service.write(access) as store:
-        block, redacted = edit_block(service, store, request)
+        if not by_person:
+            require_unpaused(store)
+        block, redacted = edit_block(service, store, request, by_person=by_person)
         return BlockList(blocks=[_shown(service, store, block, request.history)], redacted=redacted)
 
 
 def edit_block(
-    service: Service, store: Store, request: Core, limit: int | None = None
+    service: Service,
+    store: Store,
+    request: Core,
+    limit: int | None = None,
+    *,
+    by_person: bool = False,
 ) -> tuple[Block, list[str]]:
     """Reads and writes under one lock, so that two agents' edits both count."""
     assert request.label and request.action != "view"
@@ -121,7 +136,7 @@ def edit_block(
     require_shareable(before.scope, gate.sensitive, service.settings.team)
     if text == before.text:
         return before, gate.redacted
-    if text:
+    if text and not (by_person and only_removes(before.text, text)):
         require_capture(store)
     block = replace(
         before,

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from keepwell.domain import Access, Block, Filter, Item, Memory, Turn
+from keepwell.domain import Access, Block, Filter, Item, Memory, Turn, dates_in
 from keepwell.policies import blocks, framing
 from keepwell.policies.profile import worth_learning
 from keepwell.policies.summary import extractive_summary
@@ -233,8 +233,10 @@ def _entry(service: Service, item: Item, label: str | None = None) -> Entry:
         who = ", ".join(filter(None, [item.source, label]))
     if item.scope.kind == "team":
         who += f", shared by {framing.quote(item.author)}"
-    at = stamp(item.valid_from, service.settings.zone)
-    return Entry(item.id, framing.brief_line(at, who, shorten(item.content, LINE_CHARACTERS)))
+    at, text = stamp(item.valid_from, service.settings.zone), shorten(item.content, LINE_CHARACTERS)
+    if isinstance(item, Memory):
+        who = ", ".join([who, *(framing.meaning(*date) for date in dates_in(text, item.dates))])
+    return Entry(item.id, framing.brief_line(at, who, text))
 
 
 def _block(service: Service, block: Block) -> Entry:

@@ -43,7 +43,7 @@ def change(vantage: Vantage, item: Item, **fields: object) -> Updated:
     """`fields` are those of `update`."""
     vantage.require_writer()
     request = Update.parse({"id": item.id, **fields})
-    return update(vantage.service, vantage.home_of(item.scope), request)
+    return update(vantage.service, vantage.home_of(item.scope), request, by_person=True)
 
 
 def move(vantage: Vantage, item: Item, project: Project | None, kind: ScopeKind) -> None:
@@ -63,11 +63,11 @@ def move(vantage: Vantage, item: Item, project: Project | None, kind: ScopeKind)
         # `update` moves between kinds of scope, so this goes by way of one that nobody else sees.
         origin = replace(origin, kind="agent", agent=source.agent)
         aside = _with(source, origin, only=(item.scope,))
-        update(vantage.service, aside, Update(id=item.id, scope="agent"))
+        update(vantage.service, aside, Update(id=item.id, scope="agent"), by_person=True)
     access = _with(target, origin, only=tuple(target.writable))
     if origin.kind == "team":
         access = replace(access, project=source.project)  # whose role allows the removal
-    update(vantage.service, access, Update(id=item.id, scope=kind))
+    update(vantage.service, access, Update(id=item.id, scope=kind), by_person=True)
 
 
 def forget_selected(vantage: Vantage, selection: Selection) -> list[Forgotten]:

@@ -47,6 +47,8 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Candidate]) -> int
         with suppress(Refused, InvalidInput):
             drafts.append(draft_from(service, access, turn, candidate))
     with service.write(access) as store:
+        if store.controls.paused_since():
+            return 0
         current = store.items.get([turn.id]).get(turn.id)
         # A turn that was scrubbed in the meantime is read afresh.
         if not current or current.content != turn.content or not _claim(service, store, turn):
@@ -111,7 +113,7 @@ def already_known(service: Service, store: Store, drafted: Draft, turn: Turn) ->
 def _admit(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
     if was_forgotten(store, drafted):
         return False
-    twins = store.items.twins(drafted.memory.scope, drafted.memory.content)
+    twins = store.items.repeated_by(drafted.memory)
     if not twins and already_known(service, store, drafted, turn):
         return False
     return admit(service, store, drafted).outcome != "reinforced"

@@ -4,7 +4,17 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from keepwell.domain import Access, Item, ItemType, Memory, ModelError, Passage, Relation, Turn
+from keepwell.domain import (
+    Access,
+    Item,
+    ItemType,
+    Memory,
+    ModelError,
+    Passage,
+    Relation,
+    Turn,
+    spelt_out,
+)
 from keepwell.inference.models import Encoder, Model
 from keepwell.policies.contradiction import slots
 from keepwell.policies.profile import is_constraint, profile_fields
@@ -12,6 +22,7 @@ from keepwell.retrieval import calibration
 from keepwell.retrieval.calibration import Calibration
 from keepwell.retrieval.entities import Extracted, extract
 from keepwell.retrieval.passages import split
+from keepwell.retrieval.terms import index_terms
 from keepwell.service.core import Service
 from keepwell.storage.database import Store
 from keepwell.storage.vector_cache import Vectors
@@ -53,13 +64,17 @@ def describe(
     """Embedding is slow, so it belongs outside the write lock."""
     content = memory.content
     passages = split(content)
+    texts = [spelt_out(content[one.start : one.end], memory.dates) for one in passages]
+    if memory.dates:  # so that it is found by the days that it means
+        passages = [
+            replace(one, terms=index_terms(text)) for one, text in zip(passages, texts, strict=True)
+        ]
     embedding = None
     if embed and (encoder := service.encoder.get()):
-        texts = [content[passage.start : passage.end] for passage in passages[:INLINE_PASSAGES]]
         with suppress(ModelError):  # the write matters more, and the background will try again
             embedding = Embedding(
                 encoder.identity,
-                encoder.encode_passages(texts),
+                encoder.encode_passages(texts[:INLINE_PASSAGES]),
                 calibrated(service.encoder, encoder),
             )
     about = slots(content, service.settings.contradictions)
@@ -121,8 +136,13 @@ def embed_backlog(
     """Embeds up to `limit` passages that lack this model's vector, and returns how many."""
     with service.read(access) as store:
         backlog = store.passages.backlog(encoder.identity, types, limit)
+        passages = store.candidates.by_id([one.id for one in backlog]) if "memory" in types else []
     if backlog:
-        texts = [f"{one.speaker}: {one.text}" if one.speaker else one.text for one in backlog]
+        dated = {one.id: spelt_out(one.text, one.dates) for one in passages}
+        texts = [
+            f"{one.speaker}: {one.text}" if one.speaker else dated.get(one.id, one.text)
+            for one in backlog
+        ]
         vectors = encoder.encode_passages(texts)
         with service.write(access) as store:
             store.passages.add_vectors(encoder.identity, [one.id for one in backlog], vectors)

@@ -49,7 +49,7 @@ def rehearse(service: Service, access: Access, request: Remember) -> Rehearsal:
     if memory.held:
         return replace(result, outcome="held")
     with service.read(access) as store:
-        twins = [m for m in store.items.twins(memory.scope, memory.content) if _current(m)]
+        twins = [m for m in store.items.repeated_by(memory) if _current(m)]
         if twins:
             result = replace(result, outcome="reinforced", repeats=twins[:1])
         else:

@@ -15,6 +15,7 @@ from keepwell.service.results import (
     MemoryView,
     Result,
     RevisionView,
+    date_views,
     framed,
     memory_fields,
     optional,
@@ -109,7 +110,11 @@ def in_full(service: Service, store: Store, item: Item) -> MemoryView:
         fields["strength"] = round(service.settings.decay.strength(item, store.now), 2)
         fields["evidence"] = list(store.items.get(store.links.evidence(item)))
         fields["history"] = [
-            RevisionView(content=old.content, replaced_at=stamp(old.replaced_at, zone))
+            RevisionView(
+                content=old.content,
+                replaced_at=stamp(old.replaced_at, zone),
+                dates=date_views(old.content, old.dates),
+            )
             for old in store.items.history(item)
         ]
     return MemoryView(**fields)

@@ -7,7 +7,7 @@ from keepwell.policies.profile_cues import BUILT_IN
 from keepwell.retrieval.budget import pack, shorten, tokens
 from keepwell.service.core import Service
 from keepwell.service.indexing import profile_mark
-from keepwell.service.results import Data, Result, stamp
+from keepwell.service.results import Data, DateView, Result, date_views, meanings, optional, stamp
 from keepwell.storage.database import Store
 
 LATEST_OF_A_FIELD = 12
@@ -21,11 +21,11 @@ class FieldView(Data):
     memory_id: str
     source: Source
     at: str
+    dates: list[DateView] | None = optional()
 
     def line(self) -> str:
-        return framing.line(
-            self.memory_id, self.at, [self.field, f"from {self.source}"], self.value
-        )
+        details = [self.field, f"from {self.source}", *meanings(self.dates)]
+        return framing.line(self.memory_id, self.at, details, self.value)
 
 
 class Profile(Result):
@@ -47,6 +47,7 @@ def read_profile(service: Service, access: Access) -> Profile:
             memory_id=one.memory.id,
             source=one.memory.source,
             at=stamp(one.memory.valid_from, service.settings.zone),
+            dates=date_views(one.value, one.memory.dates),
         )
         for one in values
     )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from keepwell.domain import Filter, Memory, NotFound
+from keepwell.domain import Filter, Memory, NotFound, spelt_out
 from keepwell.policies import timeline
 from keepwell.policies.contradiction import Evidence, Statement, Verdict, judge
 from keepwell.retrieval.bm25 import BM25
@@ -67,7 +67,7 @@ def neighbours(
             earlier.pinned or (_is_guess(later) and not _is_guess(earlier))
         ):
             verdict = "conflicts"
-        duplicate = verdict == "compatible" and restates(memory.content, other.content, cosine)
+        duplicate = verdict == "compatible" and restates(memory.spelt_out, other.spelt_out, cosine)
         found.append(Neighbour(other, verdict, duplicate))
     return sorted(found, key=lambda one: -(similarity.get(one.memory.id) or 0))
 
@@ -213,7 +213,7 @@ def _similar(store: Store, memory: Memory, features: Features) -> dict[str, floa
     search = store.search
     same_scope = Filter(scopes=(memory.scope.kind,), statuses=("active", "scheduled", "archived"))
     opening = features.passages[0]
-    terms = query_terms(memory.content[opening.start : opening.end])
+    terms = query_terms(spelt_out(memory.content[opening.start : opening.end], memory.dates))
     rarest = BM25(terms, search.frequencies(terms), search.totals()).shares
     ids = search.matching(list(rarest)[:8], same_scope, BEST_BY_KEYWORD)
     cosines: dict[int, float] = {}

@@ -11,10 +11,13 @@ from keepwell.service.core import Service
 from keepwell.service.gate import require_capture
 from keepwell.service.indexing import model_notice
 from keepwell.service.results import (
+    DateView,
     ItemView,
     Result,
+    date_views,
     glimpse,
     maybe_stamp,
+    meanings,
     notices,
     optional,
     stamp,
@@ -34,6 +37,7 @@ class Remembered(Result):
     conflicts: list[ItemView]
     redacted: list[str]
     semantic: bool
+    dates: list[DateView] | None = optional()
     project: str | None = optional()
     valid_to: str | None = optional()
     expires_at: str | None = optional()
@@ -48,7 +52,7 @@ class Remembered(Result):
             "redacted:": " ".join(self.redacted),
             "superseded": " ".join(self.superseded),
         }
-        details = [self.status, self.kind, f"{self.scope} scope"]
+        details = [self.status, self.kind, f"{self.scope} scope", *meanings(self.dates)]
         details += [f"{name} {value}" for name, value in named.items() if value]
         lines = [framing.line(self.id, self.at, details, shorten(self.content, 2000))]
         return lines + [conflict.line() for conflict in self.conflicts]
@@ -92,6 +96,7 @@ def _result(
         scope=memory.scope.kind,
         project=project.name if project and memory.scope.project else None,
         content=memory.content,
+        dates=date_views(memory.content, memory.dates),
         kind=memory.kind,
         at=stamp(memory.valid_from, zone),
         valid_to=maybe_stamp(memory.valid_to, zone),

@@ -1,13 +1,26 @@
 """What use cases answer. Each result is complete both as data and as compact text."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from keepwell.domain import Item, ItemType, Kind, Memory, Role, ScopeKind, Source, Status, Turn
+from keepwell.domain import (
+    Item,
+    ItemType,
+    Kind,
+    Memory,
+    ResolvedDate,
+    Role,
+    ScopeKind,
+    Source,
+    Status,
+    Turn,
+    dates_in,
+)
 from keepwell.policies import framing
 from keepwell.retrieval.budget import shorten, tokens
 
@@ -48,6 +61,20 @@ def framed(views: "list[Any]", nothing: str) -> list[str]:
     return [framing.HEADER, *(view.line() for view in views)] if views else [nothing]
 
 
+class DateView(Data):
+    words: str
+    means: str
+
+
+def date_views(text: str, dates: Iterable[ResolvedDate]) -> list[DateView]:
+    """Of a memory's dates, those in the part of its text that is shown."""
+    return [DateView(words=words, means=means) for words, means in dates_in(text, dates)]
+
+
+def meanings(dates: Iterable[DateView] | None) -> list[str]:
+    return [framing.meaning(date.words, date.means) for date in dates or ()]
+
+
 class ItemView(Data):
     id: str
     type: ItemType
@@ -56,6 +83,8 @@ class ItemView(Data):
     scope: ScopeKind
     source: Source
     at: str
+    dates: list[DateView] | None = optional()
+    """What its relative dates meant when it was said."""
     author: str | None = optional()
     """Who shared it with the team."""
     agent: str | None = optional()
@@ -80,6 +109,7 @@ class ItemView(Data):
             f"from {self.source}",
             *(f"{name} {framing.quote(value)}" for name, value in named.items() if value),
             *(["excerpt"] if self.excerpt else []),
+            *meanings(self.dates),
         ]
 
     def line(self) -> str:
@@ -91,15 +121,19 @@ class ItemView(Data):
 
     def halved(self) -> "Any":
         half = shorten(self.content, len(self.content) // 2)
-        return self.model_copy(update={"content": half, "excerpt": True}) if half[1:] else None
+        dates = [date for date in self.dates or () if date.words in half]
+        shorter = {"content": half, "excerpt": True, "dates": dates}
+        return self.model_copy(update=shorter) if half[1:] else None
 
 
 def item_fields(item: Item, zone: ZoneInfo, content: str | None = None) -> dict[str, Any]:
     """The fields of an ItemView, showing `content` in place of the whole text."""
+    shown = item.content if content is None else content
     fields = {
         "id": item.id,
         "type": item.type,
-        "content": item.content if content is None else content,
+        "content": shown,
+        "dates": date_views(shown, item.dates) if isinstance(item, Memory) else None,
         "kind": item.kind if isinstance(item, Memory) else None,
         "scope": item.scope.kind,
         "source": item.source,
@@ -124,6 +158,7 @@ def glimpse(item: Item, zone: ZoneInfo, characters: int = 300) -> ItemView:
 class RevisionView(Data):
     content: str
     replaced_at: str
+    dates: list[DateView] | None = optional()
 
 
 class MemoryView(ItemView):
@@ -166,7 +201,9 @@ class MemoryView(ItemView):
 
     def line(self) -> str:
         earlier = (
-            framing.line(self.id, old.replaced_at, ["wording until then"], old.content)
+            framing.line(
+                self.id, old.replaced_at, ["wording until then", *meanings(old.dates)], old.content
+            )
             for old in self.history or ()
         )
         return "\n".join([super().line(), *earlier])

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from keepwell.domain import Candidate, Filter, Item, ItemType, Memory, ModelError, Turn
+from keepwell.domain import Candidate, Filter, Item, ItemType, Memory, ModelError, Turn, spelt_out
 from keepwell.retrieval import abstention
 from keepwell.retrieval.bm25 import BM25
 from keepwell.retrieval.duplicates import gist
 from keepwell.retrieval.fusion import REACH, TOLD_AFTER, Parts, reciprocal_ranks, weigh
 from keepwell.retrieval.matching import Match, match_items
+from keepwell.retrieval.signs import signs
 from keepwell.retrieval.terms import query_terms
 from keepwell.service.core import Service
 from keepwell.service.graph import NO_LEADS, Leads, leads
@@ -179,7 +180,7 @@ def _rerank(
     def with_previous(passage: Candidate) -> str:
         previous = places.get((passage.thread_id, passage.position - 1))
         before = [_spoken(previous, previous.text[-200:])] if previous and not passage.start else []
-        return "\n".join([*before, _spoken(passage, passage.text)])
+        return "\n".join([*before, _spoken(passage, spelt_out(passage.text, passage.dates))])
 
     try:
         logits = reranker.score([(query, with_previous(matches[id].passage)) for id in head])[:, 0]
@@ -218,7 +219,7 @@ def _distinct(store: Store, hits: list[Hit], matches: dict[str, Match]) -> list[
         # The turn may say more than the memory, and that may be what was asked for.
         if turn in matches and matches[turn].terms.keys() <= matches[memory].terms.keys()
     }
-    gists = {hit.item.id: gist(hit.passage.terms) for hit in hits}
+    gists = {hit.item.id: (gist(hit.passage.terms), signs(hit.passage.text)) for hit in hits}
     stated = {gists[id] for id in memories}
     kept: dict[object, Hit] = {}
     for hit in hits:

@@ -1,5 +1,6 @@
 """Changing a memory: its wording, its labels, its scope or its standing."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal
@@ -10,10 +11,12 @@ from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, Relatio
 from keepwell.policies import dates, framing, timeline
 from keepwell.policies.access import destination, may_remove, require_may_replace, require_shareable
 from keepwell.service import reconcile
+from keepwell.service.admission import screened_relations
 from keepwell.service.arguments import Content, Ids, Importance, Name, Request, Tags, When, instant
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
 from keepwell.service.indexing import Features, describe, index, marks
+from keepwell.service.pause import only_removes, require_unpaused
 from keepwell.service.results import (
     ItemView,
     MemoryView,
@@ -57,39 +60,49 @@ class Updated(MemoryView, Result):
         return [self.line(), *(conflict.line() for conflict in self.conflicts or ())]
 
 
-def update(service: Service, access: Access, request: Update) -> Updated:
+def update(
+    service: Service, access: Access, request: Update, *, by_person: bool = False
+) -> Updated:
+    """While memory is paused, only the person may change it, and then without adding text."""
     destination(access, None)  # refuses a caller who may only read
     if not request.model_dump(exclude_defaults=True).keys() - {"id", "project"}:
         raise InvalidInput("nothing to change; give content, tags, action or another field")
     with service.read(access) as store:
         (memory,) = reconcile.memories(store, "id", [request.id])
     gate = Gate(service.settings, memory.source)
-    content = _screened(service, gate, request.content, memory.key)
-    tags = None if request.tags is None else gate.tags(request.tags)
+    content = _screened(gate, request.content, memory.key)
+    tags = None if request.tags is None else _tags(service, gate, memory, request.tags)
     if gate.held:
         raise Refused(f"the new text would be held ({gate.held}), so nothing changed; reword it")
-    features = describe(service, replace(memory, content=content)) if content else None
+    resolved = dates.resolve_dates(content or "", service.local_now(), known=memory.dates)
+    reworded = replace(memory, content=content, dates=resolved) if content else None
+    features = describe(service, reworded) if reworded else None
 
     with service.write(access) as store:
-        if content or tags:
-            require_capture(store)
+        if not by_person:
+            require_unpaused(store)
         (before,) = reconcile.memories(store, "id", [request.id])
+        tidies = only_removes(before.content, content or "") and set(tags or ()) <= set(before.tags)
+        if (content or tags) and not (by_person and tidies):
+            require_capture(store)
         memory = _edited(service, before, request, tags)
         memory = replace(memory, sensitive=tuple(dict.fromkeys(memory.sensitive + gate.sensitive)))
         conflicts: list[Memory] = []
         if content and features and content != before.content:
             _require_may_reword(access, before)
+            memory = replace(memory, content=content, dates=resolved)
+            if gate.redacted:  # a tag that it has may repeat what was taken out
+                memory = replace(memory, tags=gate.tags(memory.tags))
             memory = replace(
                 memory,
-                content=content,
                 sensitive=tuple(dict.fromkeys(gate.sensitive + _of_tags(service, memory))),
                 agent=access.agent,
                 confidence=None,
                 expires_at=memory.expires_at
                 if request.expires_at
-                else _expiry_after(service, before, content),
+                else _expiry_after(service, before, memory),
             )
-            conflicts = _reword(service, store, before, memory, features)
+            conflicts = _reword(service, store, gate, before, memory, features)
         memory, closed = _act(store, memory, request.action)
         superseded = reconcile.close(store, closed)
         if request.scope and request.scope != memory.scope.kind:
@@ -139,13 +152,21 @@ def _of_tags(service: Service, memory: Memory) -> tuple[str, ...]:
     return gate.sensitive
 
 
-def _screened(service: Service, gate: Gate, content: str | None, key: str | None) -> str | None:
+def _tags(service: Service, gate: Gate, memory: Memory, given: list[str]) -> tuple[str, ...]:
+    """Nor may one repeat a secret in the stored text, which an earlier policy let in."""
+    stored = Gate(service.settings, memory.source)
+    with suppress(Refused):
+        stored.content(memory.content, memory.key)
+    return stored.tags(gate.tags(given))
+
+
+def _screened(gate: Gate, content: str | None, key: str | None) -> str | None:
     if content is None:
         return None
     screened = gate.content(framing.unframe(content).text, key)
     if not screened.strip():
         raise InvalidInput("content is all private text or Keepwell's own output; state the fact")
-    return dates.pin_dates(screened, service.local_now())
+    return screened
 
 
 def _edited(
@@ -160,17 +181,17 @@ def _edited(
     return memory
 
 
-def _expiry_after(service: Service, before: Memory, content: str) -> datetime | None:
+def _expiry_after(service: Service, before: Memory, after: Memory) -> datetime | None:
     """An end that was read from the old wording follows the new one. One that was given stays."""
     said = min(before.valid_from, before.stated_at).astimezone(service.settings.zone)
-    if before.expires_at != dates.stated_end(before.content, said):
+    if before.expires_at != dates.stated_end(before.spelt_out, said):
         return before.expires_at
-    end = dates.stated_end(content, service.local_now())
+    end = dates.stated_end(after.spelt_out, service.local_now())
     return end if end and end > before.valid_from else None
 
 
 def _reword(
-    service: Service, store: Store, before: Memory, memory: Memory, features: Features
+    service: Service, store: Store, gate: Gate, before: Memory, memory: Memory, features: Features
 ) -> list[Memory]:
     """An edit has no date of its own, so it raises conflicts but retires nothing."""
     store.links.unpair(before)
@@ -180,6 +201,7 @@ def _reword(
     kept = [
         r for r in store.graph.given(before) if _still_stated(r, before.content, memory.content)
     ]
+    kept = screened_relations(gate, kept) if gate.redacted else kept
     index(store, memory, replace(features, given=kept))
     return reconcile.raise_doubts(store, memory, near)
 

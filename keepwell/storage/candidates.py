@@ -31,6 +31,7 @@ _CANDIDATES = (
         _i.role,
         _i.speaker,
         _i.content.contains("?"),
+        _i.dates,
     )
     .join(t.item, of_item(t.passage))
     .where(_i.scope_id.in_(SCOPES))

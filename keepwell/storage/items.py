@@ -11,7 +11,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from keepwell.domain import MAX_NAME, Filter, Item, ItemType, Memory, Revision, Scope, Turn
+from keepwell.domain import (
+    MAX_NAME,
+    Filter,
+    Item,
+    ItemType,
+    Memory,
+    Revision,
+    Scope,
+    Turn,
+    dates_in,
+)
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.columns import EPOCH, MILLISECOND, Instant
@@ -130,6 +140,12 @@ class Items:
     def twins(self, scope: Scope, content: str) -> list[Memory]:
         """Memories with the same wording, whatever their status."""
         return self._memories(_TWINS, scope=self._reach.ids.get(scope), digest=digest(content))
+
+    def repeated_by(self, memory: Memory) -> list[Memory]:
+        """Its twins whose dates mean the same days, and those that have its dates written out."""
+        twins = self.twins(memory.scope, memory.content)
+        written_out = self.twins(memory.scope, memory.spelt_out) if memory.dates else []
+        return [twin for twin in twins if twin.dates == memory.dates] + written_out
 
     def with_key(self, scope: Scope, key: str) -> list[Memory]:
         """Every value that the key has had or will have."""
@@ -337,4 +353,6 @@ def _clipped(slots: Collection[str]) -> list[str]:
 def _columns(item: Item) -> dict[str, object]:
     names = _OF_MEMORY if isinstance(item, Memory) else _OF_TURN
     values = {name: getattr(item, name) for name in names}
+    if isinstance(item, Memory):  # words that were taken out of the text must not stay behind
+        values["dates"] = dates_in(item.content, item.dates)
     return {**values, "sensitive": list(item.sensitive), "digest": digest(item.content)}

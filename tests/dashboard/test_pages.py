@@ -188,3 +188,14 @@ def test_only_an_admin_forgets_what_a_teammate_shared(site, ana, role, erases):
     assert f"shared by {ana.user}" in visitor.get(f"/memories/{id}").text
     visitor.post("/memories/forget", id=id)
     assert (ana.memories(project=team) == []) == erases
+
+
+def test_a_resolved_date_is_shown_beside_the_text_and_a_pause_lets_the_person_tidy(ana):
+    visitor = ana.visitor()
+    visitor.post("/memories/new", content="Dentist tomorrow", to="user:")
+    (path,) = set(re.findall(r"/memories/m_\w+", visitor.get("/").text))
+    visitor.post("/data/pause", action="pause")
+    assert all("“tomorrow” = 20" in visitor.get(page).text for page in ("/", path, "/audit"))
+    visitor.post("/memories/act", id=path.rpartition("/")[2], action="retire")
+    assert ana.memories() == []
+    assert "“tomorrow” = 20" in visitor.get("/timeline").text

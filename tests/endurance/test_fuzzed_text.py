@@ -83,14 +83,11 @@ def test_passages_cover_a_text_exactly(text, times):
 
 @fuzzed
 @given(TEXTS, NOWS)
-def test_dates_are_ordered_and_pinning_only_adds_and_only_once(text, now):
+def test_dates_are_ordered_and_those_resolved_are_in_the_text(text, now):
     mentions = dates.find_dates(text, now)
     assert all(one.end <= following.start for one, following in pairwise(mentions))
     assert all(one.period.start < one.period.end for one in mentions)
-    pinned = dates.pin_dates(text, now)
-    rest = iter(pinned)
-    assert all(character in rest for character in text)
-    assert dates.pin_dates(pinned, now) == pinned
+    assert all(date.words in text for date in dates.resolve_dates(text, now))
     start, end = dates.stated_start(text, now), dates.stated_end(text, now)
     assert (start is None or start.tzinfo) and (end is None or end > now)
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keepwell.domain import MAX_CONTENT
-from keepwell.policies.dates import find_dates, pin_dates, stated_end, stated_start
+from keepwell.domain import MAX_DATES, spelt_out
+from keepwell.policies.dates import find_dates, resolve_dates, stated_end, stated_start
 
 ZONE = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 12, 23, 10, 30, tzinfo=ZONE)  # a Wednesday
@@ -15,6 +15,10 @@ LATER = NOW + timedelta(days=400)
 
 def midnight(day):
     return day and datetime.combine(date.fromisoformat(day), datetime.min.time(), ZONE)
+
+
+def spelt(text, now):
+    return spelt_out(text, resolve_dates(text, now))
 
 
 def days(text, now=NOW):
@@ -150,15 +154,15 @@ def test_summer_follows_the_hemisphere():
         "Signed on 7 May 2023",
     ],
 )
-def test_only_dates_that_mean_one_time_are_pinned_and_only_once(pinned):
+def test_only_dates_that_mean_one_time_are_resolved_and_none_that_is_spelt_out(pinned):
     head, _, tail = pinned.partition("[")
     pin, _, tail = tail.partition("]")
-    assert pin_dates(head + tail, NOW) == head + pin + tail
-    assert pin_dates(head + pin + tail, LATER) == head + pin + tail
+    assert spelt(head + tail, NOW) == head + pin + tail
+    assert spelt(head + pin + tail, LATER) == head + pin + tail
 
 
-def test_a_pinned_date_keeps_its_meaning():
-    assert days(pin_dates("Dentist tomorrow", NOW), LATER) == "2026-12-24"
+def test_a_date_that_is_spelt_out_keeps_its_meaning():
+    assert days(spelt("Dentist tomorrow", NOW), LATER) == "2026-12-24"
 
 
 @pytest.mark.parametrize(
@@ -195,7 +199,7 @@ def test_a_pinned_date_keeps_its_meaning():
 )
 def test_a_statement_starts_when_it_plainly_says(text, expected):
     assert stated_start(text, NOW) == midnight(expected)
-    assert stated_start(pin_dates(text, NOW), NOW) == midnight(expected)
+    assert stated_start(spelt(text, NOW), NOW) == midnight(expected)
 
 
 @pytest.mark.parametrize(
@@ -215,7 +219,7 @@ def test_a_statement_starts_when_it_plainly_says(text, expected):
 )
 def test_a_statement_ends_only_when_all_of_it_does(text, expected):
     assert stated_end(text, NOW) == midnight(expected)
-    assert stated_end(pin_dates(text, NOW), NOW) == midnight(expected)
+    assert stated_end(spelt(text, NOW), NOW) == midnight(expected)
 
 
 PIECES = """last next this the in on of from to between and before after until early end first half
@@ -225,26 +229,79 @@ week weekend day month year years hours ago May Friday summer tomorrow 0 3 31 99
 
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from(PIECES.split()), max_size=10).map(" ".join))
-def test_any_text_gives_ordered_mentions_and_settled_pins(text):
+def test_any_text_gives_ordered_mentions_and_dates_in_its_own_words(text):
     reached = 0
     for mention in find_dates(text, NOW):
         assert reached <= mention.start < mention.end <= len(text)
         assert mention.period.start < mention.period.end
         reached = mention.end
-    pinned = pin_dates(text, NOW)
-    assert pin_dates(pinned, NOW) == pinned
+    assert all(date.words in text for date in resolve_dates(text, NOW))
     stated_start(text, NOW)
     stated_end(text, NOW)
 
 
-def test_pins_never_take_a_memory_past_its_limit():
-    text = "Dentist tomorrow. ".ljust(MAX_CONTENT, "x")
-    assert pin_dates(text, NOW) == text
+def test_a_text_has_only_so_many_dates():
+    text = " ".join(f"I swam {days} days ago." for days in range(500))
+    assert len(resolve_dates(text, NOW)) == MAX_DATES
 
 
 @pytest.mark.parametrize(
     "text",
-    ["I love the film Tomorrow Never Dies", "My song is Yesterday", "I watch Last Week Tonight"],
+    [
+        "I love the film Tomorrow Never Dies",
+        "My song is Yesterday",
+        "I watch Last Week Tonight",
+        "My favourite film is The Day After Tomorrow",
+        "my favourite film is the day after tomorrow",
+        "The Day After Tomorrow was on television",
+        "Tomorrow Never Dies is the best Bond",
+        "Yesterday is my favourite Beatles song",
+        "Favourite song: Yesterday",
+        "I watched Edge of Tomorrow",
+        "We saw *Freaky Friday* at the cinema",
+        "I watched Saturday Night Live",
+        "I loved The Thursday Murder Club",
+        "I watched I Know What You Did Last Summer",
+        "Sam subscribed to USA Today",
+        "I watched Yesterday with Sam",
+    ],
 )
 def test_a_title_is_not_given_a_date(text):
-    assert pin_dates(text, NOW) == text
+    assert resolve_dates(text, NOW) == ()
+    assert stated_start(text, NOW) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("I saw The Day After Tomorrow yesterday", "yesterday"),
+        ("Tomorrow Sara arrives", "Tomorrow"),
+        ("Tomorrow is the film premiere", "Tomorrow"),
+        ("Reminder: Tomorrow I fly to Rome", "Tomorrow"),
+        ("Dentist Appointment Tomorrow", "Tomorrow"),
+        ("The rent is due TOMORROW", "TOMORROW"),
+        ("Last Friday I met Sam", "Last Friday"),
+        ("I finished the book yesterday", "yesterday"),
+    ],
+)
+def test_a_date_near_a_name_is_still_a_date(text, words):
+    assert [date.words for date in resolve_dates(text, NOW)] == [words]
+
+
+@pytest.mark.parametrize(
+    ("text", "valid_from", "means"),
+    [
+        ("Went to pottery on Tuesday", "2026-12-22", "2026-12-22"),
+        ("Went to pottery on Tuesday", "2026-12-01", "2026-12-01"),
+        ("Went to pottery last Tuesday", "2026-12-08", "2026-12-08"),
+        ("Went to pottery on Wednesday", "2026-12-23", "2026-12-23"),
+        ("Went to pottery yesterday", "2026-12-22", "2026-12-22"),
+        ("Moved to Dubai last month", "2026-11-15", "2026-11"),
+        ("Dentist on Friday", "2027-01-08", "2027-01-08"),
+        ("Went to pottery yesterday", "2026-06-10", "2026-06-09"),
+        ("I'm in Lisbon until next Friday", "2026-12-04", "2026-12-11"),
+    ],
+)
+def test_a_date_means_the_given_start_if_it_can_and_else_counts_from_it(text, valid_from, means):
+    (date,) = resolve_dates(text, NOW, valid_from=midnight(valid_from))
+    assert date.means == means

@@ -63,7 +63,7 @@ def test_a_late_arriving_older_fact_is_stored_already_closed(assistant, key):
 def test_news_of_a_recent_move_corrects_an_undated_memory(assistant):
     assistant.call("remember", content="I live in Amman")
     assistant.call("remember", content="I moved to Dubai last month")
-    assert current(assistant) == ["I moved to Dubai last month (2026-02)"]
+    assert current(assistant) == ["I moved to Dubai last month"]
 
 
 def test_a_planned_move_leaves_the_present_home_current_until_then(world, assistant):
@@ -94,7 +94,7 @@ def test_a_plan_that_is_called_off_leaves_the_present_in_place(world, assistant,
 def test_relative_dates_resolve_in_the_users_zone(world):
     world.clock.advance(hours=11)
     stored = world.connect(timezone="Asia/Tokyo").call("remember", content="Dentist tomorrow")
-    assert stored["content"] == "Dentist tomorrow (2026-03-12)"
+    assert stored["dates"] == [{"words": "tomorrow", "means": "2026-03-12"}]
 
 
 def test_restore_undoes_a_supersession_and_the_pair_is_not_raised_again(assistant):

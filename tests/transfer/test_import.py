@@ -39,7 +39,7 @@ def test_dates_are_kept_and_the_later_one_holds_whatever_the_order(ana, file):
     porto = stored["I live in Porto"]
     assert (porto["valid_from"][:10], porto["valid_to"][:10]) == ("2020-01-15", "2024-05-01")
     assert "valid_to" not in stored["I live in Lisbon"]
-    assert any("2023-07-01" in content for content in stored)
+    assert stored["I went to Oslo yesterday"]["dates"][0]["means"] == "2023-07-01"
     assert [turn["valid_from"] for turn in ana.exported("turn")] == ["2024-03-15T10:00:00Z"]
 
 

@@ -1,4 +1,4 @@
-"""Dates in English text: finding them, pinning relative ones, and when a statement holds.
+"""Dates in English text: finding them, resolving relative ones, and when a statement holds.
 
 `now` is always an aware datetime in the user's zone, and every result is in that zone.
 
@@ -8,7 +8,7 @@ where "May 2023" means a month.
 """
 
 from keepwell.policies.dates.mentions import DateMention, find_dates
-from keepwell.policies.dates.pinning import pin_dates
+from keepwell.policies.dates.resolving import resolve_dates
 from keepwell.policies.dates.validity import stated_end, stated_start
 
-__all__ = ["DateMention", "find_dates", "pin_dates", "stated_end", "stated_start"]
+__all__ = ["DateMention", "find_dates", "resolve_dates", "stated_end", "stated_start"]

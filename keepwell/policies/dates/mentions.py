@@ -53,8 +53,8 @@ def find_dates(text: str, now: datetime) -> list[DateMention]:
     """The dates that the text names outside code, in order and without overlap.
 
     One with no year, or a bare weekday, is the nearest on the side that the sentence's tense
-    points to. A pinned one means what it meant when it was pinned. Reading stops after 2,000
-    phrases that look like dates.
+    points to. One that is spelt out, as in "tomorrow (2026-12-26)", means that. Reading stops after
+    2,000 phrases that look like dates.
     """
     return [
         DateMention(start, reading.end, _with_slack(reading), reading.form != "absolute")

@@ -9,6 +9,7 @@ from datetime import datetime
 from keepwell.policies.dates import wording
 from keepwell.policies.dates.mentions import scan
 from keepwell.policies.dates.phrases import Reading
+from keepwell.policies.dates.titles import is_title
 from keepwell.policies.dates.wording import HABITUAL, any_of, says
 
 # A longer text is a note of many statements, which do not start or stop together.
@@ -80,6 +81,7 @@ def _agreed(text: str, now: datetime, rule: _Rule) -> datetime | None:
         times = {
             rule(sentence[:start], sentence[reading.end :], reading, now)
             for start, reading in scan(sentence, now)
+            if not is_title(sentence, start, reading.end)
         }
         answers |= times or {None}
     return answers.pop() if len(answers) == 1 else None

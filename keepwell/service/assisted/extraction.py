@@ -206,19 +206,21 @@ def _buried(store: Store, drafted: Draft, found: Found, local: list[Candidate]) 
 
 def _admit(desk: Desk, store: Store, drafted: Draft, turn: Turn) -> bool:
     """Saying again what is known is no confirmation of it, though it may add to the graph."""
-    memory, claimed = drafted.memory, wording(drafted.memory.content)
+    memory = drafted.memory
     for sibling in store.items.get(store.links.citing([turn.id])).values():
-        if isinstance(sibling, Memory) and _repeats(claimed, wording(sibling.content)):
+        if isinstance(sibling, Memory) and _repeats(memory.spelt_out, sibling.spelt_out):
             return not memory.held and _enrich(desk, store, sibling, drafted)
-    if store.items.twins(memory.scope, memory.content):
+    if store.items.repeated_by(memory):
         return False
     if already_known(desk.service, store, drafted, turn):
         return False
     return admit(desk.service, store, drafted).outcome != "reinforced"
 
 
-def _repeats(claimed: frozenset[str], known: frozenset[str]) -> bool:
-    return len(claimed & known) >= REPEATED * len(claimed)
+def _repeats(text: str, known: str) -> bool:
+    claimed = wording(text)
+    same_words = len(claimed & wording(known)) >= REPEATED * len(claimed)
+    return same_words and grounding.adds_no_sign(known, text)
 
 
 def _enrich(desk: Desk, store: Store, memory: Memory, drafted: Draft) -> bool:

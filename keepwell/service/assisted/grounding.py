@@ -10,6 +10,7 @@ import regex
 
 from keepwell.retrieval.duplicates import wording
 from keepwell.retrieval.passages import sentences
+from keepwell.retrieval.signs import signs
 
 SHORTEST_QUOTE = 6
 
@@ -61,7 +62,9 @@ def supports(source: str, statement: str, *, share: float = 1.0, names: str = ""
         return False
     relevant = " ; ".join(one for one in _CLAUSE_END.split(source) if _shared(shared, one))
     return (
-        bool(_NEGATION.search(relevant)) == bool(_NEGATION.search(statement))
+        adds_no_sign(source, statement)
+        and adds_no_sign(statement, relevant)
+        and bool(_NEGATION.search(relevant)) == bool(_NEGATION.search(statement))
         and (not _ENDED.search(relevant) or bool(_ENDED.search(statement)))
         and (not _SUPPOSED.search(source) or bool(_SUPPOSED.search(statement)))
         and not (is_of_user(statement) and _of_someone_else(source, statement, shared))
@@ -75,6 +78,10 @@ def is_of_user(statement: str) -> bool:
 def names_nothing_new(source: str, statement: str) -> bool:
     """Names and numbers are what a model most readily makes up."""
     return _particulars(statement) - _LINKING <= wording(source)
+
+
+def adds_no_sign(source: str, statement: str) -> bool:
+    return set(signs(statement)) <= {"", *signs(source)}
 
 
 def overlaps(source: str, statement: str) -> bool:

@@ -1,6 +1,6 @@
 """What may leave for the LLM."""
 
-from keepwell.domain import InvalidInput, Item, Refused
+from keepwell.domain import InvalidInput, Item, Memory, Refused
 from keepwell.policies.redaction import RedactionPolicy, redact
 from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
 from keepwell.settings import Settings
@@ -23,7 +23,8 @@ def shown(settings: Settings, item: Item) -> str | None:
     """External text is where injections come from, and a team's is not one member's to send."""
     if item.held or item.source == "external" or item.scope.kind == "team":
         return None
-    return sendable(settings, item.content) if _allowed(settings, item.sensitive) else None
+    text = item.spelt_out if isinstance(item, Memory) else item.content
+    return sendable(settings, text) if _allowed(settings, item.sensitive) else None
 
 
 def _allowed(settings: Settings, labels: tuple[str, ...]) -> bool:

@@ -60,7 +60,7 @@ def _reflect_on(desk: Desk, notes: dict[Memory, str]) -> None:
     with desk.closing(matter) as store:
         if not store or not drafted or was_forgotten(store, drafted):
             return
-        if not store.items.twins(drafted.memory.scope, drafted.memory.content):
+        if not store.items.repeated_by(drafted.memory):
             admit(desk.service, store, drafted)
             desk.changes += 1
 

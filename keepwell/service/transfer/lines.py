@@ -13,6 +13,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from keepwell.domain import (
     MAX_CONTENT,
+    MAX_DATES,
     MAX_TAGS,
     EntityType,
     InvalidInput,
@@ -43,7 +44,7 @@ def _id(prefixes: str) -> Any:
 
 
 Time = Annotated[AwareDatetime, AfterValidator(_as_stored)]
-# Redaction and pinned dates can make stored text longer than what a caller may send.
+# Stored text can be longer than what a caller may send, as after redaction.
 Content = Annotated[str, text(2 * MAX_CONTENT)]
 Name = Annotated[str, text(1_000)]
 Agent = Annotated[str, text(1_000, blank=True)]
@@ -83,8 +84,17 @@ class Place(Line):
     agent: Name | None = None
 
 
+class Date(Line):
+    words: Name
+    means: Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}){0,2}( to [0-9]{4}(-[0-9]{2}){2})?$")]
+
+
+Dates = Annotated[list[Date], Field(max_length=MAX_DATES)]
+
+
 class Wording(Line):
     content: Content
+    dates: Dates | None = None
     replaced_at: Time
     agent: Agent = ""
 
@@ -117,6 +127,7 @@ class MemoryLine(ItemLine):
     type: Literal["memory"] = "memory"
     id: Annotated[str, _id("m")]
     scope: Place
+    dates: Dates | None = None
     kind: Kind
     key: Name | None = None
     tags: list[Name] = Field([], max_length=MAX_TAGS)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from keepwell.domain import Kind, Memory, Project, Scope
+from keepwell.policies import framing
 from keepwell.policies.kinds import is_personal
 from keepwell.service.transfer.snapshot import Snapshot
 
@@ -71,7 +72,7 @@ def for_agents(project: Project, snapshot: Snapshot) -> Iterator[str]:
     ]
     yield f"# {_inline(project.name)}\n"
     sections = {
-        HEADINGS[kind]: list(dict.fromkeys(memory.content for memory in _of_kind(fit, kind)))
+        HEADINGS[kind]: list(dict.fromkeys(_beside(memory, []) for memory in _of_kind(fit, kind)))
         for kind in FOR_AGENTS
     }
     yield from _sections(sections, "##")
@@ -90,8 +91,13 @@ def _dated(snapshot: Snapshot, memory: Memory) -> str:
     details += [memory.status] if memory.status != "active" else []
     details += [f"from {memory.source}"] if memory.source != "user" else []
     details += [f"tags: {', '.join(memory.tags)}"] if memory.tags else []
+    return _beside(memory, details)
+
+
+def _beside(memory: Memory, details: list[str]) -> str:
+    details = [*details, *(framing.meaning(*date) for date in memory.dates)]
     gap = "\n" if "\n" in memory.content else " "  # nothing may follow a closing fence
-    return f"{memory.content}{gap}({'; '.join(details)})"
+    return f"{memory.content}{gap}({'; '.join(details)})" if details else memory.content
 
 
 def _title(snapshot: Snapshot, scope: Scope) -> str:

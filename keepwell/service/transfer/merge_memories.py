@@ -1,18 +1,28 @@
 """Merging an export's memories, and the links between them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from keepwell.domain import MAX_TAGS, Entity, InvalidInput, Memory, Relation, Revision, Scope
+from keepwell.domain import (
+    MAX_TAGS,
+    Entity,
+    InvalidInput,
+    Memory,
+    Relation,
+    ResolvedDate,
+    Revision,
+    Scope,
+    dates_in,
+)
 from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
 from keepwell.retrieval.mentions import id_mark, mark_of
 from keepwell.service import reconcile
+from keepwell.service.admission import screened_relations
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe, index, relate
-from keepwell.service.transfer.lines import End, LinkLine, MemoryLine
+from keepwell.service.transfer.lines import Date, End, GivenRelation, LinkLine, MemoryLine
 from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.storage.database import Store
@@ -72,14 +82,17 @@ class MemoryMerge:
         content = gate.content(line.content, key)
         if not content.strip():
             raise InvalidInput("content is private from end to end")
-        tags = gate.labels(line.tags)
-        relations = list(_relations(gate, line))
+        tags = gate.tags(line.tags)
+        relations = screened_relations(gate, map(_relation, line.relations))
         sensitive = tuple(dict.fromkeys((*line.sensitive, *gate.sensitive)))
-        history = [
-            Revision(earlier, old.replaced_at, places.agent(old.agent))
-            for old in line.history
-            if (earlier := gate.content(old.content, key)).strip()
-        ]
+        history = []
+        for old in line.history:
+            earlier = gate.content(old.content, key)
+            if earlier != old.content:  # a tag or relation may repeat what an edit took out
+                tags, relations = gate.tags(tags), screened_relations(gate, relations)
+            if earlier.strip():
+                agent, dates = places.agent(old.agent), _dates(earlier, old.dates)
+                history.append(Revision(earlier, old.replaced_at, agent, dates))
         as_given = {"id", "kind", "importance", "pinned", "confidence", "confirmations"}
         as_given |= {"valid_from", "valid_to", "superseded_by", "expires_at"}
         as_given |= {"stated_at", "recorded_at", "updated_at", "confirmed_at"}
@@ -87,6 +100,7 @@ class MemoryMerge:
             **line.model_dump(include=as_given),
             scope=places.scope(line.scope),
             content=content,
+            dates=_dates(content, line.dates),
             source=places.source(line),
             agent=places.agent(line.agent),
             key=key,
@@ -155,7 +169,7 @@ class MemoryMerge:
 
     def _twin(self, store: Store, memory: Memory, line: MemoryLine) -> Memory | None:
         """The same thing, remembered separately on both sides. From now on they are one."""
-        for twin in store.items.twins(memory.scope, memory.content):
+        for twin in store.items.repeated_by(memory):
             same_time = twin.valid_from == memory.valid_from
             both_hold = twin.status == "active" and not (twin.valid_to or memory.valid_to)
             timeless = memory.kind != "episode" and memory.valid_from <= store.now
@@ -182,7 +196,7 @@ class MemoryMerge:
         theirs = self._unforgotten(store, newer, incoming.history)
         history = list(dict.fromkeys([*ours, *theirs]))
         if local.content not in (newer.content, *(old.content for old in theirs)):
-            history.append(Revision(local.content, newer.updated_at, local.agent))
+            history.append(Revision(local.content, newer.updated_at, local.agent, local.dates))
         if local.id not in (incoming.line.id, self._places.alias(incoming.line.id)):  # twins
             tags = tuple(dict.fromkeys(newer.tags + local.tags))[:MAX_TAGS]
             newer = replace(newer, tags=tags, pinned=newer.pinned or local.pinned)
@@ -197,7 +211,7 @@ class MemoryMerge:
         store.items.drop_history(newer)
         store.transfer.add_revisions(newer, sorted(history, key=lambda old: old.replaced_at))
         features = incoming.features
-        if newer.content == local.content:
+        if (newer.content, newer.dates) == (local.content, local.dates):
             store.items.set_slots(newer, features.slots | features.marks)
             relate(store, newer, features, store.graph.given(newer))
         else:
@@ -262,14 +276,13 @@ def _judged(
     return any(exported_at and at > exported_at for at in edits)
 
 
-def _relations(gate: Gate, line: MemoryLine) -> Iterator[Relation]:
-    """An entity's key is made from its name, so a relation with a secret in it can't be kept."""
-
+def _relation(given: GivenRelation) -> Relation:
     def entity(end: End) -> Entity:
         return Entity(end.key, end.name, end.type)
 
-    for given in line.relations:
-        one, two = given.subject, given.object
-        parts = (one.key, one.name, given.predicate, two.key, two.name)
-        if all(gate.name(part) == part for part in parts):
-            yield Relation(entity(one), given.predicate, entity(two))
+    return Relation(entity(given.subject), given.predicate, entity(given.object))
+
+
+def _dates(text: str, given: list[Date] | None) -> tuple[ResolvedDate, ...]:
+    """None whose words were screened out of the text."""
+    return dates_in(text, (ResolvedDate(date.words, date.means) for date in given or ()))

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from keepwell import __version__
-from keepwell.domain import Block, Item, Memory, Scope
+from keepwell.domain import Block, Item, Memory, Revision, Scope
 from keepwell.policies.access import policy_of
 from keepwell.service.transfer import lines
 from keepwell.service.transfer.snapshot import Snapshot
@@ -73,12 +73,17 @@ def _memories(snapshot: Snapshot, scope: Scope) -> Iterator[lines.MemoryLine]:
             history = store.items.history(memory) if memory.id in revised else []
             more = {
                 "scope": place,
-                "history": [asdict(old) for old in history],
+                "dates": _dates(memory),
+                "history": [asdict(old) | {"dates": _dates(old)} for old in history],
                 "relations": _relations(snapshot, memory) if memory.id in related else [],
                 "records": records[memory.id],
                 "documents": documents[memory.id],
             }
             yield lines.MemoryLine.model_validate(_fields(memory) | more)
+
+
+def _dates(wording: Memory | Revision) -> list[dict[str, str]] | None:
+    return [date._asdict() for date in wording.dates] or None
 
 
 def _relations(snapshot: Snapshot, memory: Memory) -> list[dict[str, Any]]:
