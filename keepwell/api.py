@@ -12,7 +12,8 @@ from keepwell.service.blocks import BlockList, Core, core
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.context import Briefing, Context, context
 from keepwell.service.core import Service
-from keepwell.service.forget import Forget, Forgotten, forget
+from keepwell.service.forget import Forget, forget
+from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.graph import Graph, Neighbourhood, graph
 from keepwell.service.listing import List, Listed, list_memories
 from keepwell.service.maintain import Maintained, maintain

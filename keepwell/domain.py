@@ -270,6 +270,17 @@ Item = Memory | Turn
 
 
 @dataclass(frozen=True, slots=True)
+class Thread:
+    id: str
+    scope: Scope
+    name: str
+    updated_at: datetime
+    last_position: int
+    summary: str | None
+    summarised: int
+
+
+@dataclass(frozen=True, slots=True)
 class Revision:
     """Wording that a memory had until `replaced_at`."""
 

@@ -147,7 +147,9 @@ def update(
 @app.command()
 def forget(
     context: typer.Context,
-    ids: Annotated[list[str] | None, Argument(help="Erase these at once.")] = None,
+    ids: Annotated[
+        list[str] | None, Argument(help="Erase these at once; with --confirm, only these.")
+    ] = None,
     query: Annotated[str | None, Option(help="Preview what matches.")] = None,
     thread: Annotated[str | None, Option(help="Preview a whole thread.")] = None,
     scope: Annotated[

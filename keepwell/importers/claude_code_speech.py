@@ -4,8 +4,8 @@ The importer and the hooks share this, so that neither records again what the ot
 """
 
 import re
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Generic, Self, TypeVar
 
 from keepwell.domain import Role
 from keepwell.importers import fields
@@ -16,6 +16,10 @@ _MACHINERY = re.compile(
     r"|task-notification|user-prompt-submit-hook)>|\[Request interrupted by user"
 )
 _INJECTED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+_FORGET_TOOL = re.compile(r"mcp__.+__forget")
+_FORGET_COMMAND = re.compile(r"\bkeepwell(?:\.exe)?[\"']? (?:forget|projects erase|held erase)\b")
+
+Place = TypeVar("Place")
 
 
 @dataclass(slots=True)
@@ -42,13 +46,46 @@ class Speech:
         return True
 
 
+@dataclass(slots=True)
+class Exchange(Generic[Place]):
+    """A prompt and the replies to it, each with the place in the file where it starts."""
+
+    speeches: list[tuple[Place, Speech]] = field(default_factory=list)
+    forgets: bool = False
+    """Whether the assistant forgot something in it. Then its words name what is to be gone."""
+
+    def after(self, data: dict[str, Any], place: Place, session: str) -> "Exchange[Place]":
+        """This exchange with the line taken in, or the next if the line starts one."""
+        speech = speech_in(data, session)
+        last = self.speeches[-1][1] if self.speeches else None
+        answered = self.forgets or (last and last.role == "assistant")
+        if speech and speech.role == "user" and answered:
+            return Exchange([(place, speech)])
+        if speech and not (last and last.absorb(speech)):
+            self.speeches.append((place, speech))
+        self.forgets |= any(map(_forgets, fields.items(_message(data).get("content"))))
+        return self
+
+
+def _message(data: dict[str, Any]) -> dict[str, Any]:
+    return fields.mapping(data.get("message"))
+
+
+def _forgets(block: object) -> bool:
+    call = fields.mapping(block)
+    command = fields.text(fields.mapping(call.get("input")).get("command"))
+    return call.get("type") == "tool_use" and bool(
+        _FORGET_TOOL.fullmatch(fields.name(call.get("name"))) or _FORGET_COMMAND.search(command)
+    )
+
+
 def thread_of(session: str) -> str:
     return fields.short_key(f"claude-code:{fields.name(session)}")
 
 
 def speech_in(data: dict[str, Any], session: str) -> Speech | None:
     """`session` is for a line that names none."""
-    message = fields.mapping(data.get("message"))
+    message = _message(data)
     role: Any = fields.keyword(data.get("type"))
     if role not in ("user", "assistant") or any(data.get(flag) for flag in _NOT_SPOKEN):
         return None

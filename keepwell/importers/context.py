@@ -93,6 +93,7 @@ class Context:
         expires_at: datetime | None = None,
         source: Source = "user",
         relations: tuple[str, ...] = (),
+        headings: str = "",
     ) -> Iterator[Record]:
         words = fields.text(content)
         if not words or len(words) > MAX_CONTENT:
@@ -105,7 +106,16 @@ class Context:
             yield Remark(origin, "its date can't be read, so it has none; write it as 2026-01-31")
         owner = fields.name(project) or None
         yield ImportedMemory(
-            origin, words, moment, kind, tags, owner, expires_at, source, relations
+            origin,
+            words,
+            moment,
+            kind,
+            tags,
+            owner,
+            expires_at,
+            source,
+            relations,
+            headings=headings,
         )
 
     def relation(

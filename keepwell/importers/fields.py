@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_TAGS, Kind, normalised
+from keepwell.importers.records import Unreadable
+from keepwell.text.private import emptied
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -32,6 +34,14 @@ def text(value: object) -> str:
         value = _HALF_CHARACTER.sub("\ufffd", value.replace("\xa0", " "))
         value = normalised("NFC", value)
     return value.strip()
+
+
+def public(prose: str) -> str:
+    """Cutting prose in pieces would part a private passage from its tags, so it goes first."""
+    prose, unclosed = emptied(prose)
+    if unclosed:
+        raise Unreadable("a <private> tag is never closed; add </private>", unclosed)
+    return prose
 
 
 def name(value: object) -> str:
@@ -107,6 +117,10 @@ def short_key(key: str) -> str:
 
 def turn_parts(content: str, ref: str) -> Iterator[tuple[str, str]]:
     """The text and ref of each turn that a message makes: several, if it is past the limit."""
+    if len(content) > MAX_CONTENT:
+        content, unclosed = emptied(content)
+        # What follows an unclosed tag must not be stored as a turn of its own.
+        content = content[:MAX_CONTENT] if unclosed else content
     for number, part in enumerate(split(content, MAX_CONTENT), 1):
         yield part, short_key(ref if number == 1 else f"{ref}#{number}")
 

@@ -37,8 +37,11 @@ class Piece:
     def body(self) -> str:
         return "\n".join(filter(None, [self.words, *self.code]))
 
+    def trail(self, title: str = "") -> str:
+        return " > ".join(dict.fromkeys(filter(None, [title, *self.headings, self.lead_in])))
+
     def in_context(self, title: str = "") -> str:
-        trail = " > ".join(dict.fromkeys(filter(None, [title, *self.headings, self.lead_in])))
+        trail = self.trail(title)
         if not trail:
             return self.body
         return f"{trail}: {self.body}" if self.words else f"{trail}:\n{self.body}"

@@ -52,6 +52,8 @@ class ImportedMemory:
     """A section of a document, which isn't one claim that could supersede another."""
     folder: str | None = None
     """The working directory that it was noted in, where that stands for its project."""
+    headings: str = ""
+    """The start of `content` that only says where in its file it stood."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from keepwell.importers import limits
+from keepwell.importers import fields, limits
 from keepwell.importers.files import GZIP_MARK, ZIP_MARKS, File
 from keepwell.importers.records import Unreadable
 
@@ -75,7 +75,7 @@ class Text:
                 f"characters or {limits.MAX_PROSE_LINES:,} lines; split it"
             )
         lines = text.removeprefix("\ufeff").replace("\xa0", " ").replace("\0", "").split("\n")
-        return "\n".join(line.rstrip() for line in lines)
+        return fields.public("\n".join(line.rstrip() for line in lines))
 
 
 def as_text(file: File, encoding: str | None) -> Text:

@@ -18,7 +18,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from keepwell.policies.folding import fold
+from keepwell.text.folding import fold
 
 EDGE = "."
 

@@ -11,11 +11,11 @@ from pydantic import Field, field_validator, model_validator
 from keepwell.domain import InvalidInput, Refused, Section
 from keepwell.policies.credentials import CREDENTIALS, recovery_phrases
 from keepwell.policies.detector import MASK, Span, outline
-from keepwell.policies.folding import fold, origins
 from keepwell.policies.identifiers import IDENTIFIERS
 from keepwell.policies.passwords import NAMED_SECRETS
-from keepwell.policies.private import private_passages
 from keepwell.policies.ties import tied_secrets
+from keepwell.text.folding import fold, origins
+from keepwell.text.private import private_passages
 
 Action = Literal["allow", "redact", "refuse"]
 

@@ -12,7 +12,8 @@ from keepwell.service.arguments import Request
 from keepwell.service.blocks import BlockList, Core, core
 from keepwell.service.context import Briefing, Context, context
 from keepwell.service.core import Service
-from keepwell.service.forget import Forget, Forgotten, forget
+from keepwell.service.forget import Forget, forget
+from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.graph import Graph, Neighbourhood, graph
 from keepwell.service.listing import List, Listed, list_memories
 from keepwell.service.recall import Recall, Recalled, recall
@@ -100,9 +101,9 @@ _TOOLS = (
     Tool(
         "forget",
         "Forget",
-        "Erase for good, when the user asks you to forget. `ids` erases at once. query, thread and "
-        "scope only preview, and give a `confirm` token that erases exactly that set. For a fact "
-        "that merely changed, use remember.",
+        "Erase for good, when the user asks you to forget. `ids` erases at once, and quotes what "
+        "else may say it. query, thread and scope only preview. A `confirm` token does exactly "
+        "what was shown, so show the user first. For a fact that merely changed, use remember.",
         Forget,
         Forgotten,
         forget,

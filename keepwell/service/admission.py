@@ -25,7 +25,6 @@ from keepwell.policies.access import destination, require_may_replace, require_s
 from keepwell.policies.kinds import infer_kind, is_personal
 from keepwell.retrieval.budget import shorten
 from keepwell.retrieval.entities import parse_relation
-from keepwell.retrieval.mentions import mark_of
 from keepwell.service import reconcile
 from keepwell.service.arguments import (
     Content,
@@ -191,11 +190,6 @@ def screened_relations(gate: Gate, relations: Iterable[Relation]) -> list[Relati
         return all(gate.relations([text]) == [text] for text in texts)
 
     return list(filter(passes, relations))
-
-
-def was_forgotten(store: Store, draft: Draft) -> bool:
-    """Extraction and import ask this first. An explicit `remember` doesn't."""
-    return store.tombstones.has(mark_of(draft.memory.content))
 
 
 def _store(service: Service, store: Store, draft: Draft, replaced: Sequence[Memory]) -> Admitted:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
 
-from keepwell.domain import Action, AuditEntry, Item, Memory, NotFound, Turn
+from keepwell.domain import Action, AuditEntry, Item, Memory, NotFound, Thread, Turn
 from keepwell.service.arguments import Arguments, Name
 from keepwell.service.browse import memories_among
 from keepwell.service.caller import owner_access
 from keepwell.service.paging import SIZE, Paged, number, paged, position
 from keepwell.service.vantage import Vantage
-from keepwell.storage.threads import Thread
 
 QUOTED_IN_AN_ENTRY = 3
 ACTIONS: tuple[Action, ...] = get_args(Action)

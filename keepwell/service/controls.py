@@ -9,9 +9,13 @@ from keepwell.service import reconcile
 from keepwell.service.arguments import instant
 from keepwell.service.caller import Caller, owner_access
 from keepwell.service.core import Service
-from keepwell.service.forget import Forgotten, all_ids, erase, finished, preview, redeem
+from keepwell.service.forget import all_ids
+from keepwell.service.forgetting.eraser import Eraser
+from keepwell.service.forgetting.plan import Selection
+from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.indexing import describe_stored
 from keepwell.service.results import Data, ItemView, Result, framed, item_fields, optional, stamp
+from keepwell.storage.database import Store
 
 _HELD = Filter(types=("memory", "turn"), statuses=("held",))
 
@@ -110,12 +114,12 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
 
 
 def erase_held(service: Service, caller: Caller, ids: list[str]) -> Forgotten:
-    with service.write(owner_access(service, caller, teams=True)) as store:
+    access = owner_access(service, caller, teams=True)
+    with service.read(access) as store:
         waiting = {item.id for item in store.items.get(ids).values() if item.held}
-        if missing := [id for id in ids if id not in waiting]:
-            raise NotFound(f"nothing held has the id {missing[0]!r}; `keepwell held` lists them")
-        result = erase(service, store, ids)
-    return finished(service, result)
+    if missing := [id for id in ids if id not in waiting]:
+        raise NotFound(f"nothing held has the id {missing[0]!r}; `keepwell held` lists them")
+    return Eraser(service, access, by_person=True).erase(Selection(ids))
 
 
 def audit(service: Service, caller: Caller, limit: int, since: str | None, id: str | None) -> Audit:
@@ -149,20 +153,26 @@ def erase_all(
     service: Service, caller: Caller, project: Project | None, confirm: str | None
 ) -> Forgotten:
     """Previews, then erases, a whole project or all that the user has, every agent's included."""
-    access = owner_access(service, caller, *([project] if project else []))
-    with service.write(access) as store:
-        projects = [project] if project else store.projects.all()
-        if confirm is None:
-            return preview(service, store, all_ids(store) + [one.id for one in projects])
-        ids = redeem(store, confirm)
-        result = erase(service, store, [id for id in ids if not id.startswith("p_")])
-        store.tombstones.clear()  # nothing is left to know, not even what was forgotten
+    access = replace(owner_access(service, caller), project=project)
+    eraser = Eraser(service, access, by_person=True)
+    scopes = [scope for scope in access.readable if not project or scope.project == project.id]
+
+    def tidy(store: Store, selection: Selection) -> None:
+        if selection.whole != (project.id if project else "everything"):
+            return  # the token is for what resembled it, or for another preview
+        store.tombstones.clear(scopes)  # nothing is left to know, not even what was forgotten
+        store.controls.withdraw()
+        store.erasure.note()
         # What was stored after the preview stays, and so does its project.
-        emptied = [
-            one
-            for one in projects
-            if one.id in ids and not one.membership and store.projects.is_empty(one)
-        ]
-        for one in emptied:
-            store.projects.remove(one)
-    return finished(service, result.model_copy(update={"erasure": "pending"}))
+        for one in [project] if project else store.projects.all():
+            if not one.membership and store.projects.is_empty(one):
+                store.projects.remove(one)
+
+    if confirm:
+        return eraser.confirm(confirm, then=tidy)
+    with service.read(access) as store:
+        ids = all_ids(store, scopes)
+        if not (ids or project or store.projects.all() or store.tombstones.any()):
+            return eraser.finished(Forgotten(notice="Nothing matches."))
+    whole = project.id if project else "everything"
+    return eraser.preview(Selection(ids, kind="container", whole=whole))

@@ -12,13 +12,15 @@ from keepwell.domain import (
     Refused,
     Scope,
     ScopeKind,
+    Thread,
 )
 from keepwell.policies.access import destination, may_remove
 from keepwell.service.browse import require_items
-from keepwell.service.forget import Forget, Forgotten, forget
+from keepwell.service.forget import by_ids
+from keepwell.service.forgetting.eraser import Eraser
+from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.update import Update, Updated, update
 from keepwell.service.vantage import Vantage
-from keepwell.storage.threads import Thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,23 +72,34 @@ def move(vantage: Vantage, item: Item, project: Project | None, kind: ScopeKind)
     update(vantage.service, access, Update(id=item.id, scope=kind), by_person=True)
 
 
-def forget_selected(vantage: Vantage, selection: Selection) -> list[Forgotten]:
-    """One erasure for all that is private, and one for each team."""
+def forget_selected(
+    vantage: Vantage, selection: Selection, *, preview: bool
+) -> dict[str, Forgotten]:
+    """One plan for all that is private, and one for each team, by its project's id."""
     vantage.require_writer()
     chosen = [(item.id, item.scope, item.author) for item in selection.items]
     chosen += [(thread.id, thread.scope, vantage.caller.user) for thread in selection.threads]
-    groups: dict[Access, list[str]] = {}
+    groups: dict[str, list[str]] = {}
     for id, scope, author in chosen:
-        access = vantage.home_of(scope) if scope.kind == "team" else vantage.private
-        if not may_remove(access, scope, author):
+        project = vantage.project_of(scope) if scope.kind == "team" else None
+        group = project.id if project else ""
+        if not may_remove(eraser_for(vantage, group).access, scope, author):
             raise Refused(
                 "only its author or an admin can erase what is shared, so nothing was erased"
             )
-        groups.setdefault(access, []).append(id)
-    return [
-        forget(vantage.service, access, Forget.parse({"ids": ids}))
-        for access, ids in groups.items()
-    ]
+        groups.setdefault(group, []).append(id)
+    results = {}
+    for group, ids in groups.items():
+        eraser = eraser_for(vantage, group)
+        with vantage.service.read(eraser.access) as store:
+            wanted, _ = by_ids(store, ids)
+        results[group] = eraser.preview(wanted) if preview else eraser.erase(wanted)
+    return results
+
+
+def eraser_for(vantage: Vantage, group: str) -> Eraser:
+    access = vantage.assistant(vantage.project(group)) if group else vantage.private
+    return Eraser(vantage.service, access, by_person=True)
 
 
 def _with(access: Access, scope: Scope, only: tuple[Scope, ...]) -> Access:

@@ -8,8 +8,9 @@ from keepwell.domain import Access, InvalidInput, Refused, Turn
 from keepwell.policies.access import grant
 from keepwell.policies.extraction import Candidate, extract_memories
 from keepwell.service import reconcile
-from keepwell.service.admission import Draft, Remember, admit, draft, was_forgotten
+from keepwell.service.admission import Draft, Remember, admit, draft
 from keepwell.service.core import Service
+from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.storage.database import Store
 
 BATCH = 32
@@ -111,7 +112,7 @@ def already_known(service: Service, store: Store, drafted: Draft, turn: Turn) ->
 
 
 def _admit(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
-    if was_forgotten(store, drafted):
+    if was_forgotten(store, drafted.memory.content):
         return False
     twins = store.items.repeated_by(drafted.memory)
     if not twins and already_known(service, store, drafted, turn):

@@ -130,6 +130,17 @@ def relate(store: Store, memory: Memory, features: Features, kept: Sequence[Rela
     store.graph.set(memory, found.entities, found.relations, [*kept, *features.given])
 
 
+def still_stated(given: Sequence[Relation], old: str, new: str) -> list[Relation]:
+    """A relation that the caller gave outlives an edit, unless the edit removed one of its ends."""
+    old, new = old.casefold(), new.casefold()
+    return [
+        relation
+        for relation in given
+        for names in [(relation.subject.name.casefold(), relation.object.name.casefold())]
+        if all(name in new or name not in old for name in names)
+    ]
+
+
 def embed_backlog(
     service: Service, access: Access, encoder: Encoder, types: Collection[ItemType], limit: int
 ) -> int:

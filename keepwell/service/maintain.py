@@ -11,8 +11,9 @@ from keepwell.service import reconcile
 from keepwell.service.assisted import assist
 from keepwell.service.backlog import busy_scopes
 from keepwell.service.core import Service
-from keepwell.service.erasure import EVERY_STATUS, delete
 from keepwell.service.extraction import extract_due
+from keepwell.service.forgetting.applying import delete
+from keepwell.service.forgetting.holdings import EVERY_STATUS
 from keepwell.service.indexing import describe_stored, embed_backlog
 from keepwell.service.results import Result, notices, optional
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,21 +12,22 @@ from keepwell.domain import (
     Access,
     InvalidInput,
     Role,
+    Scope,
     ScopeKind,
     Source,
+    Thread,
     Turn,
     new_id,
 )
 from keepwell.policies import framing
 from keepwell.policies.access import destination, require_shareable
-from keepwell.retrieval.mentions import turn_mark
 from keepwell.service.arguments import Arguments, Name, Request, When, instant, listed, text
 from keepwell.service.core import Service
+from keepwell.service.forgetting.marks import Scrubber, copy_mark, is_copy, turn_mark
 from keepwell.service.gate import Gate, require_capture
 from keepwell.service.indexing import Features, describe_turn, index
 from keepwell.service.results import Result, notices, optional
 from keepwell.storage.database import Store
-from keepwell.storage.threads import Thread
 
 SUMMARY_EVERY = 20
 MAX_SUMMARY = 8_000
@@ -76,7 +77,10 @@ class Recorded(Result):
         return [f"Recorded {self.recorded} turns in the {self.scope} scope{details}."]
 
 
-def record(service: Service, access: Access, request: Record) -> Recorded:
+def record(
+    service: Service, access: Access, request: Record, *, forkable: bool = False
+) -> Recorded:
+    """In a `forkable` conversation, a turn may be a copy of one in another thread."""
     if not request.turns and not request.summary:
         raise InvalidInput("turns is empty; give turns, a summary or both")
     if sum(len(turn.content) for turn in request.turns) > MAX_CALL:
@@ -86,56 +90,79 @@ def record(service: Service, access: Access, request: Record) -> Recorded:
     if gate.held:
         raise InvalidInput("thread reads as an instruction; use a plain name")
     summary = gate.content(framing.unframe(request.summary or "").text).strip()
+    with service.read(access) as store:
+        ends = [turn for one in store.threads.named(name) for turn in store.threads.tail(one, 1)]
+    said = ["\n".join(turn.content for turn in ends), *(turn.content for turn in request.turns)]
     drafts = [
-        draft
+        (draft, describe_turn(draft))
         for number, turn in enumerate(request.turns)
-        if (draft := draft_turn(service, access, name, number, turn, gate.redacted))
+        if (draft := draft_turn(service, access, name, number, turn, gate.redacted, said[number]))
     ]
-    features = [describe_turn(draft) for draft in drafts]
 
     with service.write(access) as store:
         require_capture(store)
-        thread = thread_for(store, name, request.scope)
-        wanted = [
-            (draft, described)
-            for draft, described in zip(drafts, features, strict=True)
-            if not _was_forgotten(store, thread, draft)
-        ]
-        thread, turns = append(service, store, thread, wanted)
+        scope, thread = thread_for(store, name, request.scope)
+        scrub = Scrubber(store, scope)
+        drafts = [draft for draft in drafts if not _was_forgotten(store, thread, draft[0])]
+        if forkable:
+            drafts = [one for one in drafts if not forked(store, scope, one[0], scrub)]
         summarised = bool(summary) and not gate.held
-        if summarised:
-            require_shareable(thread.scope, gate.sensitive, service.settings.team)
-            thread = replace(thread, summary=summary, summarised=thread.last_position)
-        if turns or summarised:
-            save_thread(store, replace(thread, updated_at=store.now), turns)
+        turns: list[Turn] = []
+        if drafts or summarised:
+            thread = thread or store.threads.start(scope, name)
+            thread, turns = append(service, store, thread, drafts, scrub)
+            if summarised:
+                require_shareable(scope, gate.sensitive, service.settings.team)
+                summary = scrub(summary, store.now)
+                thread = replace(thread, summary=summary, summarised=thread.last_position)
+            if turns or summarised:
+                save_thread(store, replace(thread, updated_at=store.now), turns)
     service.work_due.set()
 
     held = [turn for turn in turns if turn.held]
-    due = thread.last_position - thread.summarised >= SUMMARY_EVERY
+    due = thread is not None and thread.last_position - thread.summarised >= SUMMARY_EVERY
+    given = {draft.id: draft.content for draft, _ in drafts}
+    scrubbed = any(turn.content != given[turn.id] for turn in turns)
     return Recorded(
         recorded=len(turns),
         summary_due=due,
-        scope=thread.scope.kind,
+        scope=scope.kind,
         skipped=len(request.turns) - len(turns) or None,
         held=len(held) or None,
         redacted=gate.redacted,
         notice=notices(
             f"The summary was not stored: {gate.held}." if gate.held else None,
             "Held turns wait for the user in `keepwell held`." if held else None,
+            "Words that the user had asked to forget were left out." if scrubbed else None,
             "A summary is due: pass one in `summary` next time." if due else None,
         ),
     )
 
 
-def _was_forgotten(store: Store, thread: Thread, turn: Turn) -> bool:
+def _was_forgotten(store: Store, thread: Thread | None, turn: Turn) -> bool:
     """A client that sends its whole transcript each time must not bring a turn back."""
-    if not (turn.ref and thread.last_position):
+    if not (turn.ref and thread):
         return False
     return store.tombstones.has(turn_mark(thread.id, turn.ref))
 
 
+def forked(
+    store: Store, scope: Scope, turn: Turn, scrub: Scrubber, *, forgotten_too: bool = True
+) -> Literal["known", "forgotten"] | None:
+    """What became of the turn that this one is a copy of, if there is one."""
+    forms = {turn, replace(turn, content=scrub(turn.content, turn.valid_from))}
+    if any(is_copy(store, scope, form) for form in forms):
+        return "known"
+    gone = forgotten_too and store.tombstones.has(*map(copy_mark, forms))
+    return "forgotten" if gone else None
+
+
 def append(
-    service: Service, store: Store, thread: Thread, drafts: Sequence[tuple[Turn, Features]]
+    service: Service,
+    store: Store,
+    thread: Thread,
+    drafts: Sequence[tuple[Turn, Features]],
+    scrub: Scrubber,
 ) -> tuple[Thread, list[Turn]]:
     """Stores the turns whose `ref` is new. The thread that it returns is still to be saved."""
     known = store.threads.known_refs(thread, [draft.ref for draft, _ in drafts if draft.ref])
@@ -145,6 +172,9 @@ def append(
             continue
         known.update([draft.ref] if draft.ref else [])
         turn = replace(draft, scope=thread.scope, position=thread.last_position + len(turns) + 1)
+        if (content := scrub(turn.content, turn.valid_from)) != turn.content:
+            turn = replace(turn, content=content)
+            features = describe_turn(turn)
         require_shareable(turn.scope, turn.sensitive, service.settings.team)
         store.items.add(turn, thread.id)
         index(store, turn, features)
@@ -171,6 +201,7 @@ def draft_turn(
     number: int,
     turn: NewTurn,
     redacted: list[str],
+    previous: str,
     *,
     external: bool = False,
 ) -> Turn | None:
@@ -178,7 +209,7 @@ def draft_turn(
     now, source = service.clock(), SOURCES["tool" if external else turn.role]
     at = instant(f"turns.{number}.at", turn.at, service.settings.zone)
     gate = Gate(service.settings, source)
-    content = gate.content(framing.unframe(turn.content).text)
+    content = gate.content(framing.unframe(turn.content).text, after=previous)
     speaker = next(iter(gate.labels([turn.speaker or ""])), None)
     ref = turn.ref and gate.name(turn.ref)
     redacted += [type for type in gate.redacted if type not in redacted]
@@ -202,8 +233,8 @@ def draft_turn(
     )
 
 
-def thread_for(store: Store, name: str, kind: ScopeKind | None) -> Thread:
+def thread_for(store: Store, name: str, kind: ScopeKind | None) -> tuple[Scope, Thread | None]:
     """A thread that began as an agent's own stays so, but one of a wider scope isn't joined."""
     existing = {thread.scope.kind: thread for thread in store.threads.named(name)}
     scope = destination(store.access, kind or ("agent" if "agent" in existing else None))
-    return existing.get(scope.kind) or store.threads.start(scope, name)
+    return scope, existing.get(scope.kind)

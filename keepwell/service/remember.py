@@ -5,9 +5,9 @@ from datetime import datetime
 from keepwell.domain import Access, InvalidInput, Kind, Memory, ScopeKind
 from keepwell.policies import framing
 from keepwell.retrieval.budget import shorten
-from keepwell.retrieval.mentions import mark_of
 from keepwell.service.admission import Admitted, Outcome, Remember, admit, draft
 from keepwell.service.core import Service
+from keepwell.service.forgetting.marks import unforget
 from keepwell.service.gate import require_capture
 from keepwell.service.indexing import model_notice
 from keepwell.service.results import (
@@ -67,7 +67,7 @@ def remember(service: Service, access: Access, request: Remember) -> Remembered:
         require_capture(store)
         admitted = admit(service, store, drafted)
         if not admitted.memory.held:
-            store.tombstones.remove(mark_of(admitted.memory.content))
+            unforget(store, admitted.memory.content)
     if not drafted.features.embedded:
         service.work_due.set()
     return _result(service, access, admitted, drafted.redacted)

@@ -1,6 +1,6 @@
 """Reading recorded conversations."""
 
-from keepwell.domain import Access, NotFound, ScopeKind
+from keepwell.domain import Access, NotFound, ScopeKind, Thread
 from keepwell.policies import framing
 from keepwell.retrieval.budget import pack, shorten, tokens
 from keepwell.service.arguments import Name, Request
@@ -8,7 +8,6 @@ from keepwell.service.core import Service
 from keepwell.service.gate import Gate
 from keepwell.service.results import Data, ItemView, Result, glimpse, optional, stamp
 from keepwell.storage.database import Store
-from keepwell.storage.threads import Thread
 
 BUDGET = 3_500
 NARROWEST_FIRST: tuple[ScopeKind, ...] = ("agent", "project", "team", "user")

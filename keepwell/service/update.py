@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, Relation, ScopeKind
+from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, ScopeKind
 from keepwell.policies import dates, framing, timeline
 from keepwell.policies.access import destination, may_remove, require_may_replace, require_shareable
 from keepwell.service import reconcile
@@ -15,7 +15,7 @@ from keepwell.service.admission import screened_relations
 from keepwell.service.arguments import Content, Ids, Importance, Name, Request, Tags, When, instant
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
-from keepwell.service.indexing import Features, describe, index, marks
+from keepwell.service.indexing import Features, describe, index, marks, still_stated
 from keepwell.service.pause import only_removes, require_unpaused
 from keepwell.service.results import (
     ItemView,
@@ -198,18 +198,10 @@ def _reword(
     near = reconcile.neighbours(store, service.settings, memory, features)
     store.items.add_revision(before)
     store.passages.remove(before)
-    kept = [
-        r for r in store.graph.given(before) if _still_stated(r, before.content, memory.content)
-    ]
+    kept = still_stated(store.graph.given(before), before.content, memory.content)
     kept = screened_relations(gate, kept) if gate.redacted else kept
     index(store, memory, replace(features, given=kept))
     return reconcile.raise_doubts(store, memory, near)
-
-
-def _still_stated(relation: Relation, old: str, new: str) -> bool:
-    """A relation that the caller gave outlives an edit, unless the edit removed one of its ends."""
-    names = (relation.subject.name.casefold(), relation.object.name.casefold())
-    return all(name in new.casefold() or name not in old.casefold() for name in names)
 
 
 def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tuple[Memory, ...]]:

@@ -1,6 +1,6 @@
 """Core blocks and their history."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import sqlalchemy as sa
 
@@ -74,20 +74,16 @@ class Blocks:
         rows = self._execute(query.order_by(_r.version))
         return {row.version: Revision(row.text, row.replaced_at, row.agent) for row in rows}
 
-    def rewrite(self, block: Block, change: Callable[[str], str]) -> bool:
-        """Changes the text and all its history in place, and says whether anything changed."""
-        changed = False
-        for version, old in self.history(block).items():
-            if (text := change(old.content)) != old.content:
-                this = sa.and_(self._of(block), _r.version == version)
-                self._execute(t.block_revision.update().where(this).values(text=text))
-                changed = True
-        if (text := change(block.text)) != block.text:
-            # A new version, so that an agent can't set the text that it saw before.
-            values = {"text": text, "version": block.version + 1}
-            self._execute(t.block.update().where(self._is(block)).values(**values))
-            changed = True
-        return changed
+    def rewrite(self, block: Block, version: int | None, text: str) -> None:
+        """Changes an earlier version, or the present text, and keeps no trace of what it was."""
+        if version is not None:
+            self._reach.writable(block.scope)
+            this = sa.and_(self._of(block), _r.version == version)
+            self._execute(t.block_revision.update().where(this).values(text=text))
+            return
+        # A new version, so that an agent can't set the text that it saw before.
+        values = {"text": text, "version": block.version + 1}
+        self._execute(t.block.update().where(self._is(block)).values(**values))
 
     def erase(self, blocks: Collection[Block]) -> None:
         for block in blocks:

@@ -67,8 +67,8 @@ class Controls:
         if paused:
             self._execute(t.pause.insert().values(owner=self._user, since=self._reach.now))
 
-    def offer(self, ids: Sequence[str], expires_at: datetime) -> str:
-        """A token that stands for exactly these ids, for a caller with the same reach."""
+    def offer(self, selection: str, expires_at: datetime) -> str:
+        """A token that stands for the selection, for a caller with the same reach."""
         c = t.confirmation.c
         self._execute(
             t.confirmation.delete().where(c.owner == self._user, c.expires_at <= self._reach.now)
@@ -80,20 +80,23 @@ class Controls:
                 token=token,
                 reach=self._fingerprint(),
                 expires_at=expires_at,
-                ids=list(ids),
+                selection=selection,
             )
         )
         return token
 
-    def redeem(self, token: str) -> list[str] | None:
-        """The token's ids, once; None if it is unknown, used, expired or someone else's."""
+    def offered(self, token: str) -> str | None:
+        """None if the token is unknown, used, expired or someone else's."""
         c = t.confirmation.c
         this = sa.and_(c.owner == self._user, c.token == token, c.reach == self._fingerprint())
-        ids: list[str] | None = self._execute(
-            sa.select(c.ids).where(this, c.expires_at > self._reach.now)
-        ).scalar()
-        self._execute(t.confirmation.delete().where(this))
-        return ids
+        query = sa.select(c.selection).where(this, c.expires_at > self._reach.now)
+        return self._execute(query).scalar()
+
+    def withdraw(self, token: str | None = None) -> None:
+        """One of the user's tokens, or all of them."""
+        c = t.confirmation.c
+        which = c.token == token if token else sa.true()
+        self._execute(t.confirmation.delete().where(c.owner == self._user, which))
 
     def _fingerprint(self) -> str:
         scopes = sorted(repr(scope) for scope in self._reach.access.writable)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from keepwell.domain import Access, AuditEntry, Block, Clock, Scope
+from keepwell.domain import Access, AuditEntry, Block, Clock, Scope, Thread
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.backend import Backend, SearchIndex
@@ -17,6 +17,7 @@ from keepwell.storage.blocks import Blocks
 from keepwell.storage.candidates import Candidates
 from keepwell.storage.chores import Chores
 from keepwell.storage.controls import Controls, write_audit
+from keepwell.storage.erasure import Erasure
 from keepwell.storage.graph import Graph
 from keepwell.storage.items import Items
 from keepwell.storage.links import Links
@@ -28,7 +29,7 @@ from keepwell.storage.reach import Reach, locks_of, scope_of, user_lock
 from keepwell.storage.search import Search
 from keepwell.storage.sqlite import SQLite
 from keepwell.storage.teams import Teams
-from keepwell.storage.threads import Thread, Threads
+from keepwell.storage.threads import Threads
 from keepwell.storage.tokens import Tokens
 from keepwell.storage.tombstones import Tombstones
 from keepwell.storage.transfer import Transfer
@@ -55,6 +56,7 @@ class Store:
         self.graph = Graph(reach)
         self.blocks = Blocks(reach)
         self.tombstones = Tombstones(reach)
+        self.erasure = Erasure(reach)
         self.transfer = Transfer(reach)
         self.overview = Overview(reach)
         self.usage = Usage(reach.connection, reach.access.user)

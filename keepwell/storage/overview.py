@@ -6,12 +6,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from keepwell.domain import Action, AuditEntry, Entity, Filter
+from keepwell.domain import Action, AuditEntry, Entity, Filter, Thread
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import SETTLED, allowed, moments, of_item
 from keepwell.storage.graph import Edge
 from keepwell.storage.reach import SCOPE, Condition, Reach
-from keepwell.storage.threads import Thread
 
 _c = t.item.c
 Position = tuple[datetime, str]

@@ -23,6 +23,8 @@ from keepwell.storage.columns import (
 from keepwell.storage.dates import Dates
 from keepwell.storage.halfvec import VECTOR
 
+_PHRASE = sa.text("words IS NOT NULL")
+
 
 class CounterRow(Row, table=True):
     __tablename__ = "counter"
@@ -296,9 +298,17 @@ class TombstoneRow(Row, table=True):
     """A keyed hash of something forgotten, so that extraction and import don't bring it back."""
 
     __tablename__ = "tombstone"
+    __table_args__ = (
+        sa.Index(
+            "tombstone_phrases", "scope_id", "at", sqlite_where=_PHRASE, postgresql_where=_PHRASE
+        ),
+    )
 
     scope_id: int = primary(foreign_key="scope.id", ondelete="CASCADE")
     hash: str = primary()
+    words: int | None
+    """How many, if it is a phrase that is looked for inside other text."""
+    at: datetime | None = Field(sa_type=Instant)
 
 
 class SecretRow(Row, table=True):

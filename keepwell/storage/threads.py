@@ -1,31 +1,18 @@
 """Conversation threads and the order of their turns."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
 
 import sqlalchemy as sa
 
-from keepwell.domain import Scope, Turn, new_id
+from keepwell.domain import Scope, Thread, Turn, new_id
 from keepwell.storage import counters
 from keepwell.storage import tables as t
-from keepwell.storage.items import Items
+from keepwell.storage.items import Items, digest
 from keepwell.storage.projects import unused_name
 from keepwell.storage.reach import Condition, Reach
 
 _c, _i = t.thread.c, t.item.c
 _ITS_TURNS = sa.and_(_i.scope_id == _c.scope_id, _i.thread_id == _c.id)
-
-
-@dataclass(frozen=True, slots=True)
-class Thread:
-    id: str
-    scope: Scope
-    name: str
-    updated_at: datetime
-    last_position: int
-    summary: str | None
-    summarised: int
 
 
 class Threads:
@@ -68,6 +55,16 @@ class Threads:
     def known_refs(self, thread: Thread, refs: Collection[str]) -> set[str]:
         query = sa.select(_i.ref).where(self._holds(thread), _i.ref.in_(refs))
         return set(self._execute(query).scalars())
+
+    def with_same_words(self, scope: Scope, turn: Turn) -> list[Turn]:
+        """The scope's turns, of any thread, that have this one's ref and wording."""
+        query = sa.select(_i.id).where(
+            _i.scope_id == self._reach.ids.get(scope),
+            _i.digest == digest(turn.content),
+            _i.ref == turn.ref,
+        )
+        found = self._items.get(self._execute(query).scalars()).values()
+        return [one for one in found if isinstance(one, Turn)]
 
     def tail(self, thread: Thread, limit: int, before: int | None = None) -> list[Turn]:
         """The last turns before a position, latest first, without held ones."""

@@ -2,19 +2,32 @@
 
 import hmac
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from keepwell.domain import Scope
 from keepwell.storage import tables as t
-from keepwell.storage.reach import SCOPES, Reach, batches
+from keepwell.storage.reach import IDS, SCOPES, Reach, batches
 
 _c = t.tombstone.c
 _KEY = sa.select(t.secret.c.value).where(t.secret.c.name == "tombstone")
-_ONE = sa.and_(_c.scope_id.in_(SCOPES), _c.hash == sa.bindparam("digest"))
-_FIND = sa.select(_c.hash).where(_ONE).limit(1)
-_REMOVE = t.tombstone.delete().where(_ONE)
+_THESE = sa.and_(_c.scope_id.in_(SCOPES), _c.hash.in_(IDS))
+_FIND = sa.select(_c.hash).where(_THESE).limit(1)
+_ANY = sa.select(_c.hash).where(_c.scope_id.in_(SCOPES)).limit(1)
+_PHRASES = sa.select(_c.hash, _c.words, _c.at).where(_c.scope_id.in_(SCOPES), _c.words.is_not(None))
+
+
+@dataclass(frozen=True, slots=True)
+class Phrases:
+    """The forgotten phrases, in memory, since a text has many that might be one."""
+
+    hash: Callable[[str], str]
+    forgotten_at: Mapping[str, datetime]
+    lengths: Mapping[int, datetime]
+    """When one of each length was last forgotten."""
 
 
 class Tombstones:
@@ -23,32 +36,42 @@ class Tombstones:
         self._execute = reach.connection.execute
         self._known_key: bytes | None = None
 
-    def add(self, scope: Scope, marks: Iterable[str]) -> None:
+    def add(self, scope: Scope, marks: Mapping[str, int | None]) -> None:
+        """Each comes with its number of words, if it is a phrase's."""
         if self._key() is None:
             self._execute(t.secret.insert().values(name="tombstone", value=secrets.token_bytes(32)))
-        scope_id = self._reach.writable(scope)
-        for hashes in batches(list({self._hash(mark) for mark in marks})):
-            self._execute(t.tombstone.delete().where(_c.scope_id == scope_id, _c.hash.in_(hashes)))
-            self._execute(t.tombstone.insert(), [{"scope_id": scope_id, "hash": h} for h in hashes])
+        common = {"scope_id": self._reach.writable(scope), "at": self._reach.now}
+        words = {self._hash(mark): count for mark, count in marks.items()}
+        for hashes in batches(list(words)):
+            self._delete([self._reach.ids[scope]], hashes)
+            rows = [{**common, "hash": hash, "words": words[hash]} for hash in hashes]
+            self._execute(t.tombstone.insert(), rows)
 
-    def has(self, mark: str, among: Collection[Scope] | None = None) -> bool:
-        """In any scope in reach, or in any of those `among` them."""
+    def has(self, *marks: str, among: Collection[Scope] | None = None) -> bool:
+        """Any of them, in any scope in reach or in any of those `among` them."""
         if not self._key():
             return False
-        scopes = [id for id, scope in self._reach.scopes.items() if not among or scope in among]
-        return bool(self._execute(_FIND, self._this(mark) | {"scopes": scopes}).first())
+        asked = {"scopes": self._scopes(among), "ids": [self._hash(mark) for mark in marks]}
+        return bool(self._execute(_FIND, asked).first())
 
-    def remove(self, mark: str) -> None:
+    def any(self, *, undated: bool = False) -> bool:
+        query = _ANY.where(_c.at.is_(None)) if undated else _ANY
+        return bool(self._key() and self._execute(query, {"scopes": self._scopes(None)}).first())
+
+    def phrases(self, among: Collection[Scope]) -> Phrases:
+        rows = self._execute(_PHRASES, {"scopes": self._scopes(among)}).all() if self._key() else []
+        rows = sorted(rows, key=lambda row: row.at)
+        return Phrases(self._hash, {r.hash: r.at for r in rows}, {r.words: r.at for r in rows})
+
+    def remove(self, marks: Iterable[str]) -> None:
         """A team's stays, unless this transaction has written to the team."""
-        if self._key():
-            reach = self._reach
-            scopes = [
-                id for id, s in reach.scopes.items() if s.kind != "team" or id in reach.written
-            ]
-            self._execute(_REMOVE, self._this(mark) | {"scopes": scopes})
+        reach = self._reach
+        scopes = [id for id, s in reach.scopes.items() if s.kind != "team" or id in reach.written]
+        for hashes in batches([self._hash(mark) for mark in marks]):
+            self._delete(scopes, hashes)
 
-    def clear(self) -> None:
-        self._execute(t.tombstone.delete().where(self._reach.within(t.tombstone)))
+    def clear(self, scopes: Collection[Scope]) -> None:
+        self._execute(t.tombstone.delete().where(_c.scope_id.in_(self._scopes(scopes))))
 
     def move_all(self, source: Scope, target: Scope) -> None:
         old, new = self._reach.writable(source), self._reach.writable(target)
@@ -60,8 +83,11 @@ class Tombstones:
             .values(scope_id=new)
         )
 
-    def _this(self, mark: str) -> dict[str, object]:
-        return {"scopes": list(self._reach.scopes), "digest": self._hash(mark)}
+    def _scopes(self, among: Collection[Scope] | None) -> list[int]:
+        return [id for id, scope in self._reach.scopes.items() if among is None or scope in among]
+
+    def _delete(self, scopes: list[int], hashes: Sequence[str]) -> None:
+        self._execute(t.tombstone.delete().where(_THESE), {"scopes": scopes, "ids": hashes})
 
     def _hash(self, mark: str) -> str:
         return hmac.digest(self._key() or b"", mark.encode(), "sha256").hex()[:32]

@@ -7,10 +7,9 @@ from typing import Literal, get_args
 
 import sqlalchemy as sa
 
-from keepwell.domain import LinkKind, Memory, Project, Revision, Scope
+from keepwell.domain import LinkKind, Memory, Project, Revision, Scope, Thread
 from keepwell.storage import tables as t
 from keepwell.storage.reach import IDS, SCOPES, Reach, batches
-from keepwell.storage.threads import Thread
 
 Receipt = Literal["record", "document"]
 """A link from a memory to the hash of what it was imported from. It is erased with the memory."""
@@ -92,10 +91,6 @@ class Transfer:
             self._execute(sa.select(table.c.id).where(table.c.id == id)).first()
             for table in (t.thread, t.block)
         )
-
-    def any_forgotten(self) -> bool:
-        query = sa.select(t.tombstone.c.hash).where(self._reach.within(t.tombstone))
-        return self._execute(query.limit(1)).first() is not None
 
     def add_thread(self, thread: Thread) -> None:
         names = ("id", "name", "updated_at", "last_position", "summary", "summarised")

@@ -63,7 +63,7 @@ class ConfirmationRow(Row, table=True):
     token: str = primary()
     reach: str
     expires_at: datetime = Field(sa_type=Instant)
-    ids: list[str] = Field(sa_type=sa.JSON)
+    selection: str
 
 
 class AuditRow(Row, table=True):

@@ -1,28 +1,14 @@
 """A user of the service with no background threads, so that a test says when work is done."""
 
+from keepwell.server.tools import TOOLS
 from keepwell.service.assisted import assist
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.controls import audit, held, set_paused
-from keepwell.service.forget import Forget, forget
-from keepwell.service.graph import Graph, graph
-from keepwell.service.listing import List, list_memories
 from keepwell.service.maintain import catch_up
-from keepwell.service.record import Record, record
-from keepwell.service.remember import Remember, remember
-from keepwell.service.review import Review, review
 from keepwell.service.threads import ReadThread, read_thread
-from keepwell.service.update import Update, update
 
-TOOLS = {
-    "forget": (Forget, forget),
-    "graph": (Graph, graph),
-    "list": (List, list_memories),
-    "record": (Record, record),
-    "remember": (Remember, remember),
-    "review": (Review, review),
-    "thread": (ReadThread, read_thread),
-    "update": (Update, update),
-}
+CALLS = {name: (tool.arguments, tool.run) for name, tool in TOOLS.items()}
+CALLS["thread"] = (ReadThread, read_thread)
 # The local rules find nothing in this.
 BEES = "Beekeeping takes up all my weekends."
 
@@ -52,7 +38,7 @@ class User:
         self.caller = Caller("ana", "helper")
 
     def call(self, tool, **arguments):
-        shape, run = TOOLS[tool]
+        shape, run = CALLS[tool]
         request = shape.parse(arguments)
         access = access_for(self.service, self.caller, request.project)
         return run(self.service, access, request).model_dump()

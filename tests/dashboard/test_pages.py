@@ -199,3 +199,18 @@ def test_a_resolved_date_is_shown_beside_the_text_and_a_pause_lets_the_person_ti
     visitor.post("/memories/act", id=path.rpartition("/")[2], action="retire")
     assert ana.memories() == []
     assert "“tomorrow” = 20" in visitor.get("/timeline").text
+
+
+def test_forgetting_shows_its_whole_plan_and_then_offers_what_resembles_it(ana):
+    id = ana.remember("I play the oboe")
+    ana.remember("Music matters a lot", kind="insight", evidence=[id])
+    lessons = ana.remember("Lessons in playing oboe cost 30 euros")
+    ana.write_block("notes", "I play the oboe. Buy milk.")
+    visitor = ana.visitor()
+    plan = visitor.post("/memories/act", action="forget", id=id)
+    shown = r"goes with it.*Music matters.*becomes \[forgotten\] Buy milk.*and stays.*Lessons"
+    assert re.search(shown, words(plan), re.DOTALL)
+    offer = visitor.post("/memories/forget", id=id, confirm=field(plan, "confirm"))
+    assert "Forgot 1 memory." in words(offer) and len(ana.memories()) == 1
+    visitor.post("/memories/forget", confirm=field(offer, "confirm"), part=f":{lessons}")
+    assert ana.memories() == []

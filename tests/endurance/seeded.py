@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine, invariant
 
 from keepwell.policies.access import own
-from keepwell.service.erasure import EVERYTHING
+from keepwell.service.forgetting.holdings import EVERYTHING
 from tests.harness import World
 
 TIMES = int(os.environ.get("ENDURANCE", "1"))

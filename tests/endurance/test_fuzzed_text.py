@@ -21,7 +21,8 @@ from keepwell.policies.extraction import extract_memories
 from keepwell.policies.quarantine import QuarantinePolicy, hold_reason
 from keepwell.policies.redaction import RedactionPolicy, redact
 from keepwell.retrieval import entities, passages, query, terms
-from keepwell.retrieval.mentions import PLACEHOLDER, Statement
+from keepwell.service.forgetting.facts import Resembled, Restated, phrases_of
+from keepwell.text.phrases import PLACEHOLDER, without
 from tests.endurance.seeded import seeded
 
 SENTENCES = [
@@ -159,10 +160,11 @@ def test_entities_are_distinct_and_relations_join_two_of_them(text, speaker):
 @fuzzed
 @given(TEXTS, TEXTS)
 def test_a_forgotten_sentence_goes_from_among_any_others(others, around):
-    statement = Statement(f"{others}\nI keep an axolotl called Pip.")
-    scrubbed = statement.removed_from(f"{around}\nI keep an axolotl called Pip.\n{around}")
+    fact = f"{others}\nI keep an axolotl called Pip."
+    text = f"{around}\nI keep an axolotl called Pip.\n{around}"
+    scrubbed = without(text, Restated(phrases_of(fact)).within(text, False))
     assert "axolotl" not in scrubbed and PLACEHOLDER in scrubbed
-    assert statement.mentioned_in(f"{around}\nPip the axolotl")
+    assert Resembled([fact], ()).within(f"{around}\nPip the axolotl")
 
 
 @fuzzed

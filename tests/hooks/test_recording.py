@@ -1,6 +1,9 @@
 import shutil
 
+import pytest
+
 from keepwell.service.importing import import_path
+from tests.hooks.claude import Conversation
 
 
 def turns(user, claude):
@@ -77,3 +80,68 @@ def test_importing_the_transcript_adds_nothing_to_what_the_hooks_recorded(user, 
     report = import_path(user.service, user.caller, claude.transcript)
     assert turns(user, claude) == ["Rename the cart.", "Renamed it."]
     assert (report.formats, report.stored) == ({"claude-code": 1}, 0)
+
+
+def forget_call(claude):
+    call = {"type": "tool_use", "name": "mcp__keepwell__forget", "input": {"ids": ["m_1"]}}
+    claude.write("assistant", [call])
+    claude.write(
+        "user", [{"type": "tool_result", "content": "Forgot m_1."}], toolUseResult={"a": 1}
+    )
+
+
+def test_a_request_to_forget_and_its_reply_are_not_recorded_or_imported(world, user, claude):
+    claude.exchange("Rename the cart.", "Renamed it.")
+    claude.write("user", "Drop what I told you of the okapi.")
+    claude.reply("Looking for the okapi.", stop_reason="tool_use")
+    forget_call(claude)
+    claude.stop("The okapi is gone.")  # before the transcript has the reply
+    claude.reply("The okapi is gone.")
+    claude.exchange("Now test it.", "It passes.")
+    import_path(user.service, user.caller, claude.transcript)
+    assert turns(user, claude) == ["Rename the cart.", "Renamed it.", "Now test it.", "It passes."]
+    assert world.files_holding("okapi") == []
+
+
+def test_a_fact_is_scrubbed_from_what_was_said_until_soon_after_it_was_forgotten(
+    world, user, claude
+):
+    claude.write("user", "I keep an okapi, and the cart is broken.")
+    claude.reply("Fixed it.")
+    user.call("forget", ids=[user.remember("The user keeps an okapi")])
+    claude.exchange("Please forget that I keep an okapi", "Done.")
+    assert world.files_holding("okapi") == []
+    world.clock.advance(days=2)
+    claude.exchange("I keep an okapi.", "Noted.")
+    assert turns(user, claude)[::2] == [
+        "[forgotten], and the cart is broken.",
+        "Please forget that [forgotten]",
+        "I keep an okapi.",
+    ]
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_fork_doubles_nothing_and_brings_nothing_back(world, user, claude, imported):
+    def fork(*exchange):
+        copy = Conversation(world, claude.folder)
+        copy.append(claude.transcript.read_text().replace(claude.session, copy.session))
+        if exchange:
+            copy.write("user", exchange[0])
+            copy.reply(exchange[1])
+        if imported:
+            import_path(user.service, user.caller, copy.transcript)
+        else:
+            copy.hook("PreCompact", trigger="auto")
+        return copy
+
+    claude.exchange("An okapi secret.", "Noted.")
+    claude.exchange("Quokkas are my weakness. Fix the cart.", "Fixed it.")
+    said = user.call("thread", id=claude.thread)["turns"]
+    drawn = user.call("remember", content="User has a weakness for quokkas", evidence=said[2]["id"])
+    user.call("forget", ids=[said[0]["id"], drawn["id"]])
+    second = fork("Now test it.", "It passes.")
+    assert turns(user, second) == ["Now test it.", "It passes."]
+    assert world.files_holding("okapi", "quokka") == []
+    user.call("forget", confirm=user.call("forget", thread=claude.thread)["confirm"])
+    last = fork()
+    assert world.files_holding("the cart", last.thread) == []

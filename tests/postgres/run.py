@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 VARIABLE = "KEEPWELL_TEST_DATABASE_URL"
-SUITE = "tests/postgres tests/storage tests/tools"
+SUITE = "tests/postgres tests/storage tests/tools tests/forgetting"
 # Nothing here has to outlive a power cut, and autovacuum would race the tests of erasure.
 SETTINGS = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 MEMORY = Path("/dev/shm")

@@ -1,7 +1,7 @@
 import pytest
 
-from keepwell.retrieval.mentions import mark_of
 from keepwell.service.caller import Caller, access_for
+from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.members import Membership, add_member
 from tests.harness import contents, ids, refusal
 
@@ -50,7 +50,7 @@ def test_a_private_write_leaves_what_the_team_forgot_forgotten(world, team):
 
     def forgotten():
         with service.read(access_for(service, Caller("ana", "test", "shop"))) as store:
-            return store.tombstones.has(mark_of(text))
+            return was_forgotten(store, text)
 
     ana.call("forget", ids=[ana.call("remember", content=text, scope="team")["id"]])
     cy.call("remember", content=text)
@@ -151,3 +151,20 @@ def test_repeating_a_teammates_memory_with_evidence_gives_no_way_to_erase_it(tea
     dev.call("remember", content="Deploys are slow", scope="team", kind="insight", evidence=[own])
     dev.call("forget", ids=[own])
     assert ids(ben.call("list")) == [shared]
+
+
+def test_forgetting_leaves_a_teammates_words_and_only_an_admin_is_offered_them(team):
+    ana, ben, _, dev = team
+    said = [{"role": "user", "content": "We ship on Tuesdays."}]
+    for member in (ben, dev):
+        shared = member.call("remember", content="We ship on Tuesdays", scope="team")["id"]
+        member.call("record", thread="t", turns=said, scope="team")
+        if member is ben:
+            ben.call("update", id=shared, content="We ship weekly")
+    result = dev.call("forget", ids=[shared])
+    assert len(result["scrubbed"]) == 1 and result["confirm"] is None
+    assert {"memory, earlier text", "user turn"} <= {quote["place"] for quote in result["stays"]}
+    mine = ana.call("remember", content="We ship on Tuesdays", scope="team")["id"]
+    result = ana.call("forget", ids=[mine])
+    assert "scrubbed" not in result and result["confirm"]
+    assert ben.read("memory://thread/t").count("We ship on Tuesdays.") == 1

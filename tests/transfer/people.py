@@ -7,28 +7,13 @@ from itertools import count
 
 import sqlalchemy as sa
 
-from keepwell.service.blocks import Core, core
+from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.exporting import export_lines, export_markdown
-from keepwell.service.forget import Forget, forget
 from keepwell.service.importing import ImportOptions, import_path
-from keepwell.service.listing import List, list_memories
-from keepwell.service.recall import Recall, recall
-from keepwell.service.record import Record, record
-from keepwell.service.remember import Remember, remember
-from keepwell.service.update import Update, update
 from keepwell.storage import tables as t
 from keepwell.storage.database import backend_for
 
-TOOLS = {
-    "core": (Core, core),
-    "forget": (Forget, forget),
-    "list": (List, list_memories),
-    "recall": (Recall, recall),
-    "record": (Record, record),
-    "remember": (Remember, remember),
-    "update": (Update, update),
-}
 CONTENT = [
     "item",
     "tag",
@@ -60,7 +45,7 @@ class Person:
         return Person(self.service, caller.user, caller.binding, caller.agent)
 
     def call(self, tool, **arguments):
-        request, run = TOOLS[tool]
+        request, run = TOOLS[tool].arguments, TOOLS[tool].run
         return run(self.service, access_for(self.service, self.caller), request.parse(arguments))
 
     def remember(self, content, **arguments):

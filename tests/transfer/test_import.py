@@ -158,3 +158,22 @@ def test_claude_codes_folder_keeps_projects_apart_and_leaves_tool_results_out(an
 def test_a_claude_project_that_is_named_with_an_emoji_is_still_a_project(ana, file):
     project = '[{"uuid": "0a1b2c3d-4e", "name": "🏠", "prompt_template": "The roof is slate"}]'
     assert ana.imports(file("projects.json", project)).places == {"project claude-0a1b2c3d": 1}
+
+
+def test_a_forgotten_bullet_stays_out_under_any_heading(world, ana, file):
+    ana.imports(file("CLAUDE.md", "## Health\n- Takes lithium: 400 mg\n- Likes tea\n"))
+    ana.call("forget", ids=[ana.memories()["Health: Takes lithium: 400 mg"].id])
+    ana.call("forget", ids=[ana.remember("The freezer is at 18 degrees")])
+    renamed = "# Me\n## Body: and mind\n- Takes lithium: 400 mg\n- The freezer is at -18 degrees\n"
+    report = ana.imports(file("AGENTS.md", renamed + "- Defrost it. The freezer is at 18 degrees."))
+    assert (report.memories, report.forgotten) == (2, 1)
+    assert world.files_holding("lithium", "at 18 degrees") == []
+
+
+def test_a_private_passage_stays_out_however_many_bullets_it_spans(world, ana, file):
+    rules = "- Use tabs\n\n<private>\n\n- Okapi one\n\nOkapi two\n\n{}\n\n- Use pytest\n"
+    with pytest.raises(KeepwellError, match=r"line 3.*never closed"):
+        ana.imports(file("AGENTS.md", rules.format("")))
+    ana.imports(file("CLAUDE.md", rules.format("</private>")))
+    assert sorted(ana.memories()) == ["Use pytest", "Use tabs"]
+    assert world.files_holding("okapi") == []

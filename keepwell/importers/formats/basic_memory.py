@@ -48,6 +48,7 @@ def read(context: Context) -> Iterator[Record]:
             kind=kind,
             tags=fields.tags(header.get("tags"), [category], _TAG.findall(prose)),
             relations=relations or _links(title, prose),
+            headings=piece.trail(title),
         )
 
 

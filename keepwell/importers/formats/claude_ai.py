@@ -77,8 +77,10 @@ def _memories(context: Context, entry: Entry) -> Iterator[Record]:
 
 
 def _prose(context: Context, origin: Origin, prose: object, project: object) -> Iterator[Record]:
-    for piece in markdown.pieces(fields.text(prose)):
-        yield from context.memory(origin, piece.in_context(), project=project)
+    for piece in markdown.pieces(fields.public(fields.text(prose))):
+        yield from context.memory(
+            origin, piece.in_context(), project=project, headings=piece.trail()
+        )
 
 
 def _project_name(context: Context, identity: str) -> str:
@@ -115,7 +117,7 @@ def _project(context: Context, entry: Entry) -> Iterator[Record]:
     yield from _prose(context, origin, data.get("prompt_template"), project)
     for doc in map(fields.mapping, fields.items(data.get("docs"))):
         yield from document.sections(
-            fields.text(doc.get("content")),
+            fields.public(fields.text(doc.get("content"))),
             fields.name(doc.get("filename")),
             lambda _: origin,
             at=context.time(doc.get("created_at"), origin),

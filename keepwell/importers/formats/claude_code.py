@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keepwell.importers.claude_code_speech import Speech, speech_in
+from keepwell.importers.claude_code_speech import Exchange
 from keepwell.importers.context import Context
 from keepwell.importers.json_stream import Entry
-from keepwell.importers.records import Origin, Record
+from keepwell.importers.records import Origin, Record, Skipped
 
 
 def is_entry(data: dict[str, Any]) -> bool:
@@ -14,23 +14,24 @@ def is_entry(data: dict[str, Any]) -> bool:
 
 
 def read(context: Context) -> Iterator[Record]:
-    current: Speech | None = None
-    origin = context.origin()
+    exchange: Exchange[Origin] = Exchange()
     for entry in context.entries():
         if not isinstance(entry, Entry):
             yield entry
             continue
-        speech = speech_in(entry.data, context.path.stem)
-        if speech and speech.folder:
+        before, exchange = exchange, exchange.after(entry.data, entry.origin, context.path.stem)
+        if exchange is not before:
+            yield from _turns(context, before)
+    yield from _turns(context, exchange)
+
+
+def _turns(context: Context, exchange: Exchange[Origin]) -> Iterator[Record]:
+    for origin, speech in exchange.speeches:
+        if speech.folder:
             context.batch.working_folders.setdefault(context.path.parent, speech.folder)
-        if speech and not (current and current.absorb(speech)):
-            yield from _turns(context, origin, current)
-            current, origin = speech, entry.origin
-    yield from _turns(context, origin, current)
-
-
-def _turns(context: Context, origin: Origin, speech: Speech | None) -> Iterator[Record]:
-    if speech:
+        if exchange.forgets:
+            yield Skipped(origin, "it is a request to forget something, or the reply to one")
+            continue
         yield from context.turns(
             origin,
             speech.thread,

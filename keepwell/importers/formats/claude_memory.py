@@ -44,14 +44,18 @@ def read(context: Context) -> Iterator[Record]:
     if whole and len(whole) <= _ONE_THOUGHT and (not body.strip() or _REASONING.search(body)):
         line = len(body) - len(body.lstrip("\n")) + 1 if body.strip() else 1
         content = fields.about(name, whole)
-        yield from context.memory(context.origin(line), content, kind=kind, tags=tags)
+        yield from context.memory(
+            context.origin(line), content, kind=kind, tags=tags, headings=name
+        )
         return
     for piece in markdown.pieces(body):
         origin = context.origin(piece.line)
         if not name and _points_to_imported(context, piece):
             yield Skipped(origin, "it is an index line, and the file it points to was read")
         else:
-            yield from context.memory(origin, piece.in_context(name), kind=kind, tags=tags)
+            yield from context.memory(
+                origin, piece.in_context(name), kind=kind, tags=tags, headings=piece.trail(name)
+            )
 
 
 def in_their_project(context: Context, records: Iterator[Record]) -> Iterator[Record]:

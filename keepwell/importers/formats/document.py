@@ -48,6 +48,8 @@ def sections(
             found_at = body.index(part, position)
             line += body.count("\n", position, found_at)
             content = f"{lead}\n\n{part}".strip()
-            yield ImportedMemory(origin(line), content, at, "fact", tags, project, document=True)
+            yield ImportedMemory(
+                origin(line), content, at, "fact", tags, project, document=True, headings=lead
+            )
             line += part.count("\n")
             position = found_at + len(part)

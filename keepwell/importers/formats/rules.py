@@ -49,7 +49,7 @@ def read(context: Context) -> Iterator[Record]:
                 problem = _follow(context, origin, pointer[1])
                 yield problem or Skipped(origin, "it only points to another file")
             continue
-        yield from context.memory(origin, piece.in_context() + scope)
+        yield from context.memory(origin, piece.in_context() + scope, headings=piece.trail())
         for reference in _REFERENCE.findall(markdown.without_code(piece.words)):
             if problem := _follow(context, origin, reference):
                 yield problem

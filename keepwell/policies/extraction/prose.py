@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from keepwell.policies.extraction.wording import any_of, either, opens, pattern, says
-from keepwell.policies.folding import fold
+from keepwell.text.folding import fold
 
 LONGEST_SENTENCE = 500
 # People seldom type more than this, so a longer run of prose is a document.

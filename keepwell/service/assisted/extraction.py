@@ -15,13 +15,13 @@ from keepwell.policies.extraction.wording import says
 from keepwell.policies.kinds import infer_kind
 from keepwell.retrieval.duplicates import wording
 from keepwell.retrieval.entities import entity
-from keepwell.retrieval.mentions import mark_of
-from keepwell.service.admission import Draft, admit, was_forgotten
+from keepwell.service.admission import Draft, admit
 from keepwell.service.assisted import grounding
 from keepwell.service.assisted.desk import AGENT, Desk, Matter
 from keepwell.service.assisted.outbound import sendable, shown
 from keepwell.service.assisted.vetting import one_line
 from keepwell.service.extraction import access_of, already_known, draft_from
+from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.indexing import describe, relate
 from keepwell.storage.database import Store
 
@@ -197,10 +197,8 @@ def _buried(store: Store, drafted: Draft, found: Found, local: list[Candidate]) 
     """A tombstone knows one wording, and the model may well choose another."""
     said = [found.quote, *(c.text for one in own_sentences(found.quote) for c in clauses(one))]
     said += [grounding.bare(found.statement), *(candidate.content for candidate in local)]
-    return was_forgotten(store, drafted) or any(
-        store.tombstones.has(mark_of(text))
-        for text in said
-        if grounding.overlaps(text, found.statement)
+    return was_forgotten(store, drafted.memory.content) or any(
+        was_forgotten(store, text) for text in said if grounding.overlaps(text, found.statement)
     )
 
 

@@ -7,11 +7,12 @@ from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
 from keepwell.retrieval.budget import shorten
 from keepwell.retrieval.duplicates import restates
-from keepwell.service.admission import Draft, Remember, admit, draft, was_forgotten
+from keepwell.service.admission import Draft, Remember, admit, draft
 from keepwell.service.assisted import grounding
 from keepwell.service.assisted.desk import Desk, Matter
 from keepwell.service.assisted.outbound import shown
 from keepwell.service.assisted.vetting import screened
+from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.reflection import ripe_clusters
 
 CONFIDENCE = 0.5
@@ -58,7 +59,7 @@ def _reflect_on(desk: Desk, notes: dict[Memory, str]) -> None:
     grounded = insight and _is_grounded(insight, answer.quotes[:MOST_QUOTES], list(notes.values()))
     drafted = _draft(desk, insight, list(notes)) if insight and grounded else None
     with desk.closing(matter) as store:
-        if not store or not drafted or was_forgotten(store, drafted):
+        if not store or not drafted or was_forgotten(store, drafted.memory.content):
             return
         if not store.items.repeated_by(drafted.memory):
             admit(desk.service, store, drafted)

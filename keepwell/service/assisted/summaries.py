@@ -3,18 +3,17 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from keepwell.domain import Turn
+from keepwell.domain import Thread, Turn
 from keepwell.inference.llm import Answer, at_most
 from keepwell.policies import framing
 from keepwell.retrieval.budget import shorten
-from keepwell.retrieval.mentions import mark_of
 from keepwell.service.assisted import grounding
 from keepwell.service.assisted.desk import Desk, Matter
 from keepwell.service.assisted.outbound import sendable, shown
 from keepwell.service.assisted.vetting import screened
+from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.record import MAX_SUMMARY, SUMMARY_EVERY
 from keepwell.storage.database import Store
-from keepwell.storage.threads import Thread
 
 # Only a thread that may yet be continued needs a summary.
 RECENT = timedelta(days=7)
@@ -77,7 +76,7 @@ def _extend(desk: Desk, thread: Thread) -> Thread | None:
     with desk.closing(matter) as writing:
         if not writing or not (now := _with_same_summary(writing, thread)):
             return None
-        said = [point for point in points if not writing.tombstones.has(mark_of(point))]
+        said = [point for point in points if not was_forgotten(writing, point)]
         summary = " ".join([kept, *said]).strip()
         if not said or len(summary) > MAX_SUMMARY:
             return None

@@ -8,8 +8,8 @@ from itertools import groupby
 from keepwell.domain import Access, KeepwellError, StoreError
 from keepwell.importers import fields
 from keepwell.importers.claude_code_speech import Speech
-from keepwell.retrieval.mentions import turn_mark
 from keepwell.service.core import Service
+from keepwell.service.forgetting.marks import turn_mark
 from keepwell.service.gate import Gate
 from keepwell.service.hooks.messages import HookAnswer, HookRequest, ReadTranscript
 from keepwell.service.hooks.transcript import Follower
@@ -46,6 +46,7 @@ def _stretches(follower: Follower) -> Iterator[list[Speech]]:
     while follower.lagging and time.monotonic() < patience:
         time.sleep(POLL_SECONDS)
         yield from iter(follower.more, None)
+    yield follower.unfinished()
 
 
 def _wanted(service: Service, access: Access, thread: str, speeches: list[Speech]) -> list[NewTurn]:
@@ -82,7 +83,7 @@ def _time(service: Service, speech: Speech) -> datetime:
 def _record(service: Service, access: Access, thread: str, turns: list[NewTurn]) -> list[str]:
     """Why turns were refused. Those are passed over, or they would hold up all that follow."""
     try:
-        record(service, access, Record(thread=thread, turns=turns))
+        record(service, access, Record(thread=thread, turns=turns), forkable=True)
     except StoreError:
         raise
     except KeepwellError as error:

@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from keepwell.importers import fields, limits
-from keepwell.importers.claude_code_speech import Speech, speech_in
+from keepwell.importers.claude_code_speech import Exchange, Speech
 from keepwell.service.hooks.messages import ReadTranscript
 
 _DECODER = json.JSONDecoder(strict=False)
 
 
 class Follower:
-    """Gives each speech once it is whole, since a turn is recorded only once."""
+    """Gives each exchange once it is whole, since its end may show that it is not to be kept."""
 
     def __init__(self, read: ReadTranscript, offset: int, session: str, last_reply: str) -> None:
         self._read = read
@@ -19,13 +20,13 @@ class Follower:
         self._last_reply = _squeezed(last_reply)
         self._line_start = self._open_start = self._fetched = offset
         self._partial = b""
-        self._open: Speech | None = None
+        self._open: Exchange[int] = Exchange()
         self._reply_seen = False
 
     @property
     def offset(self) -> int:
         """Where to start next time, once all that was given is stored."""
-        return self._open_start if self._open else self._line_start
+        return self._open_start if self._open.speeches or self._open.forgets else self._line_start
 
     @property
     def lagging(self) -> bool:
@@ -38,27 +39,28 @@ class Follower:
             return self._close() or None
         whole = []
         for start, line in self._lines(block):
-            speech = self._speech(line)
-            if speech and not (self._open and self._open.absorb(speech)):
-                whole += [self._open] if self._open else []
-                self._open, self._open_start, self._reply_seen = speech, start, False
+            before, self._open = self._open, self._open.after(_parsed(line), start, self._session)
+            if self._open is not before:
+                whole += _kept(before)
+                self._open_start, self._reply_seen = start, False
         return whole
 
+    def unfinished(self) -> list[Speech]:
+        """The last exchange, less a reply that may have more to come. It is read again later."""
+        speeches = _kept(self._open)
+        return speeches[:-1] if speeches and speeches[-1].role == "assistant" else speeches
+
     def _close(self) -> list[Speech]:
-        """The last speech, unless it is a reply that may have more to come."""
-        speech = self._open
-        if speech is None:
+        """The last exchange, if its final reply is there."""
+        exchange = self._open
+        if not exchange.speeches or (reply := exchange.speeches[-1][1]).role != "assistant":
             return []
-        if speech.role == "assistant":
-            self._reply_seen = (
-                _squeezed(speech.text).endswith(self._last_reply)
-                if self._last_reply
-                else speech.ends_turn
-            )
-            if not self._reply_seen:
-                return []
-        self._open = None
-        return [speech]
+        said = _squeezed(reply.text)
+        self._reply_seen = said.endswith(self._last_reply) if self._last_reply else reply.ends_turn
+        if not self._reply_seen:
+            return []
+        self._open, self._open_start = Exchange(), self._line_start
+        return _kept(exchange)
 
     def _lines(self, block: bytes) -> Iterator[tuple[int, bytes]]:
         """A line counts once its end is written."""
@@ -73,12 +75,16 @@ class Follower:
         if len(self._partial) <= limits.MAX_LINE:
             self._partial += rest
 
-    def _speech(self, line: bytes) -> Speech | None:
-        try:
-            data, _ = _DECODER.raw_decode(line.decode("utf-8-sig", "replace").lstrip())
-        except (ValueError, RecursionError):
-            return None
-        return speech_in(fields.mapping(data), self._session)
+
+def _kept(exchange: Exchange[int]) -> list[Speech]:
+    return [] if exchange.forgets else [speech for _, speech in exchange.speeches]
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    try:
+        return fields.mapping(_DECODER.raw_decode(line.decode("utf-8-sig", "replace").lstrip())[0])
+    except (ValueError, RecursionError):
+        return {}
 
 
 def _squeezed(text: str) -> str:

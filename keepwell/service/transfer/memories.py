@@ -13,12 +13,14 @@ from keepwell.policies import framing, timeline
 from keepwell.policies.access import destination
 from keepwell.policies.redaction import redact
 from keepwell.retrieval.entities import parse_relation
-from keepwell.retrieval.mentions import block_mark
 from keepwell.service import reconcile
-from keepwell.service.admission import Draft, Remember, admit, draft, was_forgotten
+from keepwell.service.admission import Draft, Remember, admit, draft
 from keepwell.service.blocks import Core, edit_block
+from keepwell.service.forgetting.marks import block_mark, body_mark, fact_marks
+from keepwell.service.indexing import describe, still_stated
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.storage.database import Store
+from keepwell.text.phrases import PLACEHOLDER, wording
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +135,10 @@ class Memories:
             return
         if receipt.document:
             self._sections.setdefault((store.access, receipt.document), set())
-        if not run.options.include_forgotten and was_forgotten(store, drafted):
+        whole, drafted = drafted.memory, self._scrubbed(store, drafted)
+        left = drafted.memory.content.removeprefix(record.headings).replace(PLACEHOLDER, "")
+        emptied = drafted.memory is not whole and not wording(left)
+        if emptied or self._was_forgotten(store, record, whole):
             run.tally.left_forgotten(record.origin)
             return
         with run.skipping(record.origin):
@@ -145,6 +150,24 @@ class Memories:
                 self._sections[store.access, receipt.document].add(memory.id)
             if run.options.dry_run:
                 self._rehearsed.add((store.access, receipt.record))
+
+    def _was_forgotten(self, store: Store, record: ImportedMemory, memory: Memory) -> bool:
+        marks = [*fact_marks(memory.content)]
+        if record.headings:
+            body = memory.content.removeprefix(record.headings).lstrip(": \n")
+            marks += [body_mark(body), *fact_marks(body)]
+        return self._run.is_forgotten(store, *marks)
+
+    def _scrubbed(self, store: Store, drafted: Draft) -> Draft:
+        memory = drafted.memory
+        content = self._run.scrubber(store, memory.scope)(memory.content, clauses=True)
+        if content == memory.content:
+            return drafted
+        dates = tuple(date for date in memory.dates if date.words in content)
+        given = still_stated(drafted.features.given, memory.content, content)
+        memory = replace(memory, content=content, dates=dates)
+        features = describe(self._run.service, memory, given, embed=False)
+        return replace(drafted, memory=memory, features=features, supersedes=False)
 
     def _twin(self, store: Store, record: ImportedMemory, drafted: Draft) -> Memory | None:
         """An undated copy of what has ended is no news that it holds again."""
@@ -201,10 +224,11 @@ def _store_block(run: Run, origin: Origin, request: Core, limit: int | None, sto
     kinds = (request.scope,) if request.scope else ("user", "project", "agent")
     with run.skipping(origin):
         text = redact(request.text or "", run.settings.redaction).text
+        scrub = run.scrubber(store, destination(store.access, request.scope))
         for block in store.blocks.all():
             if block.label == request.label and block.scope.kind in kinds:
                 earlier = (old.content for old in store.blocks.history(block).values())
-                if run.scrubber(store)(text) not in (block.text, *earlier):
+                if scrub(text) not in (block.text, *earlier):
                     raise Refused(
                         f"you already have a block {block.label}, which was left as it is"
                     )
@@ -213,7 +237,7 @@ def _store_block(run: Run, origin: Origin, request: Core, limit: int | None, sto
         if run.is_forgotten(store, block_mark(text)):
             run.tally.left_forgotten(origin)
             return
-        scrubbed = request.model_copy(update={"text": run.scrubber(store)(request.text or "")})
+        scrubbed = request.model_copy(update={"text": scrub(request.text or "")})
         block, redacted = edit_block(run.service, store, scrubbed, limit)
         if not block.version:
             raise InvalidInput("the block has nothing in it to keep")

@@ -7,7 +7,7 @@ from keepwell.domain import Block, InvalidInput, Refused, Revision
 from keepwell.importers.records import Origin
 from keepwell.policies.access import project_name, require_shareable
 from keepwell.policies.blocks import MAX_BLOCKS
-from keepwell.retrieval.mentions import block_mark, id_mark
+from keepwell.service.forgetting.marks import block_mark, id_mark
 from keepwell.service.gate import Gate
 from keepwell.service.transfer.lines import BlockLine
 from keepwell.service.transfer.places import Places
@@ -72,7 +72,7 @@ class BlockMerge:
         if not (local and local.text == block.text) and forgotten(block.text):
             run.tally.left_forgotten(origin)
             return
-        scrubbed = run.scrubber(store, around)
+        scrubbed = run.scrubber(store, block.scope, around)
         block = replace(block, text=scrubbed(block.text))
         with run.skipping(origin):
             if local is None:

@@ -17,9 +17,9 @@ from keepwell.domain import (
 )
 from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
-from keepwell.retrieval.mentions import id_mark, mark_of
 from keepwell.service import reconcile
 from keepwell.service.admission import screened_relations
+from keepwell.service.forgetting.marks import fact_marks, id_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe, index, relate
 from keepwell.service.transfer.lines import Date, End, GivenRelation, LinkLine, MemoryLine
@@ -164,7 +164,7 @@ class MemoryMerge:
         among = self._places.around(memory.scope)
         run = self._run
         return run.is_forgotten(store, *marks) or run.is_forgotten(
-            store, mark_of(memory.content), among=among
+            store, *fact_marks(memory.content), among=among
         )
 
     def _twin(self, store: Store, memory: Memory, line: MemoryLine) -> Memory | None:

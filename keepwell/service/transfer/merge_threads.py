@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from keepwell.domain import InvalidInput, Turn
+from keepwell.domain import InvalidInput, Thread, Turn
 from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
-from keepwell.retrieval.mentions import PLACEHOLDER, id_mark, turn_mark
+from keepwell.service.forgetting.marks import id_mark, turn_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe_turn, index
 from keepwell.service.record import save_thread
@@ -14,7 +14,7 @@ from keepwell.service.transfer.lines import ThreadLine, TurnLine
 from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import CHARACTERS_A_UNIT, COMMIT_AT, TURN_COST, Run
 from keepwell.storage.database import Store
-from keepwell.storage.threads import Thread
+from keepwell.text.phrases import PLACEHOLDER
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,7 @@ class ThreadMerge:
         self._places = places
         self._thread: tuple[Origin, Thread] | None = None
         self._turns: list[_Incoming] = []
+        self._previous = ""
         self._cost = 0.0
 
     def start(self, origin: Origin, line: ThreadLine) -> None:
@@ -63,7 +64,7 @@ class ThreadMerge:
         places.require_past(line.recorded_at)
         source = "external" if run.options.source == "external" else line.source
         gate = Gate(run.settings, source)
-        content = gate.content(line.content)
+        content, self._previous = gate.content(line.content, after=self._previous), line.content
         if not content.strip():
             raise InvalidInput("content is private from end to end")
         turn = Turn(
@@ -92,7 +93,7 @@ class ThreadMerge:
 
     def close(self) -> None:
         self._flush()
-        self._thread = None
+        self._thread, self._previous = None, ""
 
     def _flush(self) -> None:
         turns, cost, self._turns, self._cost = self._turns, self._cost, [], 0
@@ -106,14 +107,17 @@ class ThreadMerge:
         run = self._run
         local = self._local(store, exported)
         remembered = incoming
-        if store.transfer.any_forgotten():
+        if store.tombstones.any():
             remembered = [one for one in incoming if not self._left_forgotten(store, one)]
         new = self._new(store, local, remembered)
-        scrubbed = run.scrubber(store, self._places.around(exported.scope))
+        scrubbed = run.scrubber(store, exported.scope, self._places.around(exported.scope))
         summary = exported.summary and scrubbed(exported.summary)
         marks = (id_mark(exported.id), id_mark(self._places.alias(exported.id)))
         forgotten = run.is_forgotten(store, *marks)
-        if forgotten or len(remembered) < len(incoming):  # it may tell of what was forgotten
+        cut = any(
+            scrubbed(t.content, t.valid_from) != t.content for t in (o.turn for o in incoming)
+        )
+        if forgotten or cut or len(remembered) < len(incoming):  # it may tell of what was forgotten
             summary = None
         if not new and (forgotten or (incoming and not local)):
             if not incoming:
@@ -127,7 +131,7 @@ class ThreadMerge:
         turns = []
         for one in new:
             position = max(one.turn.position, position + 1)
-            content = scrubbed(one.turn.content)
+            content = scrubbed(one.turn.content, one.turn.valid_from)
             turn = replace(one.turn, scope=thread.scope, position=position, content=content)
             store.items.add(turn, thread.id)
             index(store, turn, one.features if content == one.turn.content else describe_turn(turn))

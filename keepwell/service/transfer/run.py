@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from keepwell.domain import Access, InvalidInput, KeepwellError, Refused, Scope, ScopeKind, Source
 from keepwell.importers.records import Origin
 from keepwell.policies.redaction import redact
-from keepwell.retrieval.mentions import PLACEHOLDER, mark_of
-from keepwell.retrieval.passages import sentences
 from keepwell.service.arguments import Arguments, Name
 from keepwell.service.caller import Caller
 from keepwell.service.core import Service
+from keepwell.service.forgetting.marks import Scrubber
 from keepwell.service.gate import require_capture
 from keepwell.service.transfer.report import Count, Tally
 from keepwell.storage.database import Store
@@ -65,6 +65,7 @@ class Run:
         self.project_names: dict[str, str] = {}
         self._waiting: dict[Access, list[Step]] = {}
         self._cost = 0.0
+        self._scrubbers: WeakKeyDictionary[Store, dict[object, Scrubber]] = WeakKeyDictionary()
         self.committed = 0
 
     def add(self, access: Access, step: Step, cost: float, characters: int = 0) -> None:
@@ -120,25 +121,18 @@ class Run:
     def is_forgotten(
         self, store: Store, *marks: str, among: Collection[Scope] | None = None
     ) -> bool:
-        return not self.options.include_forgotten and any(
-            store.tombstones.has(mark, among) for mark in marks
-        )
+        return not self.options.include_forgotten and store.tombstones.has(*marks, among=among)
 
     def scrubber(
-        self, store: Store, among: Collection[Scope] | None = None
-    ) -> Callable[[str], str]:
-        """Takes out of a longer text the sentences that say what a forgotten memory said."""
-
-        def scrubbed(sentence: str) -> str:
-            mark = mark_of(sentence)
-            # One word says too little to be recognised.
-            if mark.count(" ") > 1 and store.tombstones.has(mark, among):
-                return PLACEHOLDER + sentence[len(sentence.rstrip()) :]
-            return sentence
-
-        if self.options.include_forgotten or not store.transfer.any_forgotten():
-            return lambda text: text
-        return lambda text: "".join(scrubbed(text[start:end]) for start, end in sentences(text))
+        self, store: Store, bound_for: Scope, among: Collection[Scope] | None = None
+    ) -> Scrubber:
+        """One for each transaction, since making it reads all that was forgotten."""
+        among = () if self.options.include_forgotten else among
+        key = (bound_for, among if among is None else frozenset(among))
+        made = self._scrubbers.setdefault(store, {})
+        if key not in made:
+            made[key] = Scrubber(store, bound_for, among)
+        return made[key]
 
 
 def fingerprint(*parts: object) -> str:

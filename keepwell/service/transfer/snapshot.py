@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from keepwell.domain import Block, Memory, Project, Scope, Turn
+from keepwell.domain import Block, Memory, Project, Scope, Thread, Turn
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
-from keepwell.storage.threads import Thread
 
 PAGE = 200
 ORDER = ("user", "project", "team", "agent")

@@ -6,10 +6,10 @@ from functools import partial
 from keepwell.domain import Access, InvalidInput, Turn
 from keepwell.importers.records import ImportedTurn, Origin
 from keepwell.policies.access import destination, require_shareable
-from keepwell.retrieval.mentions import turn_mark
+from keepwell.service.forgetting.marks import turn_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe_turn
-from keepwell.service.record import NewTurn, append, draft_turn, save_thread, thread_for
+from keepwell.service.record import NewTurn, append, draft_turn, forked, save_thread, thread_for
 from keepwell.service.transfer.run import CHARACTERS_A_UNIT, COMMIT_AT, TURN_COST, Run
 from keepwell.storage.database import Store
 
@@ -28,7 +28,9 @@ class Turns:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._of: tuple[Access, str] | None = None
-        self._records: list[ImportedTurn] = []
+        self._records: list[tuple[ImportedTurn, str]] = []
+        """Each with the turn before it, which may have asked for a secret."""
+        self._previous = ""
         self._cost = 0.0
 
     def add(self, access: Access, record: ImportedTurn) -> None:
@@ -40,8 +42,10 @@ class Turns:
                 raise InvalidInput("its thread's name reads as an instruction")
         if self._of != (access, record.thread) or self._cost >= COMMIT_AT / 2:
             self.flush()
-        self._of = (access, record.thread)
-        self._records.append(record)
+        self._records.append(
+            (record, self._previous if self._of == (access, record.thread) else "")
+        )
+        self._of, self._previous = (access, record.thread), record.content
         self._cost += TURN_COST + len(record.content) / CHARACTERS_A_UNIT
 
     def flush(self) -> None:
@@ -56,30 +60,32 @@ class Turns:
         if drafts:
             run.add(access, partial(self._store, name, drafts), cost)
 
-    def _drafts(self, store: Store, name: str, records: list[ImportedTurn]) -> list[_Drafted]:
+    def _drafts(
+        self, store: Store, name: str, records: list[tuple[ImportedTurn, str]]
+    ) -> list[_Drafted]:
         """What is known is passed over unscreened, so that an import resumes quickly."""
         run, scope = self._run, self._run.options.scope
-        refs = [record.ref for record in records]
+        refs = [record.ref for record, _ in records]
         known = {
             ref
             for thread in store.threads.named(name)
             if scope in (None, thread.scope.kind)
             for ref in store.threads.known_refs(thread, refs)
         }
-        scrubbed = run.scrubber(store)
         drafts = []
-        for record in records:
+        for record, previous in records:
             if record.ref in known:
                 run.tally.counts["known"] += 1
                 continue
             with run.skipping(record.origin):
                 redacted: list[str] = []
-                turn = self._draft(store.access, name, record, redacted)
-                turn = replace(turn, content=scrubbed(turn.content))
+                turn = self._draft(store.access, name, record, redacted, previous)
                 drafts.append(_Drafted(record.origin, turn, describe_turn(turn), redacted))
         return drafts
 
-    def _draft(self, access: Access, name: str, record: ImportedTurn, redacted: list[str]) -> Turn:
+    def _draft(
+        self, access: Access, name: str, record: ImportedTurn, redacted: list[str], previous: str
+    ) -> Turn:
         run = self._run
         given = NewTurn.parse(
             {
@@ -92,7 +98,9 @@ class Turns:
         )
         # A turn's source follows its role, unless the whole conversation is someone else's.
         external = run.options.source == "external"
-        turn = draft_turn(run.service, access, name, 0, given, redacted, external=external)
+        turn = draft_turn(
+            run.service, access, name, 0, given, redacted, previous, external=external
+        )
         if turn is None:
             raise InvalidInput("the turn has nothing in it to keep")
         require_shareable(destination(access, run.options.scope), turn.sensitive, run.settings.team)
@@ -100,17 +108,23 @@ class Turns:
 
     def _store(self, name: str, drafts: list[_Drafted], store: Store) -> None:
         run = self._run
-        wanted = {}
+        scope, before = thread_for(store, name, run.options.scope)
+        scrub, wanted = run.scrubber(store, scope), {}
         for one in drafts:
-            if run.is_forgotten(store, turn_mark(name, one.turn.ref or "")):
+            copy = forked(
+                store, scope, one.turn, scrub, forgotten_too=not run.options.include_forgotten
+            )
+            if copy == "known":
+                run.tally.counts["known"] += 1
+            elif copy or run.is_forgotten(store, turn_mark(name, one.turn.ref or "")):
                 run.tally.left_forgotten(one.origin)
             else:
                 wanted[one.turn.id] = one
         if not wanted:
             return
-        before = thread_for(store, name, run.options.scope)
+        before = before or store.threads.start(scope, name)
         pairs = [(one.turn, one.features) for one in wanted.values()]
-        thread, turns = append(run.service, store, before, pairs)
+        thread, turns = append(run.service, store, before, pairs, scrub)
         run.tally.counts["known"] += len(wanted) - len(turns)
         if not turns:
             return

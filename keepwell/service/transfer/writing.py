@@ -6,11 +6,10 @@ from itertools import chain
 from typing import Any
 
 from keepwell import __version__
-from keepwell.domain import Block, Item, Memory, Revision, Scope
+from keepwell.domain import Block, Item, Memory, Revision, Scope, Thread
 from keepwell.policies.access import policy_of
 from keepwell.service.transfer import lines
 from keepwell.service.transfer.snapshot import Snapshot
-from keepwell.storage.threads import Thread
 
 
 def written_lines(snapshot: Snapshot) -> Iterator[str]:

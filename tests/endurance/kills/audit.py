@@ -8,7 +8,7 @@ from contextlib import closing
 from keepwell.domain import Memory
 from keepwell.retrieval.passages import split
 from keepwell.service.caller import access_for
-from keepwell.service.erasure import EVERYTHING
+from keepwell.service.forgetting.holdings import EVERYTHING
 from tests.endurance.kills.workload import CALLER
 
 ALL = 1_000_000

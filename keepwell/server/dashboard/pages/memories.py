@@ -10,7 +10,7 @@ from keepwell.server.dashboard.visit import Visit, address
 from keepwell.server.dashboard.wording import counted, sentence
 from keepwell.service import curation
 from keepwell.service.browse import Browse, Browsed, browse
-from keepwell.service.forget import Forgotten
+from keepwell.service.forgetting.reply import Forgotten
 
 FILTERS = ("project", "scope", "kind", "status", "since", "until")
 SEARCHED = {
@@ -62,7 +62,8 @@ def act(visit: Visit) -> Response:
     vantage.require_writer()
     selection = curation.select(vantage, visit.form.all("id"))
     if action == "forget":
-        return visit.render("forget.html", selection=selection)
+        plans = curation.forget_selected(vantage, selection, preview=True)
+        return visit.render("forget.html", selection=selection, plans=plans)
     if action not in CHANGES:
         raise InvalidInput("that action is unknown; reload the page")
     verb, fields = CHANGES[action]
@@ -87,15 +88,37 @@ def act(visit: Visit) -> Response:
 
 
 def forget(visit: Visit) -> Response:
-    ids = visit.form.all("id")
-    selection = curation.select(visit.vantage, ids)
-    results = curation.forget_selected(visit.vantage, selection)
+    """Applies the plans that the page showed, and then offers what resembles them."""
+    vantage, ids = visit.vantage, visit.form.all("id")
+    vantage.require_writer()
+    tokens = dict(token.rpartition(":")[::2] for token in visit.form.all("confirm"))
+    if tokens and not ids:
+        return _forget_offered(visit, tokens)
+    selection = curation.select(vantage, ids)
+    results = {
+        group: curation.eraser_for(vantage, group).confirm(token) for group, token in tokens.items()
+    } or curation.forget_selected(vantage, selection, preview=False)
     back = visit.back
     noun = "thread" if selection.threads else selection.items[0].type
     if any(id in back for id in ids):  # its own page is gone with it
         back = "/" if noun == "memory" else "/threads"
-    what = counted(len(selection.threads or selection.items), noun)
-    return visit.redirect(back, " ".join([f"Forgot {what}.", *map(aftermath, results)]).strip())
+    gone = sum(len(result.forgotten) for result in results.values())
+    what = counted(len(selection.threads) or gone, noun)
+    message = " ".join([f"Forgot {what}.", *map(aftermath, results.values())]).strip()
+    if offers := {group: result for group, result in results.items() if result.confirm}:
+        return visit.render("resembling.html", plans=offers, done=message, back=back)
+    return visit.redirect(back, message)
+
+
+def _forget_offered(visit: Visit, tokens: Mapping[str, str]) -> Response:
+    ticked = [part.rpartition(":") for part in visit.form.all("part")]
+    notes = []
+    for group, token in tokens.items():
+        if only := [id for its_group, _, id in ticked if its_group == group]:
+            result = curation.eraser_for(visit.vantage, group).confirm(token, only)
+            forgot = f"Forgot {counted(len(result.forgotten), 'item')}." if result.forgotten else ""
+            notes += [forgot, aftermath(result)]
+    return visit.redirect(visit.back, " ".join(notes).strip() or "Nothing more was removed.")
 
 
 def aftermath(result: Forgotten) -> str:
@@ -103,9 +126,7 @@ def aftermath(result: Forgotten) -> str:
     if result.derived:
         notes.append(f"Also erased {counted(len(result.derived), 'memory')} derived from it.")
     if result.scrubbed:
-        notes.append(f"Also removed it from {counted(len(result.scrubbed), 'other text')}.")
-    if result.mentions:
-        notes.append(f"It still seems to be mentioned in {', '.join(result.mentions)}.")
+        notes.append(f"Removed it from {counted(len(result.scrubbed), 'other text')}.")
     if result.erasure == "pending":
         notes.append("The store's files are still being cleared.")
     return " ".join(notes)

@@ -65,7 +65,8 @@ def test_an_empty_selector_erases_nothing_and_says_why(assistant, selector):
 
 def test_a_query_only_previews_and_its_token_erases_exactly_that_set_once(assistant):
     sister = assistant.call("remember", content="My sister's address is 4 Elm Road")["id"]
-    preview = assistant.call("forget", query="my brother's address")
+    assert assistant.call("forget", query="my brother's address")["confirm"] is None
+    preview = assistant.call("forget", query="my sister's address")
     assert preview["forgotten"] == [] and [c["id"] for c in preview["candidates"]] == [sister]
     later = assistant.call("remember", content="My brother's address is 9 Oak Lane")["id"]
     assert assistant.call("forget", confirm=preview["confirm"])["forgotten"] == [sister]
@@ -101,57 +102,6 @@ def test_forgetting_a_successor_does_not_revive_what_it_superseded(assistant):
     assistant.call("forget", ids=[assistant.call("remember", content="I live in Dubai")["id"]])
     assert assistant.call("list")["total"] == 0
     assert contents(assistant.call("list", status="superseded")) == ["I live in Amman"]
-
-
-def test_forgetting_scrubs_turns_summaries_and_blocks_and_lists_other_mentions(world):
-    assistant = world.connect(extraction={"enabled": False})
-    said = "Good morning. By the way, I'm allergic to chanterelles. Book the train."
-    turns = [
-        {"role": "user", "content": said},
-        {"role": "user", "content": "Chanterelles cost a lot"},
-    ]
-    assistant.call(
-        "record", thread="t", turns=turns, summary="The user is allergic to chanterelles."
-    )
-    for text in (
-        "Allergic to chanterelles.\nLikes trains.",
-        "Likes trains.\nAllergic to chanterelles.",
-    ):
-        assistant.call("core", label="user", action="set", text=text)
-    id = assistant.call("remember", content="I'm allergic to chanterelles")["id"]
-    result = assistant.call("forget", ids=[id])
-    assert sorted(id[0] for id in result["scrubbed"]) == ["b", "h", "t"]
-    assert "Good morning. [forgotten] Book the train." in assistant.read("memory://thread/t")
-    assert assistant.call("core", label="user")["blocks"][0]["text"] == "Likes trains.\n[forgotten]"
-    assert world.files_holding("allergic") == []
-    assert contents(assistant.call("list", ids=result["mentions"])) == ["Chanterelles cost a lot"]
-
-
-def test_someone_elses_fact_is_not_scrubbed(world):
-    assistant = world.connect(extraction={"enabled": False})
-    turns = [{"role": "user", "content": "My sister is allergic to walnuts."}]
-    assistant.call("record", thread="t", turns=turns)
-    id = assistant.call("remember", content="I'm allergic to walnuts")["id"]
-    assert "scrubbed" not in assistant.call("forget", ids=[id])
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("The billing API listens on port 5432", "The billing API listens on port 6543."),
-        (
-            "The team holds its yearly retreat in Amman",
-            "The team holds its yearly retreat in Dubai.",
-        ),
-    ],
-)
-def test_forgetting_an_old_value_leaves_the_new_one_in_blocks_and_turns(world, old, new):
-    assistant = world.connect(models=False, extraction={"enabled": False})
-    assistant.call("core", label="user", action="set", text=f"{old}. {new}")
-    assistant.call("record", thread="t", turns=[{"role": "user", "content": new}])
-    result = assistant.call("forget", ids=[assistant.call("remember", content=old)["id"]])
-    assert assistant.call("core", label="user")["blocks"][0]["text"] == f"[forgotten] {new}"
-    assert new in assistant.read("memory://thread/t") and len(result["mentions"]) == 2
 
 
 def test_a_copy_that_awaits_approval_is_forgotten_too(world):

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from keepwell.policies.detector import Span
+from keepwell.text.folding import fold, origins
+from keepwell.text.sentences import Span
 
 # Attributes need a value, so that `ssh -i <private key>` opens nothing.
 _TAG = re.compile(r"(?i)<(/?)private(?:\s{1,8}[\w-]{1,40}=[^<>]{0,200}+)?\s{0,8}>")
@@ -43,6 +44,24 @@ def private_passages(text: str) -> Passages:
             closed.append((start, tag.end()))
     meant = (tag.start() for tag in opened if not (_around(tag, code) or _is_spoken_of(tag)))
     return Passages(closed, next(meant, None))
+
+
+def emptied(text: str) -> tuple[str, int | None]:
+    """With nothing between the tags of each passage, for text that is about to be cut in pieces.
+
+    Lines keep their numbers. Also gives the line of a tag that is never closed, if there is one.
+    """
+    folded = fold(text)
+    closed, unclosed = private_passages(folded)
+    if not closed and unclosed is None:
+        return text, None
+    places, pieces, copied = origins(text), [], 0
+    for first, end in closed:
+        start, stop = places[first], places[end - 1] + 1
+        pieces += [text[copied:start], "<private></private>", "\n" * text.count("\n", start, stop)]
+        copied = stop
+    line = None if unclosed is None else text.count("\n", 0, places[unclosed]) + 1
+    return "".join([*pieces, text[copied:]]), line
 
 
 def _around(tag: re.Match[str], code: list[Span]) -> Span | None:

@@ -1,0 +1,1 @@
+"""Forgetting: select, read what is related, plan, and apply the plan."""

@@ -1,0 +1,102 @@
+"""Carrying out a plan. It decides nothing, and touches nothing that the plan doesn't name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from keepwell.domain import Block, Item, Memory, Scope, Thread, Turn
+from keepwell.service import reconcile
+from keepwell.service.core import Service
+from keepwell.service.forgetting import marks
+from keepwell.service.forgetting.plan import Cut, Holder, Plan, phrases_in
+from keepwell.service.indexing import describe, describe_turn, index, still_stated
+from keepwell.storage.database import Store
+
+
+def apply(service: Service, store: Store, plan: Plan) -> None:
+    """`store` must reach every scope that the plan does."""
+    _bury(store, plan)
+    for cut in plan.scrubbed:
+        _scrub(service, store, cut)
+    for text in plan.unsummarised:
+        assert isinstance(text.holder, Thread)
+        store.threads.save(replace(text.holder, summary=None, summarised=0))
+        store.erasure.reopen_summary(text.holder)
+    delete(store, [one for one in (*plan.erased, *plan.derived) if isinstance(one, Item)])
+    store.threads.erase([one for one in plan.erased if isinstance(one, Thread)])
+    store.blocks.erase([one for one in plan.erased if isinstance(one, Block)])
+    if containers := [one.id for one in plan.erased if not isinstance(one, Item)]:
+        store.controls.audit("erase", containers)
+    if texts := [*(cut.text for cut in plan.scrubbed), *plan.unsummarised]:
+        store.controls.audit("update", dict.fromkeys(text.holder.id for text in texts))
+        store.erasure.note()
+
+
+def delete(store: Store, items: Sequence[Item]) -> None:
+    plans = [item for item in items if isinstance(item, Memory) and item.status == "scheduled"]
+    for plan in sorted(plans, key=lambda plan: plan.valid_from):
+        # Read again, since calling off one plan moves the end of the one before it.
+        reconcile.call_off(store, reconcile.memories(store, "ids", [plan.id])[0])
+    store.items.erase(items)
+    if items:
+        store.controls.audit("erase", [item.id for item in items])
+
+
+def _scrub(service: Service, store: Store, cut: Cut) -> None:
+    holder, version, content = cut.text.holder, cut.text.version, cut.after
+    match holder:
+        case Block():
+            store.blocks.rewrite(holder, version, content)
+        case Thread():
+            store.threads.save(replace(holder, summary=content))
+        case Memory() if version is not None:
+            store.erasure.rewrite_wording(holder, version, content)
+        case Memory():
+            given = still_stated(store.graph.given(holder), holder.content, content)
+            dates = tuple(date for date in holder.dates if date.words in content)
+            memory = reconcile.save(store, replace(holder, content=content, dates=dates))
+            store.passages.remove(memory)
+            index(store, memory, describe(service, memory, given, embed=False))
+        case Turn():
+            turn = replace(holder, content=content)
+            store.items.save(turn)
+            store.passages.remove(turn)
+            index(store, turn, describe_turn(turn))
+
+
+def _bury(store: Store, plan: Plan) -> None:
+    by_scope: dict[Scope, dict[str, int | None]] = defaultdict(dict)
+    for holder, mark, words in _marks(store, plan):
+        by_scope[holder.scope][mark] = words
+    for scope, of_scope in by_scope.items():
+        store.tombstones.add(scope, of_scope)
+
+
+def _marks(store: Store, plan: Plan) -> Iterator[tuple[Holder, str, int | None]]:
+    """Each with its number of words, if it is a phrase's."""
+    holders = plan.holdings.holders
+    threads = {(t.scope, t.name): t.id for t in holders.values() if isinstance(t, Thread)}
+    for holder in (*plan.erased, *plan.derived):
+        yield holder, marks.id_mark(holder.id), None
+        if isinstance(holder, Turn) and holder.ref:
+            # By name for imports; by id for `record`, since a new thread may reuse both names.
+            for name in (holder.thread, threads[holder.scope, holder.thread]):
+                yield holder, marks.turn_mark(name, holder.ref), None
+    for holder in (*plan.erased, *(cut.text.holder for cut in plan.scrubbed)):
+        if isinstance(holder, Turn) and holder.ref:
+            yield holder, marks.copy_mark(holder), None
+
+    erased = {holder.id for holder in plan.erased}
+    insights = {one.id for one in plan.derived if isinstance(one, Memory) and one.kind == "insight"}
+    imported = store.transfer.receipts("record", [id for id in erased if id.startswith("m_")])
+    for text in plan.holdings.texts:
+        holder = text.holder
+        if holder.id not in erased and holder.id not in insights:
+            continue
+        if isinstance(holder, Block):
+            yield holder, marks.block_mark(text.content), None
+        elif isinstance(holder, Memory):
+            bodies = marks.body_marks(text.content) if holder.id in imported else ()
+            yield from ((holder, m, None) for m in (marks.fact_marks(text.content)[0], *bodies))
+            if holder.id in erased and plan.selection.kind != "container" and not holder.held:
+                yield from ((holder, marks.phrase_mark(p), len(p)) for p in phrases_in(text))

@@ -1,0 +1,1 @@
+"""Text as characters, words and sentences. Nothing here knows what a text means."""

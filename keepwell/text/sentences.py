@@ -1,0 +1,40 @@
+"""Where sentences and clauses begin and end."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import regex
+import sentencex
+
+Span = tuple[int, int]
+
+_LINE = regex.compile(r"[^\n]*\n\s*|[^\n]+")
+_CLAUSE_BREAK = regex.compile(
+    r"(?i)(?:[,;:]\s|[，；、]|\s[-–—]{1,2}\s|—)\s*+(?:(?:and|but|so|then|plus|also)\s)?"
+    r"|\s(?:and|but|so|because|although|though|while|whereas)\s"
+)
+_FINAL_MARKS = regex.compile(r"(?r)[\s.!?…。！？]*\Z")
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """Spans that cover the text, each with the space that follows it. A line ends a sentence."""
+    for line in _LINE.finditer(text):
+        found = sentencex.get_sentence_boundaries("en", line[0].rstrip())
+        starts = [line.start() + one["start_index"] for one in found[1:] if one["text"].strip()]
+        yield from pairwise([line.start(), *starts, line.end()])
+
+
+def clauses(text: str) -> Iterator[Span]:
+    """The parts of each sentence, without the marks and conjunctions between them."""
+    for start, end in sentences(text):
+        end = trimmed(text, (start, end))[1]
+        for gap in _CLAUSE_BREAK.finditer(text, start, end):
+            yield start, gap.start()
+            start = gap.end()
+        yield start, end
+
+
+def trimmed(text: str, span: Span) -> Span:
+    """Without the space and the full stop at its end."""
+    final = _FINAL_MARKS.search(text[span[0] : span[1]])
+    return span[0], span[0] + (final.start() if final else 0)
