@@ -31,8 +31,8 @@ from keepwell.service.arguments import (
     Ids,
     Importance,
     Name,
+    NewTags,
     Request,
-    Tags,
     When,
     instant,
     listed,
@@ -41,6 +41,7 @@ from keepwell.service.arguments import (
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe, index, relate
+from keepwell.service.names import stored_name
 from keepwell.storage.database import Store
 
 Outcome = Literal["stored", "reinforced", "held"]
@@ -57,7 +58,7 @@ class Remember(Request):
     """A slot with one current value, such as user.city; supersedes its old value."""
     replaces: Ids = Field(default=[])
     """Ids of memories that this makes untrue."""
-    tags: Tags = Field(default=[])
+    tags: NewTags = Field(default=[])
     importance: Importance | None = None
     valid_from: When | None = None
     """ISO date or time when it became, or becomes, true."""
@@ -106,7 +107,7 @@ def draft(
     zone, now = service.settings.zone, service.local_now()
     said = min(stated_at.astimezone(zone), now) if stated_at else now
     gate = Gate(service.settings, request.source)
-    key = request.key and gate.name(request.key).lower()
+    key = request.key and stored_name(service, request.key, gate).lower()
     content = gate.content(request.content, key)
     if not content.strip():
         raise InvalidInput("content is private from end to end, so nothing was stored")

@@ -15,8 +15,8 @@ from keepwell.service.forgetting.eraser import Eraser
 from keepwell.service.forgetting.holdings import EVERYTHING
 from keepwell.service.forgetting.plan import Cut, Selection, selecting
 from keepwell.service.forgetting.reply import Forgotten
-from keepwell.service.gate import Gate
 from keepwell.service.indexing import model_notice
+from keepwell.service.names import stored_name
 from keepwell.service.results import notices
 from keepwell.storage.database import Store
 
@@ -51,7 +51,7 @@ def forget(
         if request.ids:
             selection, elsewhere = by_ids(store, request.ids, request.scope)
         elif request.thread:
-            threads = store.threads.named(Gate(service.settings, "assistant").name(request.thread))
+            threads = store.threads.named(stored_name(service, request.thread))
             selection, _ = by_ids(store, [thread.id for thread in threads], request.scope)
         else:
             blocks = () if by_person else store.blocks.all()

@@ -1,6 +1,5 @@
 """What all text passes before it is embedded or stored, on every write path."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 
@@ -43,7 +42,8 @@ class Gate:
 
     def tags(self, texts: Iterable[str]) -> tuple[str, ...]:
         """After `content`, so as to leave out those that repeat what was taken out of it."""
-        return tuple(tag for tag in self.labels(texts) if not self._was_removed(tag))
+        kept = (tag.lower() for tag in self.labels(texts) if not self._was_removed(tag))
+        return tuple(dict.fromkeys(kept))
 
     def relations(self, texts: Iterable[str]) -> list[str]:
         """Like `tags`, and without those that name a secret, such as `wifi | password | x`."""
@@ -58,11 +58,8 @@ class Gate:
         return kept
 
     def name(self, text: str) -> str:
-        """For text that identifies something: different names stay different once redacted."""
-        screened = self._screen(text, "assistant")
-        if screened == text:
-            return text
-        return f"{screened}#{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+        """For text that identifies something. `stored_name` keeps two such names apart."""
+        return self._screen(text, "assistant")
 
     def _screen(self, text: str, source: Source, after: str = "") -> str:
         text = self._redact(text, after)

@@ -1,6 +1,6 @@
 """Recording a conversation's turns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -26,6 +26,7 @@ from keepwell.service.core import Service
 from keepwell.service.forgetting.marks import Scrubber, copy_mark, is_copy, turn_mark
 from keepwell.service.gate import Gate, require_capture
 from keepwell.service.indexing import Features, describe_turn, index
+from keepwell.service.names import stored_name, unkeyed_name
 from keepwell.service.results import Result, notices, optional
 from keepwell.storage.database import Store
 
@@ -86,7 +87,7 @@ def record(
     if sum(len(turn.content) for turn in request.turns) > MAX_CALL:
         raise InvalidInput(f"turns hold over {MAX_CALL:,} characters in all; send them in parts")
     gate = Gate(service.settings, "assistant")
-    name = gate.name(request.thread)
+    name = stored_name(service, request.thread, gate)
     if gate.held:
         raise InvalidInput("thread reads as an instruction; use a plain name")
     summary = gate.content(framing.unframe(request.summary or "").text).strip()
@@ -98,12 +99,14 @@ def record(
         for number, turn in enumerate(request.turns)
         if (draft := draft_turn(service, access, name, number, turn, gate.redacted, said[number]))
     ]
+    refs = [turn.ref for turn in request.turns if turn.ref] if gate.redacted else []
+    unkeyed = {stored_name(service, ref): unkeyed_name(service, ref) for ref in refs}
 
     with service.write(access) as store:
         require_capture(store)
         scope, thread = thread_for(store, name, request.scope)
         scrub = Scrubber(store, scope)
-        drafts = [draft for draft in drafts if not _was_forgotten(store, thread, draft[0])]
+        drafts = [one for one in drafts if not _was_forgotten(store, thread, one[0], unkeyed)]
         if forkable:
             drafts = [one for one in drafts if not forked(store, scope, one[0], scrub)]
         summarised = bool(summary) and not gate.held
@@ -139,11 +142,14 @@ def record(
     )
 
 
-def _was_forgotten(store: Store, thread: Thread | None, turn: Turn) -> bool:
+def _was_forgotten(
+    store: Store, thread: Thread | None, turn: Turn, unkeyed: Mapping[str, str]
+) -> bool:
     """A client that sends its whole transcript each time must not bring a turn back."""
     if not (turn.ref and thread):
         return False
-    return store.tombstones.has(turn_mark(thread.id, turn.ref))
+    refs = {turn.ref, unkeyed.get(turn.ref, turn.ref)}
+    return store.tombstones.has(*(turn_mark(thread.id, ref) for ref in refs))
 
 
 def forked(
@@ -211,7 +217,7 @@ def draft_turn(
     gate = Gate(service.settings, source)
     content = gate.content(framing.unframe(turn.content).text, after=previous)
     speaker = next(iter(gate.labels([turn.speaker or ""])), None)
-    ref = turn.ref and gate.name(turn.ref)
+    ref = turn.ref and stored_name(service, turn.ref, gate)
     redacted += [type for type in gate.redacted if type not in redacted]
     if not content.strip():
         return None

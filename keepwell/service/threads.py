@@ -5,7 +5,7 @@ from keepwell.policies import framing
 from keepwell.retrieval.budget import pack, shorten, tokens
 from keepwell.service.arguments import Name, Request
 from keepwell.service.core import Service
-from keepwell.service.gate import Gate
+from keepwell.service.names import stored_name
 from keepwell.service.results import Data, ItemView, Result, glimpse, optional, stamp
 from keepwell.storage.database import Store
 
@@ -86,7 +86,7 @@ def read_thread(service: Service, access: Access, request: ReadThread) -> Transc
 
 
 def find_thread(service: Service, store: Store, name: str) -> Thread | None:
-    threads = store.threads.named(Gate(service.settings, "assistant").name(name))
+    threads = store.threads.named(stored_name(service, name))
     return min(threads, key=lambda t: NARROWEST_FIRST.index(t.scope.kind), default=None)
 
 

@@ -12,7 +12,16 @@ from keepwell.policies import dates, framing, timeline
 from keepwell.policies.access import destination, may_remove, require_may_replace, require_shareable
 from keepwell.service import reconcile
 from keepwell.service.admission import screened_relations
-from keepwell.service.arguments import Content, Ids, Importance, Name, Request, Tags, When, instant
+from keepwell.service.arguments import (
+    Content,
+    Ids,
+    Importance,
+    Name,
+    NewTags,
+    Request,
+    When,
+    instant,
+)
 from keepwell.service.core import Service
 from keepwell.service.gate import Gate, require_capture
 from keepwell.service.indexing import Features, describe, index, marks, still_stated
@@ -36,7 +45,7 @@ class Update(Request):
     content: Content | None = None
     """Fixes the wording. If the fact has changed, remember the new one instead."""
     kind: Kind | None = None
-    tags: Tags | None = None
+    tags: NewTags | None = None
     importance: Importance | None = None
     expires_at: When | None = None
     """ISO date, or "never"."""

@@ -133,6 +133,12 @@ class Database:
         with self._transaction(write=False) as connection:
             return [scope_of(row) for row in connection.execute(sa.select(t.scope))]
 
+    def name_key(self) -> bytes:
+        """Read each time, since a restore replaces it."""
+        with self._transaction(write=False) as connection:
+            query = sa.select(t.secret.c.value).where(t.secret.c.name == "name")
+            return bytes(connection.execute(query).scalar_one())
+
     def append_audit(self, entries: Sequence[AuditEntry]) -> None:
         with self._transaction(write=True, locks=()) as connection:
             write_audit(connection, entries)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from keepwell.domain import Memory, Thread
+from keepwell.domain import Memory, Thread, dates_in
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.reach import Reach, batches
@@ -50,7 +50,7 @@ class Erasure:
         scope_id = self._reach.writable(memory.scope)
         this = sa.and_(_r.scope_id == scope_id, _r.item_id == memory.id, _r.number == number)
         dates = self._execute(sa.select(_r.dates).where(this)).scalar_one()
-        kept = tuple(date for date in dates if date.words in content)
+        kept = dates_in(content, dates)
         self._execute(t.revision.update().where(this).values(content=content, dates=kept))
 
     def reopen_summary(self, thread: Thread) -> None:

@@ -96,3 +96,15 @@ def test_a_laptops_store_moves_to_the_team_server_and_is_searchable_there(world,
     assert ana.rows() == laptop.rows()
     found = ana.but(binding="shop").call("recall", query="RabbitMQ").results
     assert "RabbitMQ, for its routing." in [one.content for one in found]
+
+
+def test_an_export_brings_no_forgotten_words_back_inside_another_memory(world, ana):
+    id = ana.remember("I keep an axolotl. Buy a pump.")
+    ana.call("update", id=id, content="Buy a filter, and I keep an axolotl")
+    path = ana.export_file()
+    ana.call("forget", ids=[ana.remember("The user keeps an axolotl")])
+    bo = ana.but(user="bo")
+    bo.call("forget", ids=[bo.remember("The user keeps an axolotl")])
+    bo.imports(path)
+    assert list(bo.memories()) == ["Buy a filter, and [forgotten]"]
+    assert world.files_holding("axolotl") == []

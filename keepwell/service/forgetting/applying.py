@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from keepwell.domain import Block, Item, Memory, Scope, Thread, Turn
+from keepwell.domain import Block, Item, Memory, Relation, Scope, Thread, Turn, dates_in
 from keepwell.service import reconcile
 from keepwell.service.core import Service
 from keepwell.service.forgetting import marks
 from keepwell.service.forgetting.plan import Cut, Holder, Plan, phrases_in
-from keepwell.service.indexing import describe, describe_turn, index, still_stated
+from keepwell.service.indexing import Features, describe, describe_turn, index, still_stated
 from keepwell.storage.database import Store
 
 
@@ -42,6 +42,23 @@ def delete(store: Store, items: Sequence[Item]) -> None:
         store.controls.audit("erase", [item.id for item in items])
 
 
+def scrub_memory(
+    service: Service, scrub: marks.Scrubber, memory: Memory, features: Features
+) -> tuple[Memory, Features]:
+    """For one that is being imported. It comes back the same object if nothing is taken out."""
+    content = scrub(memory.content, clauses=True)
+    if content == memory.content:
+        return memory, features
+    return _reworded(service, memory, features.given, content)
+
+
+def _reworded(
+    service: Service, memory: Memory, given: Sequence[Relation], content: str
+) -> tuple[Memory, Features]:
+    left = replace(memory, content=content, dates=dates_in(content, memory.dates))
+    return left, describe(service, left, still_stated(given, memory.content, content), embed=False)
+
+
 def _scrub(service: Service, store: Store, cut: Cut) -> None:
     holder, version, content = cut.text.holder, cut.text.version, cut.after
     match holder:
@@ -52,11 +69,9 @@ def _scrub(service: Service, store: Store, cut: Cut) -> None:
         case Memory() if version is not None:
             store.erasure.rewrite_wording(holder, version, content)
         case Memory():
-            given = still_stated(store.graph.given(holder), holder.content, content)
-            dates = tuple(date for date in holder.dates if date.words in content)
-            memory = reconcile.save(store, replace(holder, content=content, dates=dates))
+            memory, features = _reworded(service, holder, store.graph.given(holder), content)
             store.passages.remove(memory)
-            index(store, memory, describe(service, memory, given, embed=False))
+            index(store, reconcile.save(store, memory), features)
         case Turn():
             turn = replace(holder, content=content)
             store.items.save(turn)

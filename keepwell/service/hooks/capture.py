@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 
 from keepwell.domain import Access, KeepwellError, StoreError
@@ -10,9 +11,9 @@ from keepwell.importers import fields
 from keepwell.importers.claude_code_speech import Speech
 from keepwell.service.core import Service
 from keepwell.service.forgetting.marks import turn_mark
-from keepwell.service.gate import Gate
 from keepwell.service.hooks.messages import HookAnswer, HookRequest, ReadTranscript
 from keepwell.service.hooks.transcript import Follower
+from keepwell.service.names import stored_name
 from keepwell.service.record import NewTurn, Record, record
 
 # Few enough that other writers get their turn, and that the longest fit in one call.
@@ -51,7 +52,7 @@ def _stretches(follower: Follower) -> Iterator[list[Speech]]:
 
 def _wanted(service: Service, access: Access, thread: str, speeches: list[Speech]) -> list[NewTurn]:
     """The turns that are not stored already, forgotten, or said during a pause."""
-    as_stored = Gate(service.settings, "assistant").name
+    as_stored = partial(stored_name, service)
     name, times = as_stored(thread), [_time(service, speech) for speech in speeches]
     with service.read(access) as store:
         if store.controls.paused_since():

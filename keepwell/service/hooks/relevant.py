@@ -11,8 +11,8 @@ from keepwell.retrieval.budget import pack
 from keepwell.retrieval.query import needs_memory
 from keepwell.service import reconcile
 from keepwell.service.core import Service
-from keepwell.service.gate import Gate
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
+from keepwell.service.names import stored_name
 from keepwell.service.question import prepare
 from keepwell.service.recall import WHOLE_UP_TO, shown_part
 from keepwell.service.results import ItemView, framed, glimpse
@@ -31,7 +31,7 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
     query = _query(request.prompt)
     if not query or not needs_memory(query):
         return HookAnswer()
-    name = Gate(service.settings, "assistant").name(thread_of(request.session))
+    name = stored_name(service, thread_of(request.session))
     with service.read(access) as store:
         own = tuple(thread.id for thread in store.threads.named(name))
     filter = Filter(types=("memory", "turn"), not_in_threads=own)

@@ -16,8 +16,8 @@ from keepwell.retrieval.entities import parse_relation
 from keepwell.service import reconcile
 from keepwell.service.admission import Draft, Remember, admit, draft
 from keepwell.service.blocks import Core, edit_block
+from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import block_mark, body_mark, fact_marks
-from keepwell.service.indexing import describe, still_stated
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.storage.database import Store
 from keepwell.text.phrases import PLACEHOLDER, wording
@@ -159,14 +159,11 @@ class Memories:
         return self._run.is_forgotten(store, *marks)
 
     def _scrubbed(self, store: Store, drafted: Draft) -> Draft:
-        memory = drafted.memory
-        content = self._run.scrubber(store, memory.scope)(memory.content, clauses=True)
-        if content == memory.content:
+        run, whole = self._run, drafted.memory
+        scrub = run.scrubber(store, whole.scope)
+        memory, features = scrub_memory(run.service, scrub, whole, drafted.features)
+        if memory is whole:
             return drafted
-        dates = tuple(date for date in memory.dates if date.words in content)
-        given = still_stated(drafted.features.given, memory.content, content)
-        memory = replace(memory, content=content, dates=dates)
-        features = describe(self._run.service, memory, given, embed=False)
         return replace(drafted, memory=memory, features=features, supersedes=False)
 
     def _twin(self, store: Store, record: ImportedMemory, drafted: Draft) -> Memory | None:

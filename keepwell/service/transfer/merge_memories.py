@@ -19,9 +19,11 @@ from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
 from keepwell.service import reconcile
 from keepwell.service.admission import screened_relations
+from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import fact_marks, id_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe, index, relate
+from keepwell.service.names import stored_name
 from keepwell.service.transfer.lines import Date, End, GivenRelation, LinkLine, MemoryLine
 from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
@@ -78,7 +80,7 @@ class MemoryMerge:
         run, places = self._run, self._places
         places.require_past(line.recorded_at, line.updated_at)
         gate = Gate(run.settings, places.source(line))
-        key = line.key and gate.name(line.key).lower()
+        key = line.key and stored_name(run.service, line.key, gate).lower()
         content = gate.content(line.content, key)
         if not content.strip():
             raise InvalidInput("content is private from end to end")
@@ -129,12 +131,15 @@ class MemoryMerge:
     def _merge(self, store: Store, incoming: _Incoming) -> Memory | None:
         """Returns the memory if it was stored or changed."""
         run, line = self._run, incoming.line
+        whole, incoming = incoming.memory, self._scrubbed(store, incoming)
         ids = self._places.ids(store, filter(None, (line.id, line.superseded_by)))
         id, alias = ids[line.id], self._places.alias(line.id)
         memory = replace(incoming.memory, id=id, superseded_by=ids.get(line.superseded_by or ""))
         local = store.items.get([id]).get(id)
         if not isinstance(local, Memory):
-            if self._forgotten(store, memory, *map(id_mark, (id, line.id, alias))):
+            if self._forgotten(
+                store, replace(memory, content=whole.content), *map(id_mark, (id, line.id, alias))
+            ):
                 run.tally.left_forgotten(incoming.origin)
                 return None
             local = self._twin(store, memory, line)
@@ -142,7 +147,9 @@ class MemoryMerge:
         if local is None:
             memory = self._add(store, memory, incoming)
         elif memory.updated_at > local.updated_at and _may_change(store, local, memory.scope):
-            if local.content != memory.content and self._forgotten(store, memory):
+            if local.content != memory.content and self._forgotten(
+                store, replace(memory, content=whole.content)
+            ):
                 run.tally.left_forgotten(incoming.origin)
                 return None
             memory = self._update(store, local, memory, incoming)
@@ -159,6 +166,17 @@ class MemoryMerge:
             store.chores.claim("compare", memory.id)
         run.tally.screened(incoming.origin, incoming.redacted, memory.held)
         return memory
+
+    def _scrubbed(self, store: Store, incoming: _Incoming) -> _Incoming:
+        memory = incoming.memory
+        scrub = self._run.scrubber(store, memory.scope, self._places.around(memory.scope))
+        history = [
+            replace(old, content=left, dates=dates_in(left, old.dates))
+            for old in self._unforgotten(store, memory, incoming.history)
+            for left in [scrub(old.content)]
+        ]
+        memory, features = scrub_memory(self._run.service, scrub, memory, incoming.features)
+        return replace(incoming, memory=memory, features=features, history=history)
 
     def _forgotten(self, store: Store, memory: Memory, *marks: str) -> bool:
         among = self._places.around(memory.scope)
@@ -185,7 +203,7 @@ class MemoryMerge:
     def _add(self, store: Store, memory: Memory, incoming: _Incoming) -> Memory:
         memory = reconcile.with_decay(self._run.settings, memory)
         store.items.add(memory)
-        store.transfer.add_revisions(memory, self._unforgotten(store, memory, incoming.history))
+        store.transfer.add_revisions(memory, incoming.history)
         index(store, memory, incoming.features)
         self._run.stored("memories", memory.scope)
         return memory
@@ -193,7 +211,7 @@ class MemoryMerge:
     def _update(self, store: Store, local: Memory, newer: Memory, incoming: _Incoming) -> Memory:
         """The wording that gives way stays in the history."""
         ours = store.items.history(local)
-        theirs = self._unforgotten(store, newer, incoming.history)
+        theirs = incoming.history
         history = list(dict.fromkeys([*ours, *theirs]))
         if local.content not in (newer.content, *(old.content for old in theirs)):
             history.append(Revision(local.content, newer.updated_at, local.agent, local.dates))

@@ -9,6 +9,7 @@ from keepwell.policies.access import require_shareable
 from keepwell.service.forgetting.marks import id_mark, turn_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe_turn, index
+from keepwell.service.names import stored_name
 from keepwell.service.record import save_thread
 from keepwell.service.transfer.lines import ThreadLine, TurnLine
 from keepwell.service.transfer.places import Places
@@ -40,7 +41,7 @@ class ThreadMerge:
         run, places = self._run, self._places
         places.require_past(line.updated_at)
         gate = Gate(run.settings, run.options.source or "assistant")
-        name = gate.name(line.name)
+        name = stored_name(run.service, line.name, gate)
         if gate.held:
             raise InvalidInput("name: it reads as an instruction; use a plain name")
         scope = places.scope(line.scope)
@@ -74,7 +75,7 @@ class ThreadMerge:
             position=line.position,
             role=line.role,
             speaker=next(iter(gate.labels([line.speaker or ""])), None),
-            ref=line.ref and gate.name(line.ref),
+            ref=line.ref and stored_name(run.service, line.ref, gate),
             content=content,
             source=source,
             agent=places.agent(line.agent),

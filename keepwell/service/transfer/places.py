@@ -9,6 +9,7 @@ from keepwell.importers.records import Origin
 from keepwell.policies.access import policy_of, project_name
 from keepwell.service.caller import owner_access
 from keepwell.service.gate import Gate
+from keepwell.service.names import stored_name
 from keepwell.service.transfer.lines import ItemLine, Place, ProjectLine
 from keepwell.service.transfer.run import Run, fingerprint
 from keepwell.storage.database import Store
@@ -92,7 +93,7 @@ class Places:
 
     def agent(self, name: str) -> str:
         gate = Gate(self._run.settings, "assistant")
-        screened = gate.name(name)
+        screened = stored_name(self._run.service, name, gate)
         if gate.held:
             raise InvalidInput("agent: it reads as an instruction; use a plain name")
         return screened

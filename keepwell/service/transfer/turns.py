@@ -9,6 +9,7 @@ from keepwell.policies.access import destination, require_shareable
 from keepwell.service.forgetting.marks import turn_mark
 from keepwell.service.gate import Gate
 from keepwell.service.indexing import Features, describe_turn
+from keepwell.service.names import stored_name
 from keepwell.service.record import NewTurn, append, draft_turn, forked, save_thread, thread_for
 from keepwell.service.transfer.run import CHARACTERS_A_UNIT, COMMIT_AT, TURN_COST, Run
 from keepwell.storage.database import Store
@@ -54,7 +55,7 @@ class Turns:
         if not (records and self._of):
             return
         access = self._of[0]
-        name = Gate(run.settings, "assistant").name(self._of[1])
+        name = stored_name(run.service, self._of[1])
         with run.service.read(access) as store:
             drafts = self._drafts(store, name, records)
         if drafts:
