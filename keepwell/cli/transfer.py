@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -93,7 +91,7 @@ def export(
 ) -> None:
     """Write out all your memory. `keepwell forget` can't reach what was written."""
     from keepwell.domain import InvalidInput
-    from keepwell.service.exporting import export_lines, export_markdown
+    from keepwell.service.exporting import export_lines, export_markdown, save
 
     if format not in ("jsonl", "markdown", "agents"):
         raise InvalidInput("--format is unknown; use jsonl, markdown or agents")
@@ -111,12 +109,7 @@ def export(
         sys.stdout.writelines(lines)
         sys.stdout.flush()
         return
-    try:
-        _write_private(output, lines)
-    except OSError as error:
-        raise InvalidInput(
-            f"{output} can't be written ({error.strerror}); choose another --output"
-        ) from None
+    save(service, lines, output)
     print(f"Exported to {output}. `keepwell forget` can't reach this file.", file=sys.stderr)
 
 
@@ -192,21 +185,3 @@ def _bar(doing: str, unit: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(doing, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _write_private(path: Path, lines: Iterable[str]) -> None:
-    """The file is its owner's alone, and an earlier one is replaced only by a whole new one."""
-    if path.exists() and not path.is_file():  # such as a pipe, which must not be replaced
-        with path.open("w", encoding="utf-8", newline="\n") as stream:
-            stream.writelines(lines)
-        return
-    path = path.resolve()
-    descriptor, name = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)

@@ -38,7 +38,7 @@ class Restored(Result):
 def back_up(service: Service, path: Path | None = None) -> BackedUp:
     """`path` is a new file, or a folder to put one in."""
     store = _file_of(service, "pg_dump --format=custom")
-    if not store.exists():
+    if not backups.is_there(store):
         raise InvalidInput(f"there is no store at {store} to back up; check KEEPWELL_HOME")
     if path is None or path.is_dir():
         target = _new_file(service, path, "keepwell")
@@ -75,9 +75,6 @@ def restore(service: Service, path: Path, keep_in: Path | None = None) -> Restor
             "So are its tokens; check `keepwell token list`." if replaced.old_tokens else None,
             "So are its teams' members; check `keepwell member list`."
             if replaced.old_members
-            else None,
-            "The old store was damaged; restart any server that uses it."
-            if replaced.damaged
             else None,
         ),
     )

@@ -2,9 +2,10 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import IO
 
 from keepwell.domain import Access, InvalidInput, Project, StoreError
@@ -15,6 +16,7 @@ from keepwell.service.transfer import markdown
 from keepwell.service.transfer.snapshot import Snapshot
 from keepwell.service.transfer.writing import written_lines
 from keepwell.storage.controls import audit_entry
+from keepwell.storage.partial_files import whole_file
 
 IN_MEMORY_BYTES = 16 * 2**20
 
@@ -42,6 +44,22 @@ def export_markdown(
     if chosen is None:
         raise InvalidInput("an AGENTS.md is for one project; run this in it, or pass --project")
     return _export(service, caller, chosen, partial(markdown.for_agents, chosen))
+
+
+def save(service: Service, lines: Iterable[str], path: Path) -> None:
+    """The file is its owner's alone, and an earlier one is replaced only by a whole new one."""
+    store = service.database.path
+    try:
+        if path.exists() and not path.is_file():  # such as a pipe, which must not be replaced
+            opened: AbstractContextManager[IO[bytes]] = path.open("wb")
+        else:
+            opened = whole_file(path.resolve(), store and store.resolve())
+        with opened as file:
+            file.writelines(line.encode() for line in lines)
+    except OSError as error:
+        raise InvalidInput(
+            f"{path} can't be written ({error.strerror}); choose another --output"
+        ) from None
 
 
 def _chosen(service: Service, caller: Caller, name: str | None) -> Project | None:

@@ -47,7 +47,8 @@ class Backend(Protocol):
     def schema(self) -> str | None: ...
 
     @property
-    def index(self) -> SearchIndex: ...
+    def index(self) -> SearchIndex:
+        """A new one whenever the store has been replaced, which voids all that was known of it."""
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         """One consistent snapshot."""

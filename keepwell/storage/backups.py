@@ -3,25 +3,28 @@
 import os
 import shutil
 import sqlite3
-import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from keepwell.domain import InvalidInput, StoreError
-from keepwell.storage import tables as t
-from keepwell.storage.database import Database
-from keepwell.storage.migrate import FORMATS
-from keepwell.storage.sqlite import LOCK_WAIT_SECONDS
-
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-# Going back in time must not let a revoked token in again, or end a pause.
-_CONTROLS = ("token", "token_project", "pause")
-_NUMBERED = ("scope", "passage")
+from keepwell.storage import counters
+from keepwell.storage.migrate import FORMATS, migrate, upgrade
+from keepwell.storage.partial_files import copy_whole, create_private, partial_name, whole_file
+from keepwell.storage.refill import in_use, refill
+from keepwell.storage.sqlite import SQLite
+from keepwell.storage.sqlite_connections import (
+    Damaged,
+    driver,
+    engine_for,
+    error_code,
+    nameless_copy,
+)
+from keepwell.storage.sqlite_files import for_reading
+from keepwell.storage.sqlite_log import log_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +37,24 @@ class Contents:
 class Replaced:
     kept: bool
     """False if there was no store to keep."""
-    damaged: bool
     old_tokens: bool
-    """Whether tokens came back from the backup."""
+    """Whether tokens came from the backup, since the store was new or damaged."""
     old_members: bool
-    """Whether anyone got back a place or a role in a team."""
+    """The same, for the members of teams."""
+
+
+def is_there(store: Path) -> bool:
+    """Whether there is a store, sound or not."""
+    return store.exists() or log_of(store.resolve()).exists()
 
 
 def back_up(store: Path, target: Path) -> Contents:
     """One snapshot in one private file, which appears only once it is whole."""
-    with _explained(f"{target} can't be written"):
-        _snapshot(store, target)
-        with closing(_connect(target)) as copy:
-            return _contents(copy)
+    with closing(_backend(store)) as backend:
+        migrate(backend)
+        _snapshot(backend, target)
+    with _explained(f"{target} can't be read"), closing(for_reading(target)) as copy:
+        return _contents(copy)
 
 
 def verify(backup: Path) -> Contents:
@@ -56,7 +64,7 @@ def verify(backup: Path) -> Contents:
     unchanged = "nothing was changed"
     with _explained(f"{backup} can't be read"):
         try:
-            with closing(_connect(backup, "ro")) as connection:
+            with closing(for_reading(backup.resolve())) as connection:
                 tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
                 if not {"alembic_version", "passage", "item"} <= tables:
                     raise _foreign(backup)
@@ -67,160 +75,104 @@ def verify(backup: Path) -> Contents:
                 if _is_sound(connection):
                     return _contents(connection)
         except sqlite3.DatabaseError as error:
-            if _code(error) == sqlite3.SQLITE_NOTADB:
+            if error_code(error) == sqlite3.SQLITE_NOTADB:
                 raise _foreign(backup) from None
-            if _code(error) != sqlite3.SQLITE_CORRUPT:
+            if error_code(error) != sqlite3.SQLITE_CORRUPT:
                 raise
     raise InvalidInput(f"{backup} is damaged or cut short; {unchanged}. Use another backup")
 
 
 def restore(backup: Path, store: Path, keep: Path) -> Replaced:
     """Puts a verified backup in the store's place, and first copies the store to `keep`."""
+    for leftover in keep.parent.glob(".restoring-*"):  # of a restore by 0.1.0 that was killed
+        shutil.rmtree(leftover, ignore_errors=True)
     with (
         _explained(f"{store} was not restored"),
-        tempfile.TemporaryDirectory(prefix=".restoring-", dir=keep.parent) as folder,
+        _staged(backup) as staged,
+        closing(_backend(store)) as backend,
     ):
-        staged = _migrated(Path(folder, "backup.db"), backup)
-        existed = store.exists() and store.stat().st_size > 0
-        if existed and _is_usable(store):
-            with closing(_connect(_migrated(store))) as connection:
-                return _refill(connection, staged, keep=(store, keep))
-        # The counters are lost, so numbers start beyond any that a running server can have seen.
-        with closing(_connect(_migrated(Path(folder, "new.db")))) as rebuilt:
-            for name in (*_NUMBERED, "change"):
-                _raise_counter(rebuilt, name, time.time_ns() // 10**6)
-            replaced = _refill(rebuilt, staged, keep=None)
-            if existed:
-                _copy_bytes(store, keep)
-            _overwrite(store, rebuilt)
-        return replace(replaced, kept=existed, damaged=existed)
+        tokens, members = (
+            bool(_value(driver(staged), f"SELECT 1 FROM {name} LIMIT 1"))
+            for name in ("token", "member")
+        )
+        existed = is_there(store)
+        if not (existed and _is_usable(backend)):
+            _replace_files(backend, staged, keep)
+            return Replaced(existed, tokens, members)
+        migrate(backend)
+        with backend.write() as live:
+            _snapshot(backend, keep)  # under the lock, so that it lacks no acknowledged write
+            new = not in_use(live)
+            refill(live, staged, keep_controls=not new)
+        return Replaced(True, new and tokens, new and members)
 
 
-def _refill(
-    connection: sqlite3.Connection, staged: Path, keep: tuple[Path, Path] | None
-) -> Replaced:
-    """One transaction, so that each of a server's calls comes wholly before it or after it.
-
-    Scopes and passages get numbers that the store has never used. Every cache in a running server
-    is keyed by those, so none can be taken for the restored content's.
-    """
-    connection.execute("PRAGMA secure_delete = ON")
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("ATTACH ? AS backup", [str(staged)])
-    connection.execute("BEGIN IMMEDIATE")
-    if keep:
-        _snapshot(*keep)  # under the lock, so that it lacks no acknowledged write
-    in_use = any(
-        _value(connection, f"SELECT 1 FROM main.{name} LIMIT 1")
-        for name in ("scope", "audit", *_CONTROLS)
-    )
-    members = "SELECT team_id, owner, role FROM {}.member".format
-    old_members = bool(_value(connection, f"{members('backup')} EXCEPT {members('main')}"))
-    shifts = {}
-    for name in _NUMBERED:
-        first, last = connection.execute(f"SELECT min(id), max(id) FROM backup.{name}").fetchone()
-        shifts[name] = _counter(connection, name) + 1 - (first or 1)
-        _raise_counter(connection, name, (last or 0) + shifts[name])
-    _raise_counter(connection, "change", _counter(connection, "change", "backup"))
-    _raise_counter(connection, "erasure_due", _counter(connection, "erasure_due") + 1)
-    for table in t.metadata.sorted_tables:
-        if table is not t.counter and not (in_use and table.name in _CONTROLS):
-            connection.execute(f'DELETE FROM main."{table.name}"')
-            connection.execute(_copy(table, shifts))
-    # A model's progress may lie past the last passage that is left, and new ones start there.
-    connection.execute(
-        "UPDATE main.coverage SET passage_id = min(passage_id, ?)",
-        [_counter(connection, "passage")],
-    )
-    connection.execute(
-        "DELETE FROM main.token_project WHERE project_id NOT IN (SELECT id FROM main.project)"
-    )
-    old_tokens = not in_use and bool(_value(connection, "SELECT 1 FROM main.token LIMIT 1"))
-    connection.execute("COMMIT")
-    return Replaced(kept=True, damaged=False, old_tokens=old_tokens, old_members=old_members)
+@contextmanager
+def _staged(backup: Path) -> Iterator[sa.Connection]:
+    """The backup in the present format, in a copy that has no name."""
+    with closing(for_reading(backup.resolve())) as original:
+        copy = nameless_copy(original)
+    with closing(copy), engine_for(lambda: copy, sa.StaticPool).connect() as staged:
+        staged.exec_driver_sql("BEGIN")
+        upgrade(staged, None)
+        counters.note_erasure(staged)
+        staged.commit()
+        yield staged
 
 
-def _copy(table: sa.Table, shifts: dict[str, int]) -> str:
-    names = [column.name for column in table.columns]
-    by_column = {f"{name}_id": shift for name, shift in shifts.items()}
-    if table.name in shifts:
-        by_column["id"] = shifts[table.name]
-    columns = ", ".join(f'"{name}"' for name in names)
-    values = ", ".join(
-        f'"{name}" + {by_column[name]}' if name in by_column else f'"{name}"' for name in names
-    )
-    return f'INSERT INTO main."{table.name}" ({columns}) SELECT {values} FROM backup."{table.name}"'
+def _replace_files(backend: SQLite, staged: sa.Connection, keep: Path) -> None:
+    store = backend.files.path
+    with backend.files.replacing():
+        # What SQLite can't read may still be of use to a recovery tool.
+        for original, copy in ((store, keep), (log_of(store), log_of(keep))):
+            if original.exists():
+                copy_whole(original, copy, store)
+        _save(driver(staged), store, store, before_naming=backend.files.remove_log)
 
 
-def _counter(connection: sqlite3.Connection, name: str, schema: str = "main") -> int:
-    row = connection.execute(
-        f"SELECT value FROM {schema}.counter WHERE name = ?", [name]
-    ).fetchone()
-    return int(row[0]) if row else 0
+def _snapshot(backend: SQLite, target: Path) -> None:
+    with backend.read() as connection, _explained(f"{target} can't be written"):
+        connection.rollback()  # VACUUM takes a snapshot of its own
+        _save(driver(connection), target, backend.files.path)
 
 
-def _raise_counter(connection: sqlite3.Connection, name: str, value: int) -> None:
-    value = max(value, _counter(connection, name))
-    connection.execute("REPLACE INTO main.counter (name, value) VALUES (?, ?)", [name, value])
+def _save(
+    db: sqlite3.Connection,
+    target: Path,
+    store: Path,
+    before_naming: Callable[[], None] = lambda: None,
+) -> None:
+    with (
+        whole_file(target, store) as whole,
+        partial_name(target.parent, store) as name,
+        create_private(name) as partial,
+    ):
+
+        def unname() -> None:
+            """SQLite needs a name to open the file by, but not to go on writing it."""
+            with suppress(OSError):
+                if os.fstat(partial.fileno()).st_size:
+                    name.unlink()
+
+        db.set_progress_handler(unname, 1000)
+        try:
+            # Unlike a copy of the pages, this carries along nothing that was deleted.
+            db.execute("VACUUM INTO ?", [str(name)])
+        finally:
+            db.set_progress_handler(None, 0)
+        unname()
+        shutil.copyfileobj(partial, whole)
+        before_naming()
 
 
-def _migrated(path: Path, source: Path | None = None) -> Path:
-    if source:
-        with closing(_connect(source, "ro")) as original, closing(_connect(path, "rwc")) as copy:
-            original.backup(copy)
-    url = sa.URL.create("sqlite", database=str(path)).render_as_string()
-    with closing(Database(path.parent, url)) as database:
-        database.scopes()
-    return path
+def _backend(store: Path) -> SQLite:
+    return SQLite(store.parent, sa.URL.create("sqlite", database=str(store)).render_as_string())
 
 
-def _snapshot(store: Path, target: Path) -> None:
-    descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as partial:
-            with closing(_connect(store)) as connection:
-                # Unlike a copy of the pages, this carries along nothing that was deleted.
-                connection.execute("VACUUM INTO ?", [name])
-            os.fsync(partial.fileno())
-        Path(name).replace(target)
-    finally:
-        Path(name).unlink(missing_ok=True)
-
-
-def _copy_bytes(store: Path, keep: Path) -> None:
-    """What SQLite can't read may still be of use to a recovery tool."""
-    for suffix in ("", "-wal"):
-        with suppress(FileNotFoundError), Path(f"{store}{suffix}").open("rb") as original:
-            flags = os.O_CREAT | os.O_EXCL | os.O_WRONLY | getattr(os, "O_BINARY", 0)
-            with os.fdopen(os.open(f"{keep}{suffix}", flags, 0o600), "wb") as copy:
-                shutil.copyfileobj(original, copy)
-                copy.flush()
-                os.fsync(copy.fileno())
-
-
-def _overwrite(store: Path, rebuilt: sqlite3.Connection) -> None:
-    """In place, since a server would go on writing to a file that was renamed under it."""
-    store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    store.touch(mode=0o600)
-    try:
-        with closing(_connect(store)) as connection:
-            rebuilt.backup(connection)
-    except sqlite3.DatabaseError as error:
-        if _code(error) not in _DAMAGE:
-            raise
-        os.truncate(store, 0)  # SQLite won't write over a header that it can't read
-        with closing(_connect(store)) as connection:
-            rebuilt.backup(connection)
-
-
-def _is_usable(store: Path) -> bool:
-    try:
-        with closing(_connect(store)) as connection:
-            return _value(connection, "PRAGMA integrity_check(1)") == "ok"
-    except sqlite3.DatabaseError as error:
-        if _code(error) in _DAMAGE:
-            return False
-        raise
+def _is_usable(backend: SQLite) -> bool:
+    with suppress(Damaged), backend.read() as connection:
+        return _value(driver(connection), "PRAGMA integrity_check(1)") == "ok"
+    return False
 
 
 def _is_sound(connection: sqlite3.Connection) -> bool:
@@ -233,17 +185,8 @@ def _contents(connection: sqlite3.Connection) -> Contents:
     return Contents(counts.get("memory", 0), counts.get("turn", 0))
 
 
-def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode={mode}"
-    return sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
-
-
 def _value(connection: sqlite3.Connection, query: str) -> object:
     return (connection.execute(query).fetchone() or [None])[0]
-
-
-def _code(error: sqlite3.Error) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _foreign(path: Path) -> InvalidInput:
@@ -256,6 +199,6 @@ def _foreign(path: Path) -> InvalidInput:
 def _explained(failure: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.Error) as error:
-        cause = getattr(error, "strerror", None) or error
+    except (OSError, sqlite3.Error, sa.exc.DBAPIError) as error:
+        cause = getattr(error, "strerror", None) or getattr(error, "orig", error)
         raise StoreError(f"{failure} ({cause}); fix that and try again") from error

@@ -50,7 +50,7 @@ def read(connection: sa.Connection, name: Series | Mark) -> int:
     return connection.scalar(_READ, {"counter": name}) or 0
 
 
-def raise_to(connection: sa.Connection, name: Mark, value: int) -> None:
+def raise_to(connection: sa.Connection, name: Series | Mark, value: int) -> None:
     if value > read(connection, name):
         _write(connection, name, value)
 

@@ -1,7 +1,8 @@
 """The way into the store. Content is reached only through an Access."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
+import weakref
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
@@ -64,9 +65,9 @@ class Store:
         self._reach, self._index = reach, index
 
     @property
-    def version(self) -> frozenset[tuple[int, int]]:
-        """Differs after any process's write to a scope in reach."""
-        return frozenset(self._reach.versions.items())
+    def version(self) -> Hashable:
+        """Differs after any process's write to a scope in reach, and in a replaced store."""
+        return weakref.ref(self._index), frozenset(self._reach.versions.items())
 
     def containers(self) -> list[Thread | Block]:
         """All content that is not an item."""
@@ -86,14 +87,14 @@ class Database:
     def __init__(self, home: Path, url: str | None = None) -> None:
         self._backend = backend_for(home, url)
         self._opening = threading.Lock()
-        self._opened = False
+        self._opened: SearchIndex | None = None
         self.path = self._backend.path
         self.location = self._backend.location
 
     @contextmanager
     def read(self, access: Access, clock: Clock) -> Iterator[Store]:
-        with self._transaction(write=False) as connection:
-            yield Store(Reach(connection, access, clock()), self._backend.index)
+        with self._indexed(write=False) as (connection, index):
+            yield Store(Reach(connection, access, clock()), index)
 
     @contextmanager
     def write(self, access: Access, clock: Clock) -> Iterator[Store]:
@@ -102,9 +103,9 @@ class Database:
         The clock is read once the lock is held, so that times follow the order of commits.
         Search before adding or removing passages: the vector cache outlives a rollback.
         """
-        with self._transaction(write=True, locks=locks_of(access)) as connection:
+        with self._indexed(write=True, locks=locks_of(access)) as (connection, index):
             reach = Reach(connection, access, clock(), partial(self._backend.lock, connection))
-            yield Store(reach, self._backend.index)
+            yield Store(reach, index)
             reach.raise_versions()
 
     @contextmanager
@@ -178,17 +179,28 @@ class Database:
     def _transaction(
         self, *, write: bool, locks: Collection[str] = ADMINISTRATION
     ) -> Iterator[sa.Connection]:
-        self._open()
-        with self._backend.write(locks) if write else self._backend.read() as connection:
-            require_current(connection)
+        with self._indexed(write=write, locks=locks) as (connection, _):
             yield connection
 
-    def _open(self) -> None:
+    @contextmanager
+    def _indexed(
+        self, *, write: bool, locks: Collection[str] = ADMINISTRATION
+    ) -> Iterator[tuple[sa.Connection, SearchIndex]]:
+        while True:
+            index = self._open()
+            with self._backend.write(locks) if write else self._backend.read() as connection:
+                if self._backend.index is index:  # or it was replaced while this waited its turn
+                    require_current(connection)
+                    yield connection, index
+                    return
+
+    def _open(self) -> SearchIndex:
         with self._opening:
-            if not self._opened:
+            if (index := self._backend.index) is not self._opened:
                 migrate(self._backend)
                 self._backend.check(thorough=False)
-                self._opened = True
+                self._opened = index
+            return index
 
 
 def backend_for(home: Path, url: str | None) -> Backend:

@@ -23,7 +23,7 @@ def migrate(backend: Backend, target: str = FORMATS[-1]) -> None:
         if current == target:
             return
         with backend.migration(current) as connection:
-            _upgrade(connection, backend.schema, target)
+            upgrade(connection, backend.schema, target)
 
 
 def require_current(connection: sa.Connection) -> None:
@@ -54,7 +54,7 @@ def _known_format(connection: sa.Connection) -> str:
     return found
 
 
-def _upgrade(connection: sa.Connection, schema: str | None, target: str) -> None:
+def upgrade(connection: sa.Connection, schema: str | None, target: str = FORMATS[-1]) -> None:
     from alembic import command
     from alembic.config import Config
 

@@ -1,38 +1,35 @@
-"""What is particular to SQLite: connecting, locking, backups and erasure."""
+"""What is particular to SQLite: transactions, checkpoints, migration and erasure."""
 
-import os
 import shutil
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Literal
 
 import sqlalchemy as sa
-from filelock import FileLock
 
 from keepwell.domain import InvalidInput, StoreError
 from keepwell.storage import counters
+from keepwell.storage.locks import held, held_in_turn
+from keepwell.storage.partial_files import create_private, sweep
+from keepwell.storage.sqlite_connections import (
+    LOG_BYTES,
+    READ_ONLY,
+    Damaged,
+    driver,
+    engine_for,
+    explained,
+    for_writing,
+    nameless_copy,
+)
+from keepwell.storage.sqlite_files import Files, Opening
+from keepwell.storage.sqlite_log import header, mark
 from keepwell.storage.sqlite_search import SQLiteIndex
 
-LOCK_WAIT_SECONDS = 60
 READER_WAIT_SECONDS = 1
 CHECK_ON_OPEN_BYTES = 8 * 2**20
-
-_DAMAGED = "is damaged; it was left as it is. Put a backup in its place, or move it away"
-_READ_ONLY = "is read-only or out of reach; fix its permissions, or choose another KEEPWELL_HOME"
-_BUSY = "is locked by another program; close that program and try again"
-_PROBLEMS = {
-    sqlite3.SQLITE_FULL: "is on a full disk; nothing was changed. Free some space and try again",
-    sqlite3.SQLITE_IOERR: "could not be written or read; the disk may be full or failing",
-    sqlite3.SQLITE_READONLY: _READ_ONLY,
-    sqlite3.SQLITE_CANTOPEN: _READ_ONLY,
-    sqlite3.SQLITE_PERM: _READ_ONLY,
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_BUSY: _BUSY,
-    sqlite3.SQLITE_LOCKED: _BUSY,
-}
 
 
 class SQLite:
@@ -41,75 +38,70 @@ class SQLite:
     def __init__(self, home: Path, url: str | None) -> None:
         self.path = _database_path(url) if url else home / "keepwell.db"
         self.location = str(self.path)
-        self.index = SQLiteIndex()
+        self.files = Files(self.path)
         self._backups = self.path.with_name(self.path.name + ".backups")
         self._writer = threading.Lock()
-        self.engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        sa.event.listen(self.engine, "connect", _configure)
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        """Turns the failures that a person can remedy into a StoreError."""
-        try:
-            yield
-        except (sa.exc.DBAPIError, sqlite3.Error) as error:
-            code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0)
-            if problem := _PROBLEMS.get(code & 0xFF):
-                raise StoreError(f"the store {self.path} {problem}") from error
-            raise
-        except OSError as error:
-            raise StoreError(
-                f"the store {self.path} can't be used ({error.strerror or error}); "
-                "fix that, or choose another KEEPWELL_HOME"
-            ) from error
+    @property
+    def index(self) -> SQLiteIndex:
+        return self._current().index
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent snapshot."""
-        with self.explained(), self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+        opening = self._current()
+        with explained(self.path), opening.engine.connect() as connection:
+            if not isinstance(opening.engine.pool, sa.StaticPool):  # such a copy never changes
+                connection.exec_driver_sql("BEGIN")
             yield connection
+            if not opening.epoch:  # no lock may have kept a writer from changing the file
+                self.files.require_unchanged(opening)
 
     @contextmanager
     def write(self, locks: Collection[str] = ()) -> Iterator[sa.Connection]:
-        """The only writer, in any process. The commit is on disk when this returns."""
-        with self._writer, self.explained(), self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-            connection.commit()
+        """The only writer, in any process. The commit is on disk, and in place, on return."""
+        with self._alone() as opening:
+            if not self.files.log_bytes():
+                self._start_log(opening)
+            with self._transaction(opening) as connection:
+                yield connection
+            if self.files.log_bytes() > LOG_BYTES:
+                self._try_checkpoint(opening, "PASSIVE")
 
     def lock(self, connection: sa.Connection, locks: Collection[str]) -> None:
         """The only writer holds them all already."""
 
     def create(self) -> None:
-        """SQLite gives its side files the permissions of this one."""
-        with self.explained():
-            if not self.path.exists():
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with suppress(FileExistsError):
-                    _create_private(self.path)
+        self._current()
 
     @contextmanager
     def migration_lock(self) -> Iterator[None]:
-        with self.explained(), FileLock(self.path.with_name(self.path.name + ".lock"), mode=0o600):
+        locked = held(self.path, seconds=-1) if self._current().epoch else nullcontext()
+        with explained(self.path), locked:
             yield
 
     @contextmanager
     def migration(self, current: str | None) -> Iterator[sa.Connection]:
-        with self.explained():
-            if current is None:
-                with self.engine.connect() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            else:
-                self.check(thorough=True)
+        """A read-only store stays as it is, and is read from an upgraded copy."""
+        opening = self._current()
+        if current is not None:
+            self.check(thorough=True)
+        if opening.epoch:
+            if current is not None:
                 self._back_up(current)
-        with self.write() as connection:
+            with self.write() as connection:
+                yield connection
+            with self._alone() as opening:  # or a new file without its log would pass for empty
+                self._try_checkpoint(opening, "RESTART")
+            return
+        with self.read() as original:
+            copy = nameless_copy(driver(original))
+        opening.guards.append(copy)
+        engine = engine_for(lambda: copy, sa.StaticPool)
+        with explained(self.path), engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN")
             yield connection
+        opening.engine = engine
 
     def check(self, *, thorough: bool) -> None:
         """Raises if the file is damaged. Reading all of a large one is left to a thorough check."""
@@ -117,29 +109,96 @@ class SQLite:
             if not thorough and self.path.stat().st_size > CHECK_ON_OPEN_BYTES:
                 return
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                raise StoreError(f"the store {self.path} {_DAMAGED}")
+                raise Damaged(self.path)
 
     def erasure_pending(self) -> bool:
         due, _, done = self._erasure()
         return done < due
 
     def finish_erasure(self) -> bool:
+        index = self.index
         due, compacted, done = self._erasure()
+        with explained(self.path):
+            sweep(self.files.path)
         if done >= due:
             return True
-        with self.explained():
-            if compacted < due:
-                self._compact()
-                with self.write() as connection:
-                    counters.raise_to(connection, "erasure_compacted", due)
-            if not self._empty_log():
+        if compacted < due:
+            self._compact()
+            self._note(index, "erasure_compacted", due)
+        with self._alone() as opening:
+            if not self._checkpoint(opening, "TRUNCATE"):
                 return False
-        with self.write() as connection:
-            counters.raise_to(connection, "erasure_done", due)
+        self._note(index, "erasure_done", due)
         return True
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.files.close()
+
+    def _current(self) -> Opening:
+        with explained(self.path):
+            return self.files.current()
+
+    @contextmanager
+    def _alone(self) -> Iterator[Opening]:
+        """Surrounds every write and every checkpoint."""
+        self._writable()  # before the lock, which would make a folder for itself
+        with self._writer, explained(self.path), held_in_turn(self.files.path, "write"):
+            yield self._writable()
+
+    def _writable(self) -> Opening:
+        if not (opening := self._current()).epoch:
+            raise StoreError(f"the store {self.path} {READ_ONLY}")
+        return opening
+
+    @contextmanager
+    def _transaction(self, opening: Opening) -> Iterator[sa.Connection]:
+        with opening.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            db = driver(connection)
+            before, changes = header(db), db.total_changes
+            yield connection
+            if db.total_changes != changes:
+                mark(db, before)
+            connection.commit()
+        self.files.require_in_place(opening)
+
+    def _start_log(self, opening: Opening) -> None:
+        """Makes the file differ from each copy taken while it had no log.
+
+        Otherwise such a copy, once put back, would pass for the owner of the log that starts now.
+        """
+        with opening.engine.connect() as connection:
+            db = driver(connection)
+            if db.execute("PRAGMA journal_mode").fetchone() != ("wal",):  # as in a backup
+                self.files.switch_to_log(opening, db)
+            db.execute("BEGIN IMMEDIATE")
+            mark(db, header(db))
+            db.execute("COMMIT")
+        self._try_checkpoint(opening, "RESTART")
+
+    def _try_checkpoint(self, opening: Opening, mode: Literal["PASSIVE", "RESTART"]) -> None:
+        with suppress(StoreError), explained(self.path):  # what is in the log is safe there
+            self._checkpoint(opening, mode)
+
+    def _checkpoint(
+        self, opening: Opening, mode: Literal["PASSIVE", "RESTART", "TRUNCATE"]
+    ) -> bool:
+        """False if a reader still needs the old pages. The caller must be `_alone`.
+
+        Before 3.51.3, a checkpoint loses later commits if a writer starts the log again just as it
+        begins (sqlite.org/wal.html#walresetbug). A passive one doesn't take SQLite's write lock,
+        and the others turn passive when they can't get it. The one that SQLite runs on closing is
+        safe, since it first locks out every other connection.
+        """
+        with (
+            self.files.changing(opening),
+            _impatient(opening) as db,
+            _impatient(opening) as blocker,
+        ):
+            if mode == "PASSIVE":
+                blocker.execute("BEGIN IMMEDIATE")  # for programs that don't know our lock
+            busy, _, _ = db.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+        return not busy
 
     def _erasure(self) -> tuple[int, int, int]:
         with self.read() as connection:
@@ -149,49 +208,48 @@ class SQLite:
                 counters.read(connection, "erasure_done"),
             )
 
+    def _note(self, index: SQLiteIndex, name: counters.Mark, value: int) -> None:
+        with self.write() as connection:
+            if self.index is not index:  # the work was done on another file
+                raise self.files.replaced()
+            counters.raise_to(connection, name, value)
+
     def _back_up(self, revision: str) -> None:
-        self._backups.mkdir(mode=0o700, exist_ok=True)
         partial = self._backups / "partial"
-        partial.unlink(missing_ok=True)
-        _create_private(partial)
-        try:
-            with (
-                closing(sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS)) as source,
-                closing(sqlite3.connect(partial)) as copy,
-            ):
-                source.backup(copy)
-            partial.replace(self._backups / f"format-{revision}.db")
-        finally:
+        with self.read() as source:
+            self._backups.mkdir(mode=0o700, exist_ok=True)
             partial.unlink(missing_ok=True)
+            create_private(partial).close()
+            try:
+                with closing(for_writing(partial)) as copy:
+                    driver(source).backup(copy)
+                partial.replace(self._backups / f"format-{revision}.db")
+            finally:
+                partial.unlink(missing_ok=True)
 
     def _compact(self) -> None:
         """Rewrites the store without a trace of deleted rows, and drops its backups."""
+        self._writable()
         with self.migration_lock(), suppress(FileNotFoundError):
             shutil.rmtree(self._backups)
         with self.write() as connection:
             # FTS5 records a deletion by appending the deleted terms, until segments merge.
             connection.exec_driver_sql("INSERT INTO keyword(keyword) VALUES ('optimize')")
-        with self._writer, self.engine.connect() as connection:
+        with self._alone() as opening, opening.engine.connect() as connection:
             # secure_delete clears freed space, but not copies left behind when pages rebalance.
             connection.exec_driver_sql("VACUUM")
 
-    def _empty_log(self) -> bool:
-        """False if a reader still needs the old pages."""
-        with (
-            self._writer,
-            closing(sqlite3.connect(self.path, timeout=READER_WAIT_SECONDS)) as connection,
-        ):
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
 
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _create_private(path: Path) -> None:
-    os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+@contextmanager
+def _impatient(opening: Opening) -> Iterator[sqlite3.Connection]:
+    with opening.engine.connect() as connection:
+        db = driver(connection)
+        (usual,) = db.execute("PRAGMA busy_timeout").fetchone()
+        db.execute(f"PRAGMA busy_timeout = {READER_WAIT_SECONDS * 1000}")
+        try:
+            yield db
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {usual}")
 
 
 def _database_path(url: str) -> Path:

@@ -1,6 +1,5 @@
 """Search on SQLite: a ranking from FTS5 or FAISS, narrowed to what a filter lets through."""
 
-import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import cast
@@ -13,6 +12,7 @@ from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
 from keepwell.storage.faiss_indexes import Ids
 from keepwell.storage.reach import SCOPES, Reach
+from keepwell.storage.sqlite_connections import driver
 from keepwell.storage.sqlite_keywords import Keywords, sections
 from keepwell.storage.vector_cache import Shelf, VectorCache, VectorIndex, Vectors, stored_cosines
 
@@ -42,7 +42,7 @@ class SQLiteIndex:
     def matching(
         self, reach: Reach, terms: Collection[str], filter: Filter, limit: int
     ) -> list[int]:
-        db = _driver(reach)
+        db = driver(reach.connection)
         among = [one for one in sections(db, reach.selected(filter)) if one.type in filter.types]
         first = self._keywords.scores(db, among, terms, max(MOST_POSTINGS, 100 * limit))
         rarity: dict[int, float] = {}
@@ -75,20 +75,22 @@ class SQLiteIndex:
             found = [one for index in indexes for one in index.nearest(query, depth + spare, only)]
             ids = [id for _, id in sorted(found, reverse=True)[: depth + spare]]
             if spare:
-                exact = stored_cosines(_driver(reach), reach.selected(filter), model, ids, query)
+                exact = stored_cosines(
+                    driver(reach.connection), reach.selected(filter), model, ids, query
+                )
                 ids.sort(key=lambda id: -exact.get(id, -np.inf))
             return ids[:depth]
 
         return list(_first_allowed(reach, ranking, filter, limit))
 
     def frequencies(self, reach: Reach, terms: Collection[str]) -> dict[str, int]:
-        db = _driver(reach)
+        db = driver(reach.connection)
         among = sections(db, reach.scopes)
         counts = ((t, sum(self._keywords.frequency(db, one, t) for one in among)) for t in terms)
         return {term: count for term, count in counts if count}
 
     def totals(self, reach: Reach) -> tuple[int, int]:
-        among = sections(_driver(reach), reach.scopes)
+        among = sections(driver(reach.connection), reach.scopes)
         return sum(one.passages for one in among), sum(one.terms for one in among)
 
     def _indexes(
@@ -99,7 +101,7 @@ class SQLiteIndex:
         for scope_id, added, rearranged in changes:
             for type in filter.types:
                 index = self._vectors.index(Shelf(scope_id, model, type), dimensions)
-                index.catch_up(_driver(reach), added, rearranged)
+                index.catch_up(driver(reach.connection), added, rearranged)
                 indexes.append(index)
         return indexes
 
@@ -167,8 +169,3 @@ def _highest(scores: np.ndarray, count: int) -> Ids:
     floor = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
     places = np.flatnonzero(scores >= floor)
     return places[np.argsort(scores[places], kind="stable")][::-1][:count]
-
-
-def _driver(reach: Reach) -> sqlite3.Connection:
-    """For statements that are too small, or rows too many, for SQLAlchemy's cost on each."""
-    return cast(sqlite3.Connection, reach.connection.connection.driver_connection)

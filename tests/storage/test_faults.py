@@ -42,13 +42,13 @@ def test_the_migrations_build_exactly_the_declared_tables(tmp_path):
             compare_metadata(MigrationContext.configure(connection, opts=ours), tables.metadata)
             == []
         )
-    backend.engine.dispose()
+    backend.close()
 
 
 def test_an_old_store_opened_by_two_processes_is_migrated_once_after_a_backup(world):
     backend = SQLite(world.home, None)
     migrate(backend, FORMATS[0])
-    backend.engine.dispose()
+    backend.close()
     sql(
         world,
         """INSERT INTO scope VALUES (1, 'ana', 'user', '', '', 0, 0, '');

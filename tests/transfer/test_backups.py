@@ -8,10 +8,14 @@ import pytest
 from keepwell.domain import InvalidInput, Refused
 from keepwell.service.backups import back_up, restore
 from keepwell.service.controls import set_paused
-from keepwell.service.members import Membership, add_member, remove_member
+from keepwell.service.members import Membership, add_member, list_members, remove_member
 from keepwell.service.tokens import NewToken, create_token, revoke_token, verify_token
 from tests.harness import contents
 from tests.transfer.people import Person, furnish, without_models
+
+
+def join(admin, team, user, role="writer"):
+    add_member(admin.service, admin.caller, Membership(project=team, user=user, role=role))
 
 
 @pytest.mark.sqlite
@@ -89,12 +93,49 @@ def test_going_back_revives_no_token_and_ends_no_pause(ana, tmp_path):
 
 
 @pytest.mark.sqlite
-def test_a_restore_says_when_it_lets_a_removed_member_back_in(ana, tmp_path):
-    add_member(ana.service, ana.caller, ben := Membership(project="shop", user="ben"))
+def test_going_back_leaves_every_member_and_role_as_it_is_now(ana, tmp_path):
+    for user in ("ben", "cy"):
+        join(ana, "shop", user, "admin")
+    ben, cy, dee = (ana.but(user=user, binding="shop") for user in ("ben", "cy", "dee"))
+    ben.remember("Ships on Fridays", scope="team")
     backup = Path(back_up(ana.service, tmp_path).path)
+    remove_member(ana.service, ana.caller, Membership(project="shop", user="ben"))
+    join(ana, "shop", "cy", "reader")
+    join(ana, "shop", "dee")
+    join(ana, "kiln", "dee")
+    secret = create_token(ana.service, NewToken(user="dee", projects=["kiln"])).token
+    members, token = list_members(ana.service), verify_token(ana.service, secret)
     assert "member list" not in restore(ana.service, backup, tmp_path).notice
-    remove_member(ana.service, ana.caller, ben)
-    assert "member list" in restore(ana.service, backup, tmp_path).notice
+    assert list_members(ana.service) == members and verify_token(ana.service, secret) == token
+    assert list(ben.memories()) == []
+    assert list(cy.memories()) == list(dee.memories()) == ["Ships on Fridays"]
+    with pytest.raises(Refused):
+        cy.remember("Ships on Mondays", scope="team")
+    dee.but(binding="kiln").remember("Fires at cone 6", scope="team")
+    assert restore(ana.service, Path(back_up(ana.service, tmp_path).path), tmp_path).memories == 2
+
+
+@pytest.mark.sqlite
+def test_a_backup_from_another_store_brings_its_teams_text_but_not_its_members(
+    ana, elsewhere, tmp_path
+):
+    for team in ("shop", "kiln"):
+        join(elsewhere, team, "ben")
+        elsewhere.but(user="ben", binding=team).remember(f"The {team} opens at 9", scope="team")
+    join(ana, "shop", "cy")
+    restore(ana.service, Path(back_up(elsewhere.service, tmp_path).path), tmp_path)
+    assert list_members(ana.service).lines() == ["shop: cy, writer"]
+    join(ana, "kiln", "cy")
+    for team in ("shop", "kiln"):
+        assert list(ana.but(user="cy", binding=team).memories()) == [f"The {team} opens at 9"]
+
+
+@pytest.mark.sqlite
+def test_a_new_store_takes_its_members_from_the_backup_and_says_so(ana, elsewhere, tmp_path):
+    join(ana, "shop", "ben")
+    backup = Path(back_up(ana.service, tmp_path).path)
+    assert "member list" in restore(elsewhere.service, backup, tmp_path).notice
+    assert list_members(elsewhere.service).lines() == ["shop: ben, writer"]
 
 
 @pytest.mark.sqlite
