@@ -28,7 +28,8 @@ from keepwell.policies.quarantine import QuarantinePolicy, hold_reason
 from keepwell.policies.redaction import RedactionPolicy, redact
 from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
 from keepwell.policies.summary import extractive_summary
-from keepwell.retrieval import entities, mentions, passages, query
+from keepwell.retrieval import entities, passages, query
+from keepwell.service.forgetting.facts import Restated, phrases_of
 
 STEP = 8
 SUPERLINEAR = 2.5
@@ -204,7 +205,7 @@ PARSERS = (
     Parser("summary", MAX_CONTENT, PROSE, lambda text: extractive_summary([turn(text)], 1000)),
     Parser("entities", MAX_CONTENT, PROSE, entities.extract),
     Parser("passages", MAX_CONTENT, PROSE, passages.split),
-    Parser("scrubbing", MAX_CONTENT, PROSE, lambda t: mentions.Statement(t).removed_from(t)),
+    Parser("scrubbing", MAX_CONTENT, PROSE, lambda t: Restated(phrases_of(t)).within(t, False)),
     Parser("import-rules", TEXT_FILE, MARKDOWN, _importing("a.md", format="rules")),
     Parser("import-notes", TEXT_FILE, MARKDOWN, _importing("a.md", format="basic-memory")),
     Parser("import-pasted", TEXT_FILE, MARKDOWN, _importing("a.txt", format="pasted")),

@@ -22,6 +22,10 @@ _SIGN = regex.compile(
 )
 
 
+# Case tells `-d` from `-D`, and 10 Mb from 10 MB.
+_CASED = regex.compile(r"(?<=(?<![\w-])-)[A-Za-z]{1,4}\b|(?<=\d ?)(?:[KMGT]i?[bB]|[mM][WVA])\b")
+
+
 def signs(text: str) -> tuple[str, ...]:
     """In order, each with the digits that follow it.
 
@@ -29,4 +33,4 @@ def signs(text: str) -> tuple[str, ...]:
     """
     plain = _MINUS.sub("-", normalised("NFKC", text).translate(_SPELLINGS))
     found = [sign + digits for sign, digits in _SIGN.findall(plain)]
-    return tuple(found) if any(found) else ()
+    return (*(found if any(found) else ()), *_CASED.findall(plain))

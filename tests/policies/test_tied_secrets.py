@@ -133,6 +133,12 @@ CONTINUED = [
     "deploy --password \\\n  --verbose",
 ]
 TURNS = [
+    ("Which API key should I use?", "⟦Otter!2291e⟧"),
+    ("Which API key should I use?", "settings.api_key"),
+    ("Which password unlocks the vault?", "⟦Otter!2291e⟧"),
+    ("Which password manager do you use?", "1Password"),
+    ("What's the wifi password?", "⟦purple monkey dishwasher⟧"),
+    ("What's the wifi password?", "ask my wife"),
     ("what's the password?", "⟦hunter2⟧"),
     ("What's the wifi password?", "it's ⟦swordfish⟧"),
     ("Can you send me the password for staging? I'll wait.", "Sure, ⟦Blue$ky42⟧. Don't share it"),

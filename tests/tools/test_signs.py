@@ -7,6 +7,8 @@ from keepwell.service.assisted.grounding import supports
 from tests.harness import contents, eventually
 
 CHANGED = [
+    ("Delete it with git branch -d", "Delete it with git branch -D"),
+    ("The link carries 10 Mb", "The link carries 10 MB"),
     ("The freezer is set to 18 degrees", "The freezer is set to -18 degrees"),
     ("The freezer is set to −18 degrees", "The freezer is set to +18 degrees"),
     ("The freezer is set to 18", "The freezer is set to minus 18"),

@@ -138,6 +138,11 @@ def _asked(sentence: str) -> Iterator[tuple[str, bool]]:
             outright = bool(asks) or len(sentence.split()) <= 4 or not sentence.endswith("?")
             found[kind] = name, outright and not re.search(r"(?i)\b(?:an?|any) ", name)
     yield from found.values()
+    # In "Which password opens it?" a verb ends the name, but "manager" could as well continue it.
+    if subject := not found and re.search(r"(?i)\b(?:which|what)((?: \w+){1,3}) ", sentence):
+        words = subject[1].split()
+        names = (" ".join(words[:count]) for count in range(1, len(words) + 1))
+        yield from ((name, False) for name in names if named(name))
     # The rules above are English. In other languages, any question with the word will do.
     other = re.search(f"(?i){PASSWORD_WORDS}", sentence)
     if other and opens and not found and not re.match(r"(?i)pass(?!wort)", other[0]):
@@ -155,7 +160,7 @@ def _answers(name: str, direct: bool, text: str, start: int, end: int) -> Iterat
     whole = re.fullmatch(
         rf"(?is)\s*(?:(?:sure|ok|okay|yes|yeah|oh)\W+)?(?:i think )?"
         rf"(?P<led>(?:it'?s|it is|that'?s) )?"
-        rf"(?P<value>{QUOTED}|[\w-]++|(?-i:[a-z]++(?: [a-z]++){{3,7}})|\d(?:[ -]?\d){{3,7}})"
+        rf"(?P<value>{QUOTED}|[\w-]++|(?-i:[a-z]++(?: [a-z]++){{2,7}})|\d(?:[ -]?\d){{3,7}})"
         rf"(?(led)(?:[.,]? {_ASIDE}.*)?)\.?\s*",
         reply,
     )

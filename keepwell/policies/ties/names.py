@@ -96,6 +96,8 @@ def secret_type(tie: Tie, text: str) -> str | None:
     if kind == "token" and tie.firm and not fits and " " not in value:
         # People make these up too, but `db-secret` is more often the name of one.
         fits = len(value) >= 6 and _is_chosen(value, quoted) and (quoted or "-" not in value)
+    if kind == "token" and re.fullmatch(r"(?=.*\d)(?=.*[!#%&^])[^\s({\[]{8,}", value):
+        fits = fits or is_unwordlike(value)
     if kind == "key" and not tie.firm:
         fits = fits and len(value) >= 12
     return ("token" if kind == "key" else kind) if fits else None
@@ -114,7 +116,7 @@ def _is_chosen(value: str, quoted: bool) -> bool:
         plain = "password" not in words and not any(
             is_ordinary(word, endings=False) for word in words[len(words[0]) > 4 :]
         )
-        return plain and (quoted or (len(words) > 3 and value.islower()))
+        return plain and (quoted or (len(words) > 2 and value.islower()))
     if quoted:
         return True
     if is_code(value) and not value.isalpha():

@@ -88,7 +88,7 @@ class Eraser:
         plan, version = self._plan(selection, alike)
         with self.service.write(self.access) as store:
             wide = store.widened(selection.ids)
-            if wide.version | store.version != version:
+            if (wide.version, store.version) != version:
                 plan, wide = self._plan_in(store, selection, alike)
             self._require_allowed(plan)
             unknown = [id for id in selection.ids if not plan.holdings.has(id)]
@@ -152,11 +152,11 @@ class Eraser:
             return _SELECTION.validate_json(offered)
         raise InvalidInput("confirm is unknown, used or expired; preview again for a new token")
 
-    def _plan(self, selection: Selection, alike: _Alike) -> tuple[Plan, frozenset[object]]:
+    def _plan(self, selection: Selection, alike: _Alike) -> tuple[Plan, object]:
         """With the version of all that it read."""
         with self.service.read(self.access) as store:
             plan, wide = self._plan_in(store, selection, alike)
-            return plan, wide.version | store.version
+            return plan, (wide.version, store.version)
 
     def _plan_in(self, store: Store, selection: Selection, alike: _Alike) -> tuple[Plan, Store]:
         blocks = () if self.by_person else store.blocks.all()
