@@ -8,7 +8,10 @@ from keepwell.service.forgetting.marks import body_mark, fact_marks
 RELEASED = {
     "I live in Amman": "memory live in amman",
     "The user's psychiatrist is Dr. Okafor.": "memory psychiatrist dr okafor",
-    "Don't run ERR_CONN_4711 in src/app.py, or getUserName()": "memory dont run err_conn_4711 err conn 4711 in src/app.py src app py or getusernam get name",
+    "Don't run ERR_CONN_4711 in src/app.py, or getUserName()": (
+        "memory dont run err_conn_4711 err conn 4711 in src/app.py src app py "
+        "or getusernam get name"
+    ),
     "Søren moved to Łódź; his café is naïve": "memory søren move to łodz his cafe naiv",
     "我的猫叫团子": "memory 我 的 猫 叫 团 子 我的 的猫 猫叫 叫团 团子",
     "Моя кошка — Мурка": "memory моя кошка мурка",

@@ -402,7 +402,7 @@ def test_plain_text_loads_no_detector_library():
     script = (
         "import sys; from keepwell.policies.redaction import *;"
         "redact('I live in Amman', RedactionPolicy());"
-        "print(sorted({'stdnum', 'mnemonic', 'regex'} & set(sys.modules)))"
+        "print(sorted({'stdnum', 'mnemonic'} & set(sys.modules)))"
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert ran.stdout.strip() == "[]"

@@ -39,7 +39,7 @@ def all_that_counts(store):
     """Draws on every store-wide counter."""
     memory, passage = shelve(store, "note")
     store.passages.add_vectors("model", [passage], unit_vectors(1, 8))
-    store.tombstones.add(memory.scope, ["mark"])
+    store.tombstones.add(memory.scope, {"mark": None})
     store.items.erase([memory])
     store.controls.audit("erase", [memory.id])
 

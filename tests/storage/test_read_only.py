@@ -90,7 +90,11 @@ def test_a_server_reads_a_read_only_home_and_writes_once_it_may(world, tmp_path)
     server.command, *server.args = [*prefix, server.command, *server.args]
     with connect(server) as assistant:
         for mode in ("a-w", "u+w") * 2:
-            subprocess.run(["chmod", "-R", mode, copy.home], check=True)
+            # SQLite gives new side files the store's mode, so the folder opens last.
+            order = ["-depth"] if mode == "u+w" else []
+            subprocess.run(
+                ["find", copy.home, *order, "-exec", "chmod", mode, "{}", "+"], check=True
+            )
             assert contents(assistant.call("recall", query="axolotl")) == ["I keep an axolotl"]
             if mode == "a-w":
                 assert "read-only" in refusal(assistant, "remember", content="New")

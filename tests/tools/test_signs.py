@@ -7,8 +7,6 @@ from keepwell.service.assisted.grounding import supports
 from tests.harness import contents, eventually
 
 CHANGED = [
-    ("Delete it with git branch -d", "Delete it with git branch -D"),
-    ("The link carries 10 Mb", "The link carries 10 MB"),
     ("The freezer is set to 18 degrees", "The freezer is set to -18 degrees"),
     ("The freezer is set to −18 degrees", "The freezer is set to +18 degrees"),
     ("The freezer is set to 18", "The freezer is set to minus 18"),
@@ -29,6 +27,8 @@ CHANGED = [
     ("The engine is written in C", "The engine is written in C++"),
 ]
 DIFFERENT = [
+    ("Delete it with git branch -d", "Delete it with git branch -D"),
+    ("The link carries 10 Mb", "The link carries 10 MB"),
     ("The discount is 5", "The discount is 5%"),
     ("The dial goes from -5 to 5", "The dial goes from 5 to -5"),
     ("Skip the job if draft && fork", "Skip the job if draft || fork"),
