@@ -107,6 +107,8 @@ class Files:
             elif not self.path.exists():
                 raise self._missing()
             if self.writable():
+                if self._opening and not self._opening.epoch:
+                    self._opening.close()  # or SQLite would share its read-only mapping of the log
                 with held(self.path, "files"):
                     if not (self._opening and self._is_recorded(self._opening)):
                         self._opening = self._open()
