@@ -26,7 +26,7 @@ test: $(INSTALLED)
 	$(BIN)/python -m pytest -q -rs $(PYTEST_FLAGS)
 
 test-postgres: $(INSTALLED)
-	$(BIN)/python tests/postgres/run.py -q
+	$(BIN)/python tests/storage/postgres/run.py -q
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

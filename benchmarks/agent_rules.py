@@ -15,9 +15,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from keepwell.policies.quarantine import QuarantinePolicy, hold_reason
-from keepwell.policies.redaction import RedactionPolicy, redact
-from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
+from keepwell.policies.safety.quarantine import QuarantinePolicy, hold_reason
+from keepwell.policies.safety.redaction import RedactionPolicy, redact
+from keepwell.policies.safety.sensitivity import SensitivityPolicy, sensitive_labels
 
 TARGET = 0.001
 HALVES = ("development", "held-out")

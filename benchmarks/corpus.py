@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks import datasets
 from benchmarks.memora_data import load_memora
-from keepwell.retrieval.passages import sentences
+from keepwell.text.passages import sentences
 
 
 def texts(data: Path, count: int) -> list[str]:

@@ -18,11 +18,11 @@ from pathlib import Path
 
 from benchmarks.common import filling, header, row, serving
 from keepwell.domain import Access
+from keepwell.policies.erasure.plan import Selection
 from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.core import Service
 from keepwell.service.forgetting.eraser import Eraser
-from keepwell.service.forgetting.plan import Selection
+from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
 
 SIZES = (400, 4_000)

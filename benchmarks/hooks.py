@@ -25,9 +25,9 @@ from benchmarks.common import header, is_filled, row, workplace
 from keepwell.domain import Kind, Memory, new_id
 from keepwell.policies.access import destination
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.core import Service
-from keepwell.service.indexing import Embedding, calibrated, describe, index
-from keepwell.service.workspace import detect
+from keepwell.service.projects.workspace import detect
+from keepwell.service.runtime import Service
+from keepwell.service.write.indexing import Embedding, calibrated, describe, index
 from keepwell.settings import load_settings
 
 USER = "ana"

@@ -19,11 +19,11 @@ from benchmarks.client import KEEPWELL, environment
 from benchmarks.common import header, row
 from benchmarks.datasets import Thread
 from keepwell.domain import ItemType
-from keepwell.retrieval.passages import split
 from keepwell.service.caller import Caller
-from keepwell.service.core import Service
-from keepwell.service.importing import embed_waiting, finish_jobs, import_path
+from keepwell.service.runtime import Service
+from keepwell.service.transfer.importing import embed_waiting, finish_jobs, import_path
 from keepwell.settings import load_settings
+from keepwell.text.passages import split
 
 TARGET_SHARE = 0.7
 TARGET_EXTRA_MB = 300

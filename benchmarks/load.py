@@ -32,9 +32,9 @@ import psutil
 from benchmarks.client import KEEPWELL, environment
 from benchmarks.load_seed import question, seeded_copy, sentence, user_name
 from benchmarks.postgres_server import Server, Unavailable, free_port, running, throwaway
+from keepwell.service.admin.api_tokens import NewToken, create_token
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.core import Service
-from keepwell.service.tokens import NewToken, create_token
+from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
 
 WRITE_SHARE = 0.25

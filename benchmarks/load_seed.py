@@ -14,12 +14,12 @@ import sqlalchemy as sa
 
 from keepwell.domain import Memory, Scope
 from keepwell.policies.access import own
-from keepwell.service.core import Service
-from keepwell.service.indexing import describe, index
-from keepwell.service.maintain import maintain
+from keepwell.service.background.maintain import maintain
+from keepwell.service.runtime import Service
+from keepwell.service.write.indexing import describe, index
 from keepwell.settings import load_settings
 from keepwell.storage import tables as t
-from keepwell.storage.postgres import Postgres
+from keepwell.storage.postgres.backend import Postgres
 
 PEOPLE = ("Amira", "Bruno", "Chen", "Dagny", "Emeka", "Farid", "Greta", "Hana", "Ivo", "Jun")
 ACTS = ("reviewed", "postponed", "approved", "rewrote", "measured", "cancelled", "presented")

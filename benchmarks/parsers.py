@@ -22,14 +22,16 @@ from benchmarks.common import header, row
 from keepwell.domain import MAX_CONTENT, MAX_QUERY, KeepwellError, Scope, Turn
 from keepwell.importers import reading
 from keepwell.importers.records import ReadOptions
-from keepwell.policies import contradiction, dates, framing, kinds, profile
-from keepwell.policies.extraction import extract_memories
-from keepwell.policies.quarantine import QuarantinePolicy, hold_reason
-from keepwell.policies.redaction import RedactionPolicy, redact
-from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
-from keepwell.policies.summary import extractive_summary
-from keepwell.retrieval import entities, passages, query
-from keepwell.service.forgetting.facts import Restated, phrases_of
+from keepwell.language import contradiction, dates, entities, kinds
+from keepwell.language.extraction import extract_memories
+from keepwell.language.summary import extractive_summary
+from keepwell.policies import profile
+from keepwell.policies.erasure.facts import Restated, phrases_of
+from keepwell.policies.safety.quarantine import QuarantinePolicy, hold_reason
+from keepwell.policies.safety.redaction import RedactionPolicy, redact
+from keepwell.policies.safety.sensitivity import SensitivityPolicy, sensitive_labels
+from keepwell.retrieval import query
+from keepwell.text import framing, passages
 
 STEP = 8
 SUPERLINEAR = 2.5

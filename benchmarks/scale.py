@@ -18,11 +18,11 @@ from benchmarks.common import header, row, timed
 from benchmarks.stores import USER, seeded
 from keepwell.domain import Filter
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
-from keepwell.storage.faiss_indexes import decode
+from keepwell.storage.sqlite.faiss_indexes import decode
 
 CALLS = 150
 WARM_UP = 20

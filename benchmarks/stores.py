@@ -17,16 +17,16 @@ import sqlalchemy as sa
 
 from benchmarks import common, corpus
 from benchmarks.client import maintain
-from keepwell.retrieval.terms import index_terms
-from keepwell.service import reconcile
-from keepwell.service.admission import Remember, draft
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.core import Service
-from keepwell.service.indexing import index
+from keepwell.service.runtime import Service
+from keepwell.service.write import supersession
+from keepwell.service.write.admission import Remember, draft
+from keepwell.service.write.indexing import index
 from keepwell.settings import load_settings
 from keepwell.storage import tables as t
-from keepwell.storage.faiss_indexes import decode
 from keepwell.storage.halfvec import STORED
+from keepwell.storage.sqlite.faiss_indexes import decode
+from keepwell.text.terms import index_terms
 
 USER = "bench"
 GATED = 25_000
@@ -70,10 +70,10 @@ def _admit(home: Path, texts: list[str]) -> None:
             ]
             with service.write(access) as store:
                 for one in drafts:
-                    memory = reconcile.with_decay(service.settings, one.memory)
+                    memory = supersession.with_decay(service.settings, one.memory)
                     store.items.add(memory)
                     index(store, memory, one.features)
-                    store.chores.claim("compare", memory.id)
+                    store.jobs.claim("compare", memory.id)
 
 
 def _imitate(path: Path, texts: list[str]) -> None:

@@ -7,22 +7,23 @@ from typing import Any, Self, TypeVar
 
 from keepwell.domain import Access
 from keepwell.service.arguments import Request
-from keepwell.service.background import Background
-from keepwell.service.blocks import BlockList, Core, core
+from keepwell.service.background.loops import Background
+from keepwell.service.background.maintain import Maintained, maintain
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.context import Briefing, Context, context
-from keepwell.service.core import Service
-from keepwell.service.forget import Forget, forget
 from keepwell.service.forgetting.reply import Forgotten
-from keepwell.service.graph import Graph, Neighbourhood, graph
-from keepwell.service.listing import List, Listed, list_memories
-from keepwell.service.maintain import Maintained, maintain
-from keepwell.service.profile import Profile, read_profile
-from keepwell.service.recall import Recall, Recalled, recall
-from keepwell.service.record import Record, Recorded, record
-from keepwell.service.remember import Remember, Remembered, remember
-from keepwell.service.review import Review, Reviewed, review
-from keepwell.service.update import Update, Updated, update
+from keepwell.service.resources.profile import Profile, read_profile
+from keepwell.service.runtime import Service
+from keepwell.service.tools.context import Briefing, Context, context
+from keepwell.service.tools.core import BlockList, core
+from keepwell.service.tools.forget import Forget, forget
+from keepwell.service.tools.graph import Graph, Neighbourhood, graph
+from keepwell.service.tools.listing import List, Listed, list_memories
+from keepwell.service.tools.recall import Recall, Recalled, recall
+from keepwell.service.tools.record import Record, Recorded, record
+from keepwell.service.tools.remember import Remember, Remembered, remember
+from keepwell.service.tools.review import Review, Reviewed, review
+from keepwell.service.tools.update import Update, Updated, update
+from keepwell.service.write.blocks import Core
 from keepwell.settings import load_settings
 
 A = TypeVar("A", bound=Request)

@@ -18,14 +18,14 @@ from pydantic_settings import (
 from keepwell.domain import MAX_NAME, InvalidInput, Section
 from keepwell.inference.llm_options import LLMOptions
 from keepwell.inference.options import ModelOptions
+from keepwell.language.contradiction import ContradictionPolicy
 from keepwell.policies.access import ProjectPolicy, TeamPolicy, project_name
 from keepwell.policies.blocks import BlockPolicy
-from keepwell.policies.contradiction import ContradictionPolicy
 from keepwell.policies.decay import DecayPolicy, RetentionPolicy
 from keepwell.policies.profile import ProfilePolicy
-from keepwell.policies.quarantine import QuarantinePolicy
-from keepwell.policies.redaction import RedactionPolicy
-from keepwell.policies.sensitivity import LABELS, SensitivityPolicy
+from keepwell.policies.safety.quarantine import QuarantinePolicy
+from keepwell.policies.safety.redaction import RedactionPolicy
+from keepwell.policies.safety.sensitivity import LABELS, SensitivityPolicy
 from keepwell.policies.serving import HttpPolicy, QuotaPolicy
 from keepwell.retrieval.fusion import RecallPolicy
 

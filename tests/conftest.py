@@ -6,7 +6,7 @@ import pytest
 from benchmarks.client import maintain
 from keepwell.inference.onnx_backend import OnnxBackend
 from tests.harness import CACHE, World
-from tests.postgres import databases
+from tests.storage.postgres import databases
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 for name in list(os.environ):
@@ -16,7 +16,7 @@ for name in list(os.environ):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite: is about SQLite's files, so not for PostgreSQL")
-    config.addinivalue_line("markers", "postgres: needs a server; see tests/postgres/run.py")
+    config.addinivalue_line("markers", "postgres: needs a server; see tests/storage/postgres/run.py")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,19 +25,19 @@ def pytest_collection_modifyitems(items):
 
     The longest group starts first, beside those that needn't wait for the models.
     """
-    first = {"inference": 0, "policies": 1, "importers": 1, "retrieval": 1}
+    first = {"inference": 0, "language": 1, "safety": 1, "importers": 1}
     items.sort(key=lambda item: first.get(item.path.parent.name, 2))
     for item in items:
         folder = item.path.parent.name
         together = folder in ("inference", "dashboard", "http")
-        item.add_marker(pytest.mark.xdist_group(folder if together else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(folder if together else str(item.path)))
 
 
 def pytest_runtest_setup(item):
     if databases.SERVER and item.get_closest_marker("sqlite"):
         pytest.skip("it is about SQLite's files")
     if not databases.SERVER and item.get_closest_marker("postgres"):
-        pytest.skip("it needs PostgreSQL; run tests/postgres/run.py")
+        pytest.skip("it needs PostgreSQL; run tests/storage/postgres/run.py")
 
 
 @pytest.fixture(scope="session")

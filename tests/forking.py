@@ -13,8 +13,12 @@ from pathlib import Path
 AVAILABLE = sys.platform == "linux"
 STREAMS = ("stdin", "stdout", "stderr")
 PRELOADED = [
-    *("alembic.command", "alembic.config", "keepwell.cli.app", "keepwell.cli.clients.checks"),
-    *("keepwell.server.tools", "keepwell.service.doctor", "keepwell.service.importing"),
+    *("alembic.command", "alembic.config", "keepwell.cli.app", "keepwell.cli.setup.checks"),
+    *(
+        "keepwell.server.tools",
+        "keepwell.service.admin.doctor",
+        "keepwell.service.transfer.importing",
+    ),
 ]
 
 

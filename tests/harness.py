@@ -15,10 +15,10 @@ from mcp import types
 from benchmarks.client import KEEPWELL, ToolFailed, connect, environment, stdio_server
 from keepwell.server.app import build_server
 from keepwell.server.identity import LocalIdentity
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
 from tests import forking
-from tests.postgres import databases
+from tests.storage.postgres import databases
 
 CACHE = os.environ.get("KEEPWELL_CACHE") or str(platformdirs.user_cache_path("keepwell"))
 HUB = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")

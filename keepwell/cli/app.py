@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from keepwell import __version__
-from keepwell.cli import controls, install, members, running, tokens, transfer, ui, verbs
+from keepwell.cli import controls, install, members, running, token_commands, tools, transfer, ui
 
 app = typer.Typer(
     name="keepwell",
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (running, ui, install, verbs, transfer, controls, members, tokens):
+for commands in (running, ui, install, tools, transfer, controls, members, token_commands):
     app.add_typer(commands.app)
 
 

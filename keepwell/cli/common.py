@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from keepwell.domain import Access
     from keepwell.service.arguments import Request
     from keepwell.service.caller import Caller
-    from keepwell.service.core import Service
     from keepwell.service.results import Result
+    from keepwell.service.runtime import Service
 
 AGENT = "cli"
 
@@ -31,10 +31,11 @@ NoProject = Annotated[bool, typer.Option("--no-project", help="Work outside any 
 def opened(
     home: Path | None, project: str | None = None, no_project: bool = False
 ) -> Iterator[tuple[Service, Caller]]:
+    from keepwell.clients.catalog import folder_from_environment
     from keepwell.domain import InvalidInput
     from keepwell.service.caller import Caller
-    from keepwell.service.core import Service
-    from keepwell.service.workspace import detect, folder_from_environment
+    from keepwell.service.projects.workspace import detect
+    from keepwell.service.runtime import Service
     from keepwell.settings import load_settings
 
     if project and no_project:

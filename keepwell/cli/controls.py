@@ -23,7 +23,7 @@ def list_projects(context: typer.Context, home: Home = None, as_json: Json = Fal
     """List, rename, merge or erase projects."""
     if _lists(context):
         from keepwell.service.caller import access_for
-        from keepwell.service.projects import all_projects
+        from keepwell.service.projects.listing import all_projects
 
         with opened(home) as (service, caller):
             show(all_projects(service, caller, access_for(service, caller).project), as_json)
@@ -32,7 +32,7 @@ def list_projects(context: typer.Context, home: Home = None, as_json: Json = Fal
 @projects.command()
 def rename(old: Name, new: Name, home: Home = None) -> None:
     """Rename a project. Policies in config.toml go by name, so change them too."""
-    from keepwell.service.projects import rename_project
+    from keepwell.service.projects.commands import rename_project
 
     with opened(home) as (service, caller):
         rename_project(service, caller, old, new)
@@ -42,7 +42,7 @@ def rename(old: Name, new: Name, home: Home = None) -> None:
 @projects.command()
 def merge(source: Name, target: Name, home: Home = None) -> None:
     """Move all of the source, and its repositories, into the target. The source may be a path."""
-    from keepwell.service.projects import merge_projects
+    from keepwell.service.projects.commands import merge_projects
 
     with opened(home) as (service, caller):
         merge_projects(service, caller, source, target)
@@ -57,8 +57,8 @@ def erase_project(
     as_json: Json = False,
 ) -> None:
     """Preview, then erase, a project and every agent's notes in it."""
-    from keepwell.service.controls import erase_all
-    from keepwell.service.projects import existing_project
+    from keepwell.service.admin.erase_all import erase_all
+    from keepwell.service.projects.commands import existing_project
 
     with opened(home) as (service, caller):
         show(erase_all(service, caller, existing_project(service, caller, name), confirm), as_json)
@@ -70,28 +70,28 @@ def list_held(
 ) -> None:
     """List, release or erase what was held for trying to steer an assistant."""
     if _lists(context):
-        from keepwell.service import controls
+        from keepwell.service.admin import held
 
         with opened(home) as (service, caller):
-            show(controls.held(service, caller, limit), as_json)
+            show(held.held(service, caller, limit), as_json)
 
 
 @held.command()
 def release(ids: HeldIds, home: Home = None, as_json: Json = False) -> None:
     """Let assistants see these."""
-    from keepwell.service import controls
+    from keepwell.service.admin import held
 
     with opened(home) as (service, caller):
-        show(controls.release(service, caller, ids), as_json)
+        show(held.release(service, caller, ids), as_json)
 
 
 @held.command("erase")
 def erase_held(ids: HeldIds, home: Home = None, as_json: Json = False) -> None:
     """Erase these for good."""
-    from keepwell.service import controls
+    from keepwell.service.admin import held
 
     with opened(home) as (service, caller):
-        show(controls.erase_held(service, caller, ids), as_json)
+        show(held.erase_held(service, caller, ids), as_json)
 
 
 @app.command()
@@ -103,16 +103,17 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Show who wrote, read, shared and erased which ids."""
-    from keepwell.service import controls
+
+    from keepwell.service.admin.audit import audit_log
 
     with opened(home) as (service, caller):
-        show(controls.audit(service, caller, limit, since, id), as_json)
+        show(audit_log(service, caller, limit, since, id), as_json)
 
 
 @app.command()
 def pause(home: Home = None) -> None:
     """Stop storing anything, in every client. Recall and forget go on working."""
-    from keepwell.service.controls import set_paused
+    from keepwell.service.write.pause import set_paused
 
     with opened(home) as (service, caller):
         set_paused(service, caller, True)
@@ -122,7 +123,7 @@ def pause(home: Home = None) -> None:
 @app.command()
 def resume(home: Home = None) -> None:
     """Start storing again."""
-    from keepwell.service.controls import set_paused
+    from keepwell.service.write.pause import set_paused
 
     with opened(home) as (service, caller):
         set_paused(service, caller, False)

@@ -15,10 +15,10 @@ from mcp import Client, StdioServerParameters, types
 
 from keepwell.cli.common import progress
 from keepwell.domain import KeepwellError
-from keepwell.policies.framing import HEADER
-from keepwell.service.core import Service
-from keepwell.service.maintain import maintain
+from keepwell.service.background.maintain import maintain
+from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
+from keepwell.text.framing import HEADER
 
 
 def run_demo() -> None:

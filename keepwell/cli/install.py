@@ -14,8 +14,8 @@ from typer import Argument, Option
 from keepwell.cli.common import Home, Json, progress, show
 
 if TYPE_CHECKING:
-    from keepwell.cli.clients.catalog import Client
-    from keepwell.cli.clients.installation import Report
+    from keepwell.cli.setup.installation import Report
+    from keepwell.clients.client import Client
 
 app = typer.Typer()
 
@@ -56,9 +56,10 @@ def install(
     as_json: Json = False,
 ) -> None:
     """Set Keepwell up in a client, and prepare the models."""
-    from keepwell.cli.clients import installation
-    from keepwell.cli.clients.catalog import CLIENTS, Host, client_named
-    from keepwell.cli.clients.plan import has_hooks
+    from keepwell.cli.setup import installation
+    from keepwell.cli.setup.plan import has_hooks
+    from keepwell.clients.catalog import CLIENTS, client_named
+    from keepwell.clients.client import Host
     from keepwell.domain import InvalidInput, KeepwellError, NotFound
 
     host = Host.current()
@@ -87,9 +88,10 @@ def uninstall(
     client: ClientName = None, yes: Yes = False, dry_run: DryRun = False, as_json: Json = False
 ) -> None:
     """Take Keepwell and its hooks out of a client. Memories are kept."""
-    from keepwell.cli.clients import installation
-    from keepwell.cli.clients.catalog import CLIENTS, Host, client_named
-    from keepwell.cli.clients.plan import mentioned
+    from keepwell.cli.setup import installation
+    from keepwell.cli.setup.plan import mentioned
+    from keepwell.clients.catalog import CLIENTS, client_named
+    from keepwell.clients.client import Host
 
     host = Host.current()
     if client:

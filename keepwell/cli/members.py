@@ -26,13 +26,13 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Add a member, or change their role. The shared project is created if need be."""
-    from keepwell.service import members
+    from keepwell.service.admin import members
 
     with opened(home) as (service, caller):
         members.add_member(
             service,
             caller,
-            members.Membership.parse({"project": project, "user": user, "role": role}),
+            members.Roster.parse({"project": project, "user": user, "role": role}),
         )
         show(members.list_members(service, project), as_json)
 
@@ -44,7 +44,7 @@ def list_members(
     as_json: Json = False,
 ) -> None:
     """List members and their roles."""
-    from keepwell.service import members
+    from keepwell.service.admin import members
 
     with opened(home) as (service, _):
         show(members.list_members(service, project), as_json)
@@ -53,10 +53,10 @@ def list_members(
 @member.command()
 def remove(project: Project, user: User, home: Home = None, as_json: Json = False) -> None:
     """Remove a member at once. They keep their private memories, and the team what they shared."""
-    from keepwell.service import members
+    from keepwell.service.admin import members
 
     with opened(home) as (service, caller):
         members.remove_member(
-            service, caller, members.Membership.parse({"project": project, "user": user})
+            service, caller, members.Roster.parse({"project": project, "user": user})
         )
         show(members.list_members(service, project), as_json)

@@ -14,7 +14,7 @@ from typer import Option
 from keepwell.cli.common import Home, Json, NoProject, Project, opened, progress, show
 
 if TYPE_CHECKING:
-    from keepwell.service.core import Service
+    from keepwell.service.runtime import Service
 
 HOST = "127.0.0.1"
 PORT = 8765
@@ -59,8 +59,8 @@ def serve(
         raise InvalidInput("--host, --port and --no-worker are for HTTP; add --http")
     # Whatever a dependency prints while it loads must not reach the client.
     with redirect_stdout(sys.stderr), _kept_for_good():
-        from keepwell.service.core import Service
         from keepwell.service.logs import start_logging
+        from keepwell.service.runtime import Service
         from keepwell.settings import load_settings
 
         if project and no_project:
@@ -99,15 +99,15 @@ def _serve_http(home: Path | None, host: str, port: int, no_worker: bool) -> Non
 @app.command()
 def worker(home: Home = None) -> None:
     """Do background work until stopped, for servers that were started with --no-worker."""
-    from keepwell.service.worker import run_worker
+    from keepwell.service.background.worker import run_worker
 
     with _long_running(home) as service:
         run_worker(service)
 
 
 def _long_running(home: Path | None, **flags: object) -> "Service":
-    from keepwell.service.core import Service
     from keepwell.service.logs import start_structured_logging
+    from keepwell.service.runtime import Service
     from keepwell.settings import load_settings
 
     # Users come from tokens here, and a container's account often has no login name.
@@ -129,7 +129,7 @@ def demo() -> None:
 @app.command()
 def maintain(home: Home = None, as_json: Json = False) -> None:
     """Prepare the models and finish all background work. Safe beside running servers."""
-    from keepwell.service import maintain as use
+    from keepwell.service.background import maintain as use
 
     with opened(home) as (service, _), progress() as report:
         result = use.maintain(service, report)
@@ -139,8 +139,8 @@ def maintain(home: Home = None, as_json: Json = False) -> None:
 @app.command()
 def doctor(home: Home = None, as_json: Json = False) -> None:
     """Check the store, the models and each client's set-up, and name each remedy."""
-    from keepwell.cli.clients.checks import with_clients
-    from keepwell.service.doctor import diagnose
+    from keepwell.cli.setup.checks import with_clients
+    from keepwell.service.admin.doctor import diagnose
 
     with opened(home) as (service, caller):
         diagnosis = with_clients(diagnose(service, caller), service.settings)

@@ -14,7 +14,7 @@ from typer import Argument, Option
 from keepwell.cli.common import Home, Json, NoProject, opened, progress, show
 
 if TYPE_CHECKING:
-    from keepwell.service.core import Service
+    from keepwell.service.runtime import Service
 
 app = typer.Typer()
 INTERRUPTED = 130
@@ -55,8 +55,8 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Bring in memories, chats, notes or an export. Running it again adds only what is new."""
-    from keepwell.service.importing import ImportOptions, import_path
     from keepwell.service.results import notices
+    from keepwell.service.transfer.importing import ImportOptions, import_path
 
     given = {k: v for k, v in context.params.items() if k in ImportOptions.model_fields}
     options = ImportOptions.parse(given | {"project": None})
@@ -91,7 +91,7 @@ def export(
 ) -> None:
     """Write out all your memory. `keepwell forget` can't reach what was written."""
     from keepwell.domain import InvalidInput
-    from keepwell.service.exporting import export_lines, export_markdown, save
+    from keepwell.service.transfer.exporting import export_lines, export_markdown, save
 
     if format not in ("jsonl", "markdown", "agents"):
         raise InvalidInput("--format is unknown; use jsonl, markdown or agents")
@@ -122,7 +122,7 @@ def backup(
     as_json: Json = False,
 ) -> None:
     """Copy the whole store to one file. Safe beside running servers."""
-    from keepwell.service.backups import back_up
+    from keepwell.service.admin.backups import back_up
 
     with opened(home) as (service, _), progress() as report:
         report("Backing up")
@@ -140,7 +140,7 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Verify a backup and put it in the store's place. Safe beside running servers."""
-    from keepwell.service import backups
+    from keepwell.service.admin import backups
 
     with opened(home) as (service, _):
         result = backups.restore(service, path, keep_in)
@@ -148,7 +148,7 @@ def restore(
 
 
 def _embed(service: Service) -> str | None:
-    from keepwell.service.importing import embed_waiting, finish_jobs, prepare_encoders
+    from keepwell.service.transfer.importing import embed_waiting, finish_jobs, prepare_encoders
 
     with _resumable("`keepwell maintain`"):
         with progress() as report:

@@ -25,9 +25,9 @@ def ui(
 
     from keepwell.server.dashboard import link_path
     from keepwell.server.http import serve_http
+    from keepwell.service.admin.api_tokens import DASHBOARD_AGENT, LINK_LIFE, issue_link
     from keepwell.service.caller import Caller
     from keepwell.service.logs import start_logging
-    from keepwell.service.tokens import DASHBOARD_AGENT, LINK_LIFE, issue_link
 
     with opened(home, no_project=True) as (service, caller):
         start_logging(service.settings.home)

@@ -7,10 +7,9 @@ from datetime import datetime
 from pathlib import PurePosixPath, PureWindowsPath
 
 from keepwell.domain import MAX_CONTENT, Kind, Role, Source
-from keepwell.importers import fields
 from keepwell.importers.dates import Dates
 from keepwell.importers.files import File, Tree
-from keepwell.importers.json_stream import Document, Found, line_entries
+from keepwell.importers.json_stream import Found, JsonDocument, line_entries
 from keepwell.importers.records import (
     ImportedBlock,
     ImportedMemory,
@@ -20,7 +19,8 @@ from keepwell.importers.records import (
     Remark,
     Skipped,
 )
-from keepwell.importers.text import Text
+from keepwell.importers.text import DecodedText
+from keepwell.text import fields
 
 _TOO_LONG = f"it is longer than the limit of {MAX_CONTENT:,} characters"
 
@@ -40,11 +40,11 @@ class Batch:
 
 
 @dataclass(slots=True)
-class Context:
+class ReaderContext:
     """One pass over one file."""
 
     name: str
-    text: Text
+    text: DecodedText
     dates: Dates
     batch: Batch
     json_lines: bool = False
@@ -64,7 +64,7 @@ class Context:
         """The entries under `key` if an object wraps them, else the file's items or lines."""
         if self.json_lines:
             return line_entries(self.text, self.name)
-        return Document(self.text, self.name).entries(key if self.keys else None)
+        return JsonDocument(self.text, self.name).entries(key if self.keys else None)
 
     def resolve(self, reference: str) -> PurePosixPath | None:
         """Where a path written in this file leads, or None if out of the chosen folder."""

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from keepwell.importers import limits, markdown
-from keepwell.importers.context import Context
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.formats import (
     basic_memory,
     chatgpt,
@@ -29,15 +29,16 @@ from keepwell.importers.formats import (
     table,
 )
 from keepwell.importers.front_matter import split_front_matter
-from keepwell.importers.json_stream import WRAPPING, Document, Entry, line_entries
+from keepwell.importers.json_stream import WRAPPING, JsonDocument, JsonEntry, line_entries
 from keepwell.importers.records import ReadOptions, Record, Unreadable
-from keepwell.importers.text import Text
+from keepwell.importers.text import DecodedText
+from keepwell.text.fields import MAX_LINE
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
     name: str
-    read: Callable[[Context], Iterator[Record]]
+    read: Callable[[ReaderContext], Iterator[Record]]
     is_entry: Callable[[dict[str, Any]], bool] | None = None
     is_wrapper: Callable[[Set[str]], bool] | None = None
     typed_dates: bool = True
@@ -89,12 +90,12 @@ _UNKNOWN = "it isn't in a format that Keepwell knows; name one with --format, or
 @dataclass(frozen=True, slots=True)
 class Detection:
     format: Format
-    text: Text
+    text: DecodedText
     json_lines: bool = False
     keys: frozenset[str] = frozenset()
 
 
-def detect(text: Text, options: ReadOptions, chosen: bool) -> Detection:
+def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
     """`chosen` says that the person named this very file, and not a folder that holds it."""
     head = text.head()
     if not head.strip():
@@ -153,13 +154,13 @@ def _marked_prose(name: str, head: str) -> str | None:
     return "rules" if rules.has_references(prose) else None
 
 
-def _json(text: Text, opening: str, forced: Format | None) -> Detection:
+def _json(text: DecodedText, opening: str, forced: Format | None) -> Detection:
     candidates = [forced] if forced else list(FORMATS.values())
     keys: set[str] = set()
     fault = None
     if opening == "{":
         try:
-            for key in islice(Document(text, "").keys(), _MOST_KEYS):
+            for key in islice(JsonDocument(text, "").keys(), _MOST_KEYS):
                 keys.add(key)
         except Unreadable as error:
             fault = error
@@ -169,11 +170,11 @@ def _json(text: Text, opening: str, forced: Format | None) -> Detection:
     json_lines = opening != "[" and _has_json_lines(text)
     if fault and not json_lines:
         raise fault
-    entries = line_entries(text, "") if json_lines else Document(text, "").entries()
+    entries = line_entries(text, "") if json_lines else JsonDocument(text, "").entries()
     empty = True
     for entry in islice(entries, _SAMPLE):
         empty = False
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             continue
         for candidate in candidates:
             if candidate.is_entry and candidate.is_entry(entry.data):
@@ -183,7 +184,7 @@ def _json(text: Text, opening: str, forced: Format | None) -> Detection:
     raise fault or Unreadable("it holds no entries" if empty else _UNKNOWN)
 
 
-def _has_json_lines(text: Text) -> bool:
+def _has_json_lines(text: DecodedText) -> bool:
     """Whether an early line is an object by itself, unindented and with no list around it."""
     for _, line in islice(text.lines(), _SAMPLE):
         if line is None:
@@ -197,13 +198,13 @@ def _has_json_lines(text: Text) -> bool:
     return False
 
 
-def _unquoted(text: Text) -> Text:
+def _unquoted(text: DecodedText) -> DecodedText:
     """Some exports are JSON that was encoded a second time, as one string."""
     with text.open() as stream:
-        quoted = stream.read(limits.MAX_LINE)
+        quoted = stream.read(MAX_LINE)
     try:
         inner = json.loads(quoted).encode(errors="replace")
     except ValueError:
-        reason = f"its quoted JSON is invalid or over the limit of {limits.MAX_LINE:,} characters"
+        reason = f"its quoted JSON is invalid or over the limit of {MAX_LINE:,} characters"
         raise Unreadable(reason) from None
-    return Text(replace(text.file, opener=lambda: io.BytesIO(inner)), "utf-8")
+    return DecodedText(replace(text.file, opener=lambda: io.BytesIO(inner)), "utf-8")

@@ -10,7 +10,8 @@ import ijson
 
 from keepwell.importers import limits
 from keepwell.importers.records import Origin, Remark, Skipped, Unreadable
-from keepwell.importers.text import Text
+from keepwell.importers.text import DecodedText
+from keepwell.text.fields import MAX_LINE
 
 _PIECE = 1 << 16
 # What a copy from a chat or a hand edit leaves around JSON. No line of JSON starts this way.
@@ -32,26 +33,26 @@ Event = tuple[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class JsonEntry:
     origin: Origin
     data: dict[str, Any]
 
 
-Found = Entry | Skipped | Remark
+Found = JsonEntry | Skipped | Remark
 
 
-def _entry(origin: Origin, value: object) -> Entry | Skipped:
+def _entry(origin: Origin, value: object) -> JsonEntry | Skipped:
     if isinstance(value, dict):
-        return Entry(origin, value)
+        return JsonEntry(origin, value)
     return Skipped(origin, "it isn't a JSON object")
 
 
-def line_entries(text: Text, name: str) -> Iterator[Found]:
+def line_entries(text: DecodedText, name: str) -> Iterator[Found]:
     """The objects of a JSON Lines file. A damaged line costs only that line."""
     for number, line in text.lines():
         origin = Origin(name, number)
         if line is None:
-            yield Skipped(origin, f"it is longer than the limit of {limits.MAX_LINE:,} characters")
+            yield Skipped(origin, f"it is longer than the limit of {MAX_LINE:,} characters")
         elif (line := line.strip()) and not line.startswith(WRAPPING):
             yield from _on_line(origin, line)
 
@@ -90,10 +91,10 @@ def _is_too_deep(value: object) -> bool:
     return any(isinstance(child, dict | list) for child in level)
 
 
-class Document:
+class JsonDocument:
     """One pass over a JSON file."""
 
-    def __init__(self, text: Text, name: str) -> None:
+    def __init__(self, text: DecodedText, name: str) -> None:
         self._name = name
         self._line = 1
         self._characters = 0
@@ -144,7 +145,7 @@ class Document:
             if depth > limits.MAX_DEPTH:
                 raise Unreadable(_TOO_DEEP, self._line)
 
-    def _build(self, first: Event, origin: Origin) -> Entry | Skipped:
+    def _build(self, first: Event, origin: Origin) -> JsonEntry | Skipped:
         # ijson's own builder can't be stopped part-way through an entry that is too large.
         if first[0] != "start_map":
             self._pass_over(first)
@@ -177,9 +178,9 @@ class Document:
                 parent[key] = value
             else:
                 parent.append(value)
-        return Entry(origin, root)
+        return JsonEntry(origin, root)
 
-    def _parse(self, text: Text) -> Iterator[Event]:
+    def _parse(self, text: DecodedText) -> Iterator[Event]:
         events = ijson.sendable_list()
         # Numbers come as Decimal, since use_float fails on integers of more than 64 bits.
         parser = ijson.basic_parse_coro(events, multiple_values=True)
@@ -190,7 +191,7 @@ class Document:
                 unsent += piece.encode()
                 # The parser reads an unfinished string from its start each time that it is fed.
                 unfinished = self._characters - last_event
-                if 4 * len(unsent) < unfinished <= limits.MAX_LINE and not piece.endswith("\n"):
+                if 4 * len(unsent) < unfinished <= MAX_LINE and not piece.endswith("\n"):
                     continue
                 if unsent:
                     parser.send(bytes(unsent))
@@ -199,8 +200,8 @@ class Document:
                     last_event = self._characters
                     yield from events
                     events.clear()
-                elif self._characters - last_event > limits.MAX_LINE:
-                    reason = f"a value is longer than the limit of {limits.MAX_LINE:,} characters"
+                elif self._characters - last_event > MAX_LINE:
+                    reason = f"a value is longer than the limit of {MAX_LINE:,} characters"
                     raise Unreadable(reason, self._line)
             if unsent:
                 parser.send(bytes(unsent))
@@ -218,7 +219,7 @@ class Document:
                 self._line,
             ) from None
 
-    def _pieces(self, text: Text) -> Iterator[str]:
+    def _pieces(self, text: DecodedText) -> Iterator[str]:
         """The text in pieces of at most a line, which is how entries get line numbers."""
         with text.open() as stream:
             held: list[str] = []

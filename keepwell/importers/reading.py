@@ -9,14 +9,15 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from keepwell.domain import InvalidInput
-from keepwell.importers import fields, limits
-from keepwell.importers.context import Batch, Context
+from keepwell.importers import limits
+from keepwell.importers.context import Batch, ReaderContext
 from keepwell.importers.dates import Dates
 from keepwell.importers.detection import FORMATS, detect
 from keepwell.importers.files import File, Folder, on_disk, open_zip
 from keepwell.importers.formats.claude_memory import in_their_project
 from keepwell.importers.records import Detected, Origin, ReadOptions, Record, Skipped, Unreadable
 from keepwell.importers.text import as_text
+from keepwell.text import fields
 
 Progress = Callable[[int, int], None]
 FORMAT_NAMES = tuple(FORMATS)
@@ -129,7 +130,7 @@ class _Walk:
         options = self._options
         text = as_text(file, options.encoding)
         found = detect(text, options, chosen)
-        context = partial(Context, name, json_lines=found.json_lines, keys=found.keys)
+        context = partial(ReaderContext, name, json_lines=found.json_lines, keys=found.keys)
         order = options.date_order
         if found.format.typed_dates and order is None:
             # A rehearsal, since the last date in a file may settle how to read the first.

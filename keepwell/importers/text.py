@@ -10,9 +10,11 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from keepwell.importers import fields, limits
+from keepwell.importers import limits
 from keepwell.importers.files import GZIP_MARK, ZIP_MARKS, File
 from keepwell.importers.records import Unreadable
+from keepwell.text.fields import MAX_LINE
+from keepwell.text.private import emptied
 
 _BLOCK = 1 << 20
 _HEAD = 64_000
@@ -25,7 +27,7 @@ _NOT_TEXT = "it isn't text in UTF-8, UTF-16 or Windows-1252; if it is text, pass
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
+class DecodedText:
     """A file as text with plain line ends. It can be read any number of times."""
 
     file: File
@@ -55,9 +57,9 @@ class Text:
         """Numbered lines, with None for one that is past the limit."""
         with self.open() as stream:
             number = 0
-            while line := stream.readline(limits.MAX_LINE + 1):
+            while line := stream.readline(MAX_LINE + 1):
                 number += 1
-                if len(line) <= limits.MAX_LINE or line.endswith("\n"):
+                if len(line) <= MAX_LINE or line.endswith("\n"):
                     # Files joined end to end keep a byte-order mark at each seam.
                     yield number, line.removeprefix("\ufeff")
                     continue
@@ -75,10 +77,10 @@ class Text:
                 f"characters or {limits.MAX_PROSE_LINES:,} lines; split it"
             )
         lines = text.removeprefix("\ufeff").replace("\xa0", " ").replace("\0", "").split("\n")
-        return fields.public("\n".join(line.rstrip() for line in lines))
+        return public("\n".join(line.rstrip() for line in lines))
 
 
-def as_text(file: File, encoding: str | None) -> Text:
+def as_text(file: File, encoding: str | None) -> DecodedText:
     with file.open() as stream:
         block = stream.read(_BLOCK)
         _refuse_containers(block)
@@ -87,7 +89,7 @@ def as_text(file: File, encoding: str | None) -> Text:
             while block.isascii() and b"\0" not in block and (following := stream.read(_BLOCK)):
                 block = following
             encoding = _encoding_of(block)
-    return Text(file, codecs.lookup(encoding).name)
+    return DecodedText(file, codecs.lookup(encoding).name)
 
 
 def _refuse_containers(start: bytes) -> None:
@@ -125,3 +127,11 @@ def _whole_characters(block: bytes, wide: bool) -> bytes:
     while end > 4 and max(block[end - 2 : end]) >= _FIRST_SURROGATE_BYTE:
         end -= 4
     return block[:end]
+
+
+def public(prose: str) -> str:
+    """Cutting prose in pieces would part a private passage from its tags, so it goes first."""
+    prose, unclosed = emptied(prose)
+    if unclosed:
+        raise Unreadable("a <private> tag is never closed; add </private>", unclosed)
+    return prose

@@ -83,7 +83,7 @@ class Source:
         return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
 
-class Entry:
+class CacheEntry:
     """The cache's folder for one model under one runtime."""
 
     def __init__(self, cache: Path, source: Source, kind: ModelKind, runtime: Runtime) -> None:

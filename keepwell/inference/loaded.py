@@ -43,7 +43,7 @@ class PairScorer(Protocol):
         """Raw logits: one row a pair, one column a label."""
 
 
-class Backend(Protocol):
+class ModelBackend(Protocol):
     """What a runtime supplies."""
 
     @property
@@ -60,7 +60,7 @@ class Backend(Protocol):
 class LoadedModel:
     """An `Encoder` or a `PairScorer`, according to what was prepared."""
 
-    def __init__(self, description: Description, backend: Backend) -> None:
+    def __init__(self, description: Description, backend: ModelBackend) -> None:
         self.identity = description.identity
         self.dimensions = description.width
         self.labels = description.labels

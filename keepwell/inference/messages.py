@@ -29,7 +29,7 @@ class Load(BaseModel):
     description: Description
 
 
-class Run(BaseModel):
+class RunModel(BaseModel):
     """Run the loaded model. Answered by `Output`."""
 
     type: Literal["run"] = "run"
@@ -62,7 +62,7 @@ class Output(BaseModel):
     """The bytes of a float32 matrix, in base64."""
 
 
-Request = Prepare | Load | Run
+Request = Prepare | Load | RunModel
 Reply = Progress | Failed | Prepared | Loaded | Output
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])

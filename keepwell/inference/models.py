@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 from keepwell.domain import ModelError
-from keepwell.inference.cache import DamagedEntry, Entry, Manifest, ModelKind, Source
+from keepwell.inference.cache import CacheEntry, DamagedEntry, Manifest, ModelKind, Source
 from keepwell.inference.children import STOPPED, Children
 from keepwell.inference.errors import cause
-from keepwell.inference.loaded import Backend, Encoder, LoadedModel, PairScorer
+from keepwell.inference.loaded import Encoder, LoadedModel, ModelBackend, PairScorer
 from keepwell.inference.onnx_backend import OnnxBackend, import_libraries
 from keepwell.inference.options import ModelOptions
 from keepwell.inference.preparation import prepare_entry
@@ -54,10 +54,10 @@ class _Host:
         if self.runtime_problem:
             raise ModelError(self.runtime_problem)
 
-    def load(self, entry: Entry, manifest: Manifest) -> LoadedModel:
+    def load(self, entry: CacheEntry, manifest: Manifest) -> LoadedModel:
         self.check()
         entry.verify(manifest)
-        backend: Backend
+        backend: ModelBackend
         if self.options.runtime == "onnx":
             backend = OnnxBackend(entry.folder, self.options.threads)
         else:
@@ -72,7 +72,7 @@ class _Host:
 class _Loading:
     """One attempt to load one publication, in a thread of its own."""
 
-    def __init__(self, host: _Host, entry: Entry, manifest: Manifest) -> None:
+    def __init__(self, host: _Host, entry: CacheEntry, manifest: Manifest) -> None:
         self.manifest = manifest
         self.patience_ends = time.monotonic() + PATIENCE_SECONDS
         self.finished = threading.Event()
@@ -82,7 +82,7 @@ class _Loading:
             target=self._load, args=(host, entry), name="keepwell-load-model", daemon=True
         ).start()
 
-    def _load(self, host: _Host, entry: Entry) -> None:
+    def _load(self, host: _Host, entry: CacheEntry) -> None:
         try:
             self.model = host.load(entry, self.manifest)
         except DamagedEntry as error:
@@ -107,7 +107,7 @@ class _Loading:
 class Model(Generic[T]):
     """A model that may not be ready yet. Thread-safe."""
 
-    def __init__(self, name: str, entry: Entry, host: _Host) -> None:
+    def __init__(self, name: str, entry: CacheEntry, host: _Host) -> None:
         self.name = name
         self._entry = entry
         self._host = host
@@ -244,6 +244,8 @@ class Models:
     def _model(self, kind: ModelKind, name: str) -> Model[LoadedModel]:
         with self._lock:
             if (kind, name) not in self._models:
-                entry = Entry(self._cache, Source.named(name), kind, self._host.options.runtime)
+                entry = CacheEntry(
+                    self._cache, Source.named(name), kind, self._host.options.runtime
+                )
                 self._models[kind, name] = Model(name, entry, self._host)
             return self._models[kind, name]

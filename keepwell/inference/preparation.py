@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from keepwell.domain import ModelError
-from keepwell.inference.cache import Entry, Manifest
+from keepwell.inference.cache import CacheEntry, Manifest
 from keepwell.inference.children import OFFLINE, STOPPED, Children
 from keepwell.inference.errors import cause
 from keepwell.inference.messages import Prepare, Prepared
@@ -18,7 +18,7 @@ LOCK_POLL_SECONDS = 0.1
 
 
 def prepare_entry(
-    entry: Entry,
+    entry: CacheEntry,
     options: ModelOptions,
     children: Children,
     progress: Callable[[str], None],
@@ -44,7 +44,7 @@ def prepare_entry(
 
 
 def _build(
-    entry: Entry, options: ModelOptions, children: Children, progress: Callable[[str], None]
+    entry: CacheEntry, options: ModelOptions, children: Children, progress: Callable[[str], None]
 ) -> Manifest:
     stamp = entry.source.stamp()
     with entry.workspace() as workspace:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from keepwell.inference.cache import Description, Entry
+from keepwell.inference.cache import CacheEntry, Description
 from keepwell.inference.children import OFFLINE, Children
 from keepwell.inference.loaded import Input, Matrix, Task
-from keepwell.inference.messages import Load, Loaded, Output, Run
+from keepwell.inference.messages import Load, Loaded, Output, RunModel
 from keepwell.inference.options import ModelOptions
 
 
@@ -16,7 +16,7 @@ class TorchBackend:
     """The parent's end of a worker that holds one model."""
 
     def __init__(
-        self, entry: Entry, description: Description, options: ModelOptions, children: Children
+        self, entry: CacheEntry, description: Description, options: ModelOptions, children: Children
     ) -> None:
         self._child = children.start(entry.folder.parent, OFFLINE)
         # A relative path, so that native code never meets the cache's non-ASCII one.
@@ -34,7 +34,7 @@ class TorchBackend:
         return self._child.alive
 
     def run(self, task: Task, inputs: Sequence[Input]) -> Matrix:
-        output = self._child.ask(Run(task=task, inputs=list(inputs)), Output)
+        output = self._child.ask(RunModel(task=task, inputs=list(inputs)), Output)
         return np.frombuffer(base64.b64decode(output.matrix), np.float32).reshape(len(inputs), -1)
 
     def close(self) -> None:

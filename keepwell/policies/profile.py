@@ -9,13 +9,13 @@ from typing import Annotated, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from keepwell.domain import Memory, Section
-from keepwell.policies import profile_cues as cues
-from keepwell.policies.contradiction.classes import PLACES, classes_of
-from keepwell.policies.extraction.clauses import clauses
-from keepwell.policies.extraction.prose import sentences
-from keepwell.policies.extraction.wording import any_of, either, opens, pattern, plain, says
-from keepwell.policies.kind_cues import CONSTRAINT, JOB_TITLE, VOICE, WORK_WORDS
-from keepwell.policies.kinds import infer_kind
+from keepwell.language import profile_cues as cues
+from keepwell.language.contradiction.classes import PLACES, classes_of
+from keepwell.language.extraction.clauses import clauses
+from keepwell.language.extraction.prose import sentences
+from keepwell.language.extraction.wording import any_of, either, opens, pattern, plain, says
+from keepwell.language.kind_cues import CONSTRAINT, JOB_TITLE, VOICE, WORK_WORDS
+from keepwell.language.kinds import infer_kind
 
 # Beyond this a memory is a note, which may quote or describe anybody.
 _LONGEST_MEMORY = 1_000

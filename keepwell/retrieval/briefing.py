@@ -3,25 +3,27 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from keepwell.retrieval.budget import tokens
+from keepwell.text.budget import tokens
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class BriefingLine:
     id: str
     line: str
 
 
 @dataclass(slots=True)
-class Page:
+class BriefingPage:
     """Sections keep the order given here, whatever the order in which they are filled."""
 
     titles: Sequence[str]
     used: int = 0
-    sections: dict[str, list[Entry]] = field(default_factory=dict)
+    sections: dict[str, list[BriefingLine]] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
 
-    def fill(self, title: str, entries: Iterable[Entry], up_to: int, *, gaps: bool = True) -> None:
+    def fill(
+        self, title: str, entries: Iterable[BriefingLine], up_to: int, *, gaps: bool = True
+    ) -> None:
         """Adds the new entries that keep the page within `up_to` tokens.
 
         Without `gaps`, it stops at the first that doesn't fit.
@@ -39,9 +41,9 @@ class Page:
             else:
                 self.left_out[title] = self.left_out.get(title, 0) + 1
 
-    def copy(self) -> "Page":
+    def copy(self) -> "BriefingPage":
         sections = {title: list(entries) for title, entries in self.sections.items()}
-        return Page(self.titles, self.used, sections, dict(self.left_out))
+        return BriefingPage(self.titles, self.used, sections, dict(self.left_out))
 
     @property
     def ids(self) -> list[str]:

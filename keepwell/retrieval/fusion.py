@@ -10,8 +10,8 @@ from pydantic import Field, field_validator
 
 from keepwell.domain import Candidate, Period, Section
 from keepwell.retrieval.matching import Match
-from keepwell.retrieval.passages import PASSAGE_CHARACTERS
 from keepwell.retrieval.query import Reading
+from keepwell.text.passages import PASSAGE_CHARACTERS
 
 Signal = Literal[
     "match", "reply", "nearby", "thread", "window", "speaker", "date", "tells_when", "tells_time",

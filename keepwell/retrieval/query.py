@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from keepwell.domain import Period
-from keepwell.retrieval.terms import STOP_WORDS, is_identifier, query_terms
+from keepwell.text.terms import STOP_WORDS, is_identifier, query_terms
 
 COURTESIES = frozenset(
     """

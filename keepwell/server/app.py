@@ -29,12 +29,12 @@ from keepwell.server.prompts import PROMPTS
 from keepwell.server.resources import MIME_TYPE, RESOURCES, Resource, resolve
 from keepwell.server.tools import INSTRUCTIONS, TOOLS, Tool
 from keepwell.service.arguments import Request
-from keepwell.service.background import Background
+from keepwell.service.background.loops import Background
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.completion import complete
-from keepwell.service.core import Service
 from keepwell.service.logs import log_crash
+from keepwell.service.resources.completion import complete
 from keepwell.service.results import Result
+from keepwell.service.runtime import Service
 
 RETRIES = 3
 

@@ -4,7 +4,7 @@ from mcp import types
 
 from keepwell.server.prompts import PROMPTS
 from keepwell.server.resources import RESOURCES
-from keepwell.service.completion import Subject
+from keepwell.service.resources.completion import Subject
 
 MAX_VALUES = 100  # the protocol's limit
 _SUBJECTS: dict[str, Subject] = {"project": "project", "thread": "thread", "label": "label"}

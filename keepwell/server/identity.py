@@ -12,10 +12,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.types.version import is_version_at_least
 from pydantic import ValidationError
 
+from keepwell.clients.catalog import folder_from_environment
 from keepwell.domain import MAX_NAME, Workspace
 from keepwell.policies.access import project_name
 from keepwell.service.caller import Caller
-from keepwell.service.workspace import detect, folder_from_environment, folder_from_uri
+from keepwell.service.projects.workspace import detect, folder_from_uri
 from keepwell.settings import Settings
 
 Context = ServerRequestContext[Any, Any]

@@ -10,15 +10,16 @@ from mcp.shared.uri_template import UriTemplate
 
 from keepwell.domain import Access, NotFound
 from keepwell.service.arguments import Name, Request
-from keepwell.service.blocks import Core, core
-from keepwell.service.context import Context, context
-from keepwell.service.core import Service
-from keepwell.service.graph import Graph, Neighbourhood, graph
-from keepwell.service.listing import List, Listed, list_memories
-from keepwell.service.profile import read_profile
-from keepwell.service.projects import visible_projects
+from keepwell.service.projects.listing import visible_projects
+from keepwell.service.resources.profile import read_profile
+from keepwell.service.resources.threads import ReadThread, ReadThreads, list_threads, read_thread
 from keepwell.service.results import Result
-from keepwell.service.threads import ReadThread, ReadThreads, list_threads, read_thread
+from keepwell.service.runtime import Service
+from keepwell.service.tools.context import Context, context
+from keepwell.service.tools.core import core
+from keepwell.service.tools.graph import Graph, Neighbourhood, graph
+from keepwell.service.tools.listing import List, Listed, list_memories
+from keepwell.service.write.blocks import Core
 
 MIME_TYPE = "text/plain"
 

@@ -6,7 +6,7 @@ from mcp.server.stdio import stdio_server
 from keepwell.server.app import build_server
 from keepwell.server.hooks.listener import answering_hooks
 from keepwell.server.identity import LocalIdentity
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 
 
 def serve_stdio(service: Service, *, unbound: bool) -> None:

@@ -21,8 +21,8 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticUseDefault
 
 from keepwell.domain import MAX_CONTENT, MAX_NAME, MAX_QUERY, MAX_TAGS, InvalidInput, Kind
-from keepwell.retrieval.budget import shorten
 from keepwell.service.spellings import as_list, is_null
+from keepwell.text.budget import shorten
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

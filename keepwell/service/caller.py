@@ -6,12 +6,12 @@ from pathlib import Path
 
 from keepwell.domain import Access, InvalidInput, Project, Refused, StoreError, Workspace
 from keepwell.policies.access import NO_LIMITS, Limits, grant, is_among, own, project_name
-from keepwell.policies.redaction import redact
-from keepwell.service.core import Service
-from keepwell.service.project_hints import with_merge_hint, with_spelling_hint
-from keepwell.service.recognition import recognise
-from keepwell.service.workspace import workspace_at
-from keepwell.storage.projects import Projects
+from keepwell.policies.safety.redaction import redact
+from keepwell.service.projects.hints import with_merge_hint, with_spelling_hint
+from keepwell.service.projects.recognition import recognise
+from keepwell.service.projects.workspace import workspace_at
+from keepwell.service.runtime import Service
+from keepwell.storage.stores.projects import Projects
 
 
 @dataclass(frozen=True, slots=True)

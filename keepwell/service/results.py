@@ -21,8 +21,8 @@ from keepwell.domain import (
     Turn,
     dates_in,
 )
-from keepwell.policies import framing
-from keepwell.retrieval.budget import shorten, tokens
+from keepwell.text import framing
+from keepwell.text.budget import shorten, tokens
 
 
 def optional() -> Any:

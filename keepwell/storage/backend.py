@@ -8,27 +8,27 @@ from typing import Protocol
 import sqlalchemy as sa
 
 from keepwell.domain import Filter
-from keepwell.storage.reach import Reach
-from keepwell.storage.vector_cache import Vectors
+from keepwell.storage.sqlite.vector_cache import Vectors
+from keepwell.storage.transaction import Transaction
 
 
 class SearchIndex(Protocol):
     """Filters apply before each limit, and results are passage ids, best first."""
 
     def matching(
-        self, reach: Reach, terms: Collection[str], filter: Filter, limit: int
+        self, tx: Transaction, terms: Collection[str], filter: Filter, limit: int
     ) -> list[int]:
         """Passages with any of the terms. A rare term counts for more than a common one."""
 
     def nearest(
-        self, reach: Reach, model: str, query: Vectors, filter: Filter, limit: int
+        self, tx: Transaction, model: str, query: Vectors, filter: Filter, limit: int
     ) -> list[int]:
         """Exact, by inner product."""
 
-    def frequencies(self, reach: Reach, terms: Collection[str]) -> dict[str, int]:
+    def frequencies(self, tx: Transaction, terms: Collection[str]) -> dict[str, int]:
         """How many passages hold each term. Terms that none holds are left out."""
 
-    def totals(self, reach: Reach) -> tuple[int, int]:
+    def totals(self, tx: Transaction) -> tuple[int, int]:
         """The number of passages, and of terms in them."""
 
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from keepwell.domain import Filter
 from keepwell.storage import tables as t
 from keepwell.storage.columns import Instant
-from keepwell.storage.reach import Condition
+from keepwell.storage.transaction import Condition
 
 _c = t.item.c
 _NOW = sa.bindparam("now", type_=Instant())

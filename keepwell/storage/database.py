@@ -14,27 +14,28 @@ from keepwell.domain import Access, AuditEntry, Block, Clock, Scope, Thread
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.backend import Backend, SearchIndex
-from keepwell.storage.blocks import Blocks
-from keepwell.storage.candidates import Candidates
-from keepwell.storage.chores import Chores
-from keepwell.storage.controls import Controls, write_audit
-from keepwell.storage.erasure import Erasure
-from keepwell.storage.graph import Graph
-from keepwell.storage.items import Items
-from keepwell.storage.links import Links
 from keepwell.storage.migrate import migrate, require_current
-from keepwell.storage.overview import Overview
-from keepwell.storage.passages import Passages
-from keepwell.storage.projects import Projects
-from keepwell.storage.reach import Reach, locks_of, scope_of, user_lock
-from keepwell.storage.search import Search
-from keepwell.storage.sqlite import SQLite
-from keepwell.storage.teams import Teams
-from keepwell.storage.threads import Threads
-from keepwell.storage.tokens import Tokens
-from keepwell.storage.tombstones import Tombstones
-from keepwell.storage.transfer import Transfer
-from keepwell.storage.usage import Usage, Workload
+from keepwell.storage.sqlite.backend import SQLite
+from keepwell.storage.stores.blocks import Blocks
+from keepwell.storage.stores.candidates import Candidates
+from keepwell.storage.stores.controls import Controls, write_audit
+from keepwell.storage.stores.credentials import Credentials
+from keepwell.storage.stores.erasure import Erasure
+from keepwell.storage.stores.graph import GraphStore
+from keepwell.storage.stores.items import Items
+from keepwell.storage.stores.job_queue import JobQueue
+from keepwell.storage.stores.links import Links
+from keepwell.storage.stores.overview import Overview
+from keepwell.storage.stores.passages import Passages
+from keepwell.storage.stores.projects import Projects
+from keepwell.storage.stores.search import Search
+from keepwell.storage.stores.teams import Teams
+from keepwell.storage.stores.threads import Threads
+from keepwell.storage.stores.tombstones import Tombstones
+from keepwell.storage.stores.transfer import Transfer
+from keepwell.storage.stores.usage import Usage
+from keepwell.storage.stores.workload import Workload
+from keepwell.storage.transaction import Transaction, locks_of, scope_of, user_lock
 
 ADMINISTRATION = ("administration",)
 LARGE_BYTES = 64 * 2**20
@@ -43,31 +44,31 @@ LARGE_BYTES = 64 * 2**20
 class Store:
     """One transaction's view of what its Access can reach."""
 
-    def __init__(self, reach: Reach, index: SearchIndex) -> None:
-        self.access = reach.access
-        self.now = reach.now
-        self.items = Items(reach)
-        self.threads = Threads(reach, self.items)
-        self.links = Links(reach)
-        self.passages = Passages(reach)
-        self.search = Search(reach, index)
-        self.candidates = Candidates(reach)
-        self.chores = Chores(reach)
-        self.controls = Controls(reach)
-        self.graph = Graph(reach)
-        self.blocks = Blocks(reach)
-        self.tombstones = Tombstones(reach)
-        self.erasure = Erasure(reach)
-        self.transfer = Transfer(reach)
-        self.overview = Overview(reach)
-        self.usage = Usage(reach.connection, reach.access.user)
-        self.projects = Projects(reach.connection, reach.access.user)
-        self._reach, self._index = reach, index
+    def __init__(self, tx: Transaction, index: SearchIndex) -> None:
+        self.access = tx.access
+        self.now = tx.now
+        self.items = Items(tx)
+        self.threads = Threads(tx, self.items)
+        self.links = Links(tx)
+        self.passages = Passages(tx)
+        self.search = Search(tx, index)
+        self.candidates = Candidates(tx)
+        self.jobs = JobQueue(tx)
+        self.controls = Controls(tx)
+        self.graph = GraphStore(tx)
+        self.blocks = Blocks(tx)
+        self.tombstones = Tombstones(tx)
+        self.erasure = Erasure(tx)
+        self.transfer = Transfer(tx)
+        self.overview = Overview(tx)
+        self.usage = Usage(tx.connection, tx.access.user)
+        self.projects = Projects(tx.connection, tx.access.user)
+        self._tx, self._index = tx, index
 
     @property
     def version(self) -> Hashable:
         """Differs after any process's write to a scope in reach, and in a replaced store."""
-        return weakref.ref(self._index), frozenset(self._reach.versions.items())
+        return weakref.ref(self._index), frozenset(self._tx.versions.items())
 
     def containers(self) -> list[Thread | Block]:
         """All content that is not an item."""
@@ -78,7 +79,7 @@ class Store:
 
         Nothing read through it may be shown to the caller.
         """
-        return Store(self._reach.widened(cited), self._index)
+        return Store(self._tx.widened(cited), self._index)
 
 
 class Database:
@@ -94,7 +95,7 @@ class Database:
     @contextmanager
     def read(self, access: Access, clock: Clock) -> Iterator[Store]:
         with self._indexed(write=False) as (connection, index):
-            yield Store(Reach(connection, access, clock()), index)
+            yield Store(Transaction(connection, access, clock()), index)
 
     @contextmanager
     def write(self, access: Access, clock: Clock) -> Iterator[Store]:
@@ -104,9 +105,9 @@ class Database:
         Search before adding or removing passages: the vector cache outlives a rollback.
         """
         with self._indexed(write=True, locks=locks_of(access)) as (connection, index):
-            reach = Reach(connection, access, clock(), partial(self._backend.lock, connection))
-            yield Store(reach, index)
-            reach.raise_versions()
+            tx = Transaction(connection, access, clock(), partial(self._backend.lock, connection))
+            yield Store(tx, index)
+            tx.raise_versions()
 
     @contextmanager
     def projects(self, user: str, *, write: bool = False) -> Iterator[Projects]:
@@ -120,9 +121,9 @@ class Database:
             yield Teams(connection, partial(self._backend.lock, connection))
 
     @contextmanager
-    def tokens(self, *, write: bool = False) -> Iterator[Tokens]:
+    def tokens(self, *, write: bool = False) -> Iterator[Credentials]:
         with self._transaction(write=write) as connection:
-            yield Tokens(connection)
+            yield Credentials(connection)
 
     @contextmanager
     def workload(self) -> Iterator[Workload]:
@@ -205,7 +206,7 @@ class Database:
 
 def backend_for(home: Path, url: str | None) -> Backend:
     if url and url.lower().startswith("postgres"):
-        from keepwell.storage.postgres import Postgres  # slow to import, and seldom needed
+        from keepwell.storage.postgres.backend import Postgres  # slow to import, and seldom needed
 
         return Postgres(url)
     return SQLite(home, url)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from keepwell.domain import ResolvedDate
 
 
-class Dates(sa.TypeDecorator[tuple[ResolvedDate, ...]]):
+class ResolvedDates(sa.TypeDecorator[tuple[ResolvedDate, ...]]):
     """JSON text, or NULL for the many memories that have none."""
 
     impl = sa.String

@@ -20,7 +20,7 @@ from keepwell.storage.columns import (
     primary,
     sort_time,
 )
-from keepwell.storage.dates import Dates
+from keepwell.storage.dates import ResolvedDates
 from keepwell.storage.halfvec import VECTOR
 
 _PHRASE = sa.text("words IS NOT NULL")
@@ -125,7 +125,7 @@ class ItemRow(Row, table=True):
 
     digest: str
     content: str  # last, so that filters needn't read past a long text
-    dates: str | None = Field(sa_type=Dates)
+    dates: str | None = Field(sa_type=ResolvedDates)
 
 
 class TagRow(Row, table=True):
@@ -151,7 +151,7 @@ class RevisionRow(Row, table=True):
     replaced_at: datetime = Field(sa_type=Instant)
     agent: str
     content: str
-    dates: str | None = Field(sa_type=Dates)
+    dates: str | None = Field(sa_type=ResolvedDates)
 
 
 class SlotRow(Row, table=True):

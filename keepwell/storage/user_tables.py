@@ -61,7 +61,7 @@ class ConfirmationRow(Row, table=True):
 
     owner: str = primary()
     token: str = primary()
-    reach: str
+    tx: str
     expires_at: datetime = Field(sa_type=Instant)
     selection: str
 

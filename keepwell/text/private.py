@@ -18,14 +18,14 @@ _CALLED_A_TAG = r"(?i) (?:tags?|elements?|markers?)\b"
 _NEARBY = 40
 
 
-class Passages(NamedTuple):
+class PrivateSpans(NamedTuple):
     closed: list[Span]
     """In order, and apart from each other."""
     unclosed: int | None
     """Where the first tag stands that is meant to open a passage and is never closed."""
 
 
-def private_passages(text: str) -> Passages:
+def private_passages(text: str) -> PrivateSpans:
     tags = list(_TAG.finditer(text))
     code = [found.span() for found in re.finditer(_CODE, text)] if tags else []
     opened: list[re.Match[str]] = []
@@ -43,7 +43,7 @@ def private_passages(text: str) -> Passages:
                 start = min(start, closed.pop()[0])
             closed.append((start, tag.end()))
     meant = (tag.start() for tag in opened if not (_around(tag, code) or _is_spoken_of(tag)))
-    return Passages(closed, next(meant, None))
+    return PrivateSpans(closed, next(meant, None))
 
 
 def emptied(text: str) -> tuple[str, int | None]:

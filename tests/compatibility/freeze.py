@@ -17,7 +17,7 @@ from contextlib import closing
 from pathlib import Path
 
 import keepwell
-from keepwell.service.exporting import export_lines
+from keepwell.service.transfer.exporting import export_lines
 from tests.compatibility import sample
 from tests.compatibility.surface import surface
 from tests.harness import World

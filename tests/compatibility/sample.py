@@ -5,12 +5,14 @@ from datetime import UTC, datetime
 
 from keepwell.domain import Workspace
 from keepwell.server.tools import TOOLS
-from keepwell.service import controls, members, tokens
+from keepwell.service.admin import api_tokens, held, members
+from keepwell.service.admin.audit import audit
+from keepwell.service.background.maintain import maintain
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.exporting import export_lines
-from keepwell.service.importing import ImportOptions, import_path
-from keepwell.service.maintain import maintain
-from keepwell.service.profile import read_profile
+from keepwell.service.resources.profile import read_profile
+from keepwell.service.transfer.exporting import export_lines
+from keepwell.service.transfer.importing import ImportOptions, import_path
+from keepwell.service.write.pause import set_paused
 from tests.importers.samples import SAMPLES
 
 ANA, BO, CY = (Caller(user, "helper") for user in ("ana", "bo", "cy"))
@@ -39,10 +41,10 @@ def fill(service, folder):
     turns = [{"role": "user", "content": "I really love sea kayaking."}]
     call(service, ANA, "record", thread="unfinished", turns=turns)
     live, revoked = (
-        tokens.create_token(service, tokens.NewToken(user="ana", **limits))
+        api_tokens.create_token(service, api_tokens.NewToken(user="ana", **limits))
         for limits in ({"agent": "helper", "projects": ["shop"], "read_only": True}, {})
     )
-    tokens.revoke_token(service, revoked.id)
+    api_tokens.revoke_token(service, revoked.id)
     return {"live": live.token, "revoked": revoked.token}
 
 
@@ -109,20 +111,20 @@ def _imports(service, folder):
 
 def _other_people(service):
     for user, role in (("ana", "admin"), ("bo", "writer"), ("cy", "reader")):
-        members.add_member(service, ANA, members.Membership(project="atlas", user=user, role=role))
+        members.add_member(service, ANA, members.Roster(project="atlas", user=user, role=role))
     call(service, BO, "remember", content="Atlas ships on Fridays", project="atlas", scope="team")
     call(service, BO, "remember", content="I collect stamps")
-    controls.set_paused(service, CY, True)
+    set_paused(service, CY, True)
 
 
 def readings(service):
     """What its users see. It changes nothing but the audit log, which is read first."""
     service.clock.now = READ_AT
     seen = {
-        "audit": controls.audit(service, ANA, 200, None, None),
+        "audit": audit(service, ANA, 200, None, None),
         "members": members.list_members(service),
-        "tokens": tokens.list_tokens(service),
-        "held": controls.held(service, ANA, 20),
+        "tokens": api_tokens.list_tokens(service),
+        "held": held.held(service, ANA, 20),
     }
     places = {
         "ana": (ANA, None),

@@ -17,7 +17,7 @@ from keepwell.server.http.app import build_app
 from keepwell.server.prompts import PROMPTS
 from keepwell.server.resources import RESOURCES
 from keepwell.server.tools import TOOLS
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 from keepwell.settings import Settings, load_settings
 
 # Wording may change freely, and a default can be a path on the machine that reads it.

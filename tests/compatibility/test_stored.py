@@ -6,9 +6,9 @@ import json
 import pytest
 
 from keepwell.domain import Refused
-from keepwell.service.importing import ImportOptions, import_path
-from keepwell.service.maintain import maintain
-from keepwell.service.tokens import verify_token
+from keepwell.service.admin.api_tokens import verify_token
+from keepwell.service.background.maintain import maintain
+from keepwell.service.transfer.importing import ImportOptions, import_path
 from tests.compatibility import sample
 from tests.compatibility.freeze import RELEASES
 from tests.compatibility.sample import ANA, BO, CY, call

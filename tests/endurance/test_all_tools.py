@@ -13,8 +13,8 @@ from hypothesis.stateful import (
 )
 
 from keepwell.server.tools import TOOLS
+from keepwell.service.admin.members import Roster, add_member
 from keepwell.service.caller import Caller
-from keepwell.service.members import Membership, add_member
 from tests.endurance.model import ISOLATED, ROLES, SHARED, Actor, Item, Model
 from tests.endurance.seeded import WorldMachine, seeded
 from tests.harness import eventually
@@ -54,7 +54,7 @@ class AllTools(WorldMachine):
         self.clients = {}
         self.start = self.world.clock.now
         for user, role in ROLES.items():
-            member = Membership(project=SHARED, user=user, role=role)
+            member = Roster(project=SHARED, user=user, role=role)
             add_member(self.service, Caller("ana", "test"), member)
 
     def teardown(self):

@@ -1,4 +1,4 @@
-"""A clock that jumps back. tests/tools/test_time.py has what it means for supersession."""
+"""A clock that jumps back. tests/service/tools/test_time.py has what it means for supersession."""
 
 import pytest
 

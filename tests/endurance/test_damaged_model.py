@@ -6,7 +6,7 @@ from pathlib import Path
 
 from keepwell import Memory
 from keepwell.inference import models
-from keepwell.inference.cache import MANIFEST, Entry, Source
+from keepwell.inference.cache import MANIFEST, CacheEntry, Source
 from keepwell.settings import ModelSettings
 from tests.harness import CACHE
 
@@ -16,7 +16,9 @@ def test_damage_is_named_costs_no_write_and_ends_when_any_process_repairs_it(
 ):
     monkeypatch.setattr(models, "PATIENCE_SECONDS", 300)
     source, cache = Source.named(ModelSettings().encoder), tmp_path / "cache"
-    sound, copy = (Entry(Path(root), source, "encoder", "onnx").folder for root in (CACHE, cache))
+    sound, copy = (
+        CacheEntry(Path(root), source, "encoder", "onnx").folder for root in (CACHE, cache)
+    )
     shutil.copytree(sound, copy)
     with (copy / "model.onnx").open("r+b") as file:
         file.seek(1_000_000)

@@ -7,9 +7,9 @@ import pytest
 
 from keepwell.domain import StoreError
 from keepwell.service.caller import Caller
-from keepwell.service.importing import import_path
+from keepwell.service.transfer.importing import import_path
 from keepwell.storage.migrate import FORMATS, migrate
-from keepwell.storage.sqlite import SQLite
+from keepwell.storage.sqlite.backend import SQLite
 from tests.harness import contents, eventually, refusal
 
 resource = pytest.importorskip("resource", reason="limits the size of files, as only POSIX can")

@@ -1,6 +1,6 @@
 """Our parsers take any text, and keep their promises on it.
 
-tests/policies and tests/retrieval try each on its own vocabulary. Here they meet one another's,
+tests/policies and tests/language try each on its own vocabulary. Here they meet one another's,
 cut at any point and mixed with any of Unicode. benchmarks/parsers.py shows that they are linear.
 """
 
@@ -16,12 +16,13 @@ from hypothesis import strategies as st
 
 from benchmarks.parsers import PROSE, turn
 from keepwell.domain import InvalidInput, Refused, normalised
-from keepwell.policies import contradiction, dates, framing
-from keepwell.policies.extraction import extract_memories
-from keepwell.policies.quarantine import QuarantinePolicy, hold_reason
-from keepwell.policies.redaction import RedactionPolicy, redact
-from keepwell.retrieval import entities, passages, query, terms
-from keepwell.service.forgetting.facts import Resembled, Restated, phrases_of
+from keepwell.language import contradiction, dates, entities
+from keepwell.language.extraction import extract_memories
+from keepwell.policies.erasure.facts import Resembled, Restated, phrases_of
+from keepwell.policies.safety.quarantine import QuarantinePolicy, hold_reason
+from keepwell.policies.safety.redaction import RedactionPolicy, redact
+from keepwell.retrieval import query
+from keepwell.text import framing, passages, terms
 from keepwell.text.phrases import PLACEHOLDER, without
 from tests.endurance.seeded import seeded
 

@@ -8,11 +8,11 @@ from itertools import count
 
 import pytest
 
-from keepwell.service.backups import back_up, restore
-from keepwell.service.core import Service
-from keepwell.service.exporting import export_lines, save
+from keepwell.service.admin.backups import back_up, restore
+from keepwell.service.runtime import Service
+from keepwell.service.transfer.exporting import export_lines, save
 from tests import forking
-from tests.transfer.people import Person, without_models
+from tests.service.transfer.people import Person, without_models
 
 pytestmark = [
     pytest.mark.sqlite,

@@ -9,12 +9,12 @@ from filelock import FileLock
 
 from keepwell.domain import ModelError
 from keepwell.inference import models as models_module
-from keepwell.inference.cache import Entry, Source
+from keepwell.inference.cache import CacheEntry, Source
 from tests.inference.samples import MINILM
 
 
 def entry_of(cache, name):
-    return Entry(cache, Source.named(name), "encoder", "onnx")
+    return CacheEntry(cache, Source.named(name), "encoder", "onnx")
 
 
 def test_two_preparers_export_once(race):
@@ -44,7 +44,7 @@ def test_get_never_prepares_and_notices_when_someone_else_has(
 
 def test_a_slow_load_blocks_nobody(open_models, tiny, tiny_cache, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(Entry, "verify", lambda *_: release.wait())
+    monkeypatch.setattr(CacheEntry, "verify", lambda *_: release.wait())
     monkeypatch.setattr(models_module, "PATIENCE_SECONDS", 0.05)
     model = open_models(tiny_cache).encoder(tiny)
 

@@ -11,7 +11,7 @@ from keepwell.policies.profile import (
     profile_fields,
     worth_learning,
 )
-from tests.policies.items import memory
+from tests.items import memory
 
 
 def shown(*memories, **settings):

@@ -4,7 +4,7 @@ import numpy as np
 
 from keepwell.domain import Memory, Passage, Scope, new_id
 from keepwell.policies.access import own
-from keepwell.retrieval.terms import index_terms
+from keepwell.text.terms import index_terms
 
 
 def private(user):

@@ -6,14 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from keepwell.domain import Filter
-from keepwell.service.admission import Remember
-from keepwell.service.backlog import busy_scopes
-from keepwell.service.blocks import Core, core
+from keepwell.service.admin.members import Roster, add_member
+from keepwell.service.background.backlog import busy_scopes
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.forget import Forget, forget
-from keepwell.service.members import Membership, add_member
-from keepwell.service.record import Record, record
-from keepwell.service.remember import remember
+from keepwell.service.tools.core import core
+from keepwell.service.tools.forget import Forget, forget
+from keepwell.service.tools.record import Record, record
+from keepwell.service.tools.remember import remember
+from keepwell.service.write.admission import Remember
+from keepwell.service.write.blocks import Core
 from tests.harness import eventually
 from tests.storage.shelves import private, shelve
 
@@ -50,7 +51,7 @@ def memories(service, user="ana", project=None, statuses=("active",)):
 
 def test_a_key_that_a_team_fights_over_has_one_value_and_an_unbroken_history(replicas):
     for number in range(WRITERS):
-        member = Membership(project="shop", user=f"user{number}", role="writer")
+        member = Roster(project="shop", user=f"user{number}", role="writer")
         add_member(replicas[0], Caller("root", "cli"), member)
 
     def write(service, number):
@@ -90,11 +91,11 @@ def test_each_job_is_claimed_once(replicas):
     with replicas[0].write(ANA) as store:
         jobs = [shelve(store, "note")[0] for _ in range(10)]
         for memory in jobs:
-            store.chores.add("compare", memory)
+            store.jobs.add("compare", memory)
 
     def claim(service, number):
         with service.write(ANA) as store:
-            return [job.id for job in jobs[number:] if store.chores.claim("compare", job.id)]
+            return [job.id for job in jobs[number:] if store.jobs.claim("compare", job.id)]
 
     claimed = [id for ids in at_once(replicas, claim) for id in ids]
     assert sorted(claimed) == sorted(job.id for job in jobs)
@@ -107,7 +108,7 @@ def test_background_work_is_looked_for_only_where_it_waits(world):
         call(remember, Remember, service, user, content="All done")
     assert busy_scopes(service) == []
     with service.write(ANA) as store:
-        store.chores.add("compare", memories(service)[0])
+        store.jobs.add("compare", memories(service)[0])
     with service.write(private("ben")) as store:
         shelve(store, "No vector yet")
     assert [scope.user for scope in busy_scopes(service)] == ["ana", "ben"]

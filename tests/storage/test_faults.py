@@ -13,7 +13,7 @@ from alembic.migration import MigrationContext
 
 from keepwell.storage import tables
 from keepwell.storage.migrate import FORMATS, migrate
-from keepwell.storage.sqlite import SQLite
+from keepwell.storage.sqlite.backend import SQLite
 from tests.harness import contents, refusal
 
 pytestmark = pytest.mark.sqlite

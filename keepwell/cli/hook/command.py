@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
 from typing import NoReturn, TextIO
 
-from keepwell.cli.hook.event import Event, Options, read_event, read_options
-from keepwell.cli.hook.session import Session
+from keepwell.cli.hook.options import Options, read_options
+from keepwell.cli.hook.session import HookSession
+from keepwell.clients.claude_code.events import read_event
+from keepwell.clients.hook_events import Event
 from keepwell.server.hooks.channel import ask_a_server
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
 
@@ -45,7 +47,7 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
     if event is None:
         return
     options = read_options(arguments)
-    session = Session(options.home, options.user, event.session, event.transcript)
+    session = HookSession(options.home, options.user, event.session, event.transcript)
     if event.task == "record" and not session.has_transcript:
         return
     if event.fresh:
@@ -56,7 +58,7 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
         answer = ask_a_server(options.home, request, session.read)
         if answer is None:
             gc.disable()  # it would walk the modules again and again as they load
-            from keepwell.cli.hook.alone import answered
+            from keepwell.cli.hook.serverless import answered
 
             gc.freeze()
             gc.enable()
@@ -65,7 +67,7 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
         _give_up_after(CLOSING_SECONDS, "the store is busy, so the audit log lacks this read")
 
 
-def _request(event: Event, options: Options, session: Session, seconds: float) -> HookRequest:
+def _request(event: Event, options: Options, session: HookSession, seconds: float) -> HookRequest:
     return HookRequest(
         task=event.task,
         session=event.session,
@@ -81,7 +83,7 @@ def _request(event: Event, options: Options, session: Session, seconds: float) -
     )
 
 
-def _deliver(answer: HookAnswer, session: Session, output: TextIO) -> None:
+def _deliver(answer: HookAnswer, session: HookSession, output: TextIO) -> None:
     """Ids count as shown only once they are."""
     if text := answer.text:
         if len(text) >= MAX_OUTPUT:

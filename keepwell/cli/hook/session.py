@@ -17,7 +17,7 @@ STRETCH_BYTES = 1 << 18
 ANCHOR_BYTES = 1024
 
 
-class Session:
+class HookSession:
     """Losing this costs only repeated work, so a fault in keeping it stops nothing.
 
     The ids and the offset have a file each, since different events write them.

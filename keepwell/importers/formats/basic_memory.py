@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from keepwell.domain import Kind
-from keepwell.importers import fields, markdown
-from keepwell.importers.context import Context
+from keepwell.importers import markdown
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.records import Record, Skipped
+from keepwell.text import fields
 
 # A checkbox is one character in brackets, and a link has no space after them.
 _OBSERVATION = r"\[(?![ xX/-]\])(?P<category>[^\[\]()\n]{1,80})\][ \t]+(?=\S)"
@@ -28,7 +29,7 @@ def is_note(header: dict[str, Any], prose: str) -> bool:
     return "permalink" in header or "title" in header or bool(_STRUCTURED_LINE.search(prose))
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     header, body = split_front_matter(context.text.prose())
     if header.get("type") == "schema":
         yield Skipped(context.origin(), "it is a schema, which describes other notes")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Origin, Record, Remark, Skipped
+from keepwell.text import fields
 
 _SPOKEN = ("text", "multimodal_text", None)
 # Citations are spans between private-use characters, which only ChatGPT can display.
@@ -25,10 +25,10 @@ def is_entry(data: dict[str, Any]) -> bool:
     return "mapping" in data and not data.keys().isdisjoint({"current_node", "create_time"})
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     saved = 0
     for entry in context.entries():
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
             continue
         branch = _branch(entry.data)
@@ -75,7 +75,9 @@ def _newest_leaf(nodes: dict[str, Any]) -> str | None:
     return max((key for key in reversed(nodes) if key not in parents), key=written, default=None)
 
 
-def _turns(context: Context, entry: Entry, branch: list[tuple[str, Message]]) -> Iterator[Record]:
+def _turns(
+    context: ReaderContext, entry: JsonEntry, branch: list[tuple[str, Message]]
+) -> Iterator[Record]:
     data = entry.data
     identity = fields.name(data.get("conversation_id") or data.get("id"))
     thread = f"chatgpt:{identity or fields.digest(branch[0][0], str(data.get('create_time')))}"
@@ -93,7 +95,7 @@ def _turns(context: Context, entry: Entry, branch: list[tuple[str, Message]]) ->
             yield from context.turns(entry.origin, thread, role, _words(message), at=at, ref=ref)
 
 
-def _saved_memory(context: Context, entry: Entry, message: Message) -> Iterator[Record]:
+def _saved_memory(context: ReaderContext, entry: JsonEntry, message: Message) -> Iterator[Record]:
     words = _words(message)
     if _FORGET.match(words):
         yield Skipped(entry.origin, "it is a request to forget a memory, not a memory")
@@ -104,7 +106,7 @@ def _saved_memory(context: Context, entry: Entry, message: Message) -> Iterator[
     )
 
 
-def _note_instructions(context: Context, entry: Entry, message: Message) -> None:
+def _note_instructions(context: ReaderContext, entry: JsonEntry, message: Message) -> None:
     content = fields.mapping(message.get("content"))
     plain = fields.mapping(_metadata(message).get("user_context_message_data"))
     if not plain and content.get("content_type") != "user_editable_context":
@@ -118,7 +120,7 @@ def _note_instructions(context: Context, entry: Entry, message: Message) -> None
 
 
 def _blocks(
-    context: Context, origin: Origin, plain: dict[str, Any], content: dict[str, Any]
+    context: ReaderContext, origin: Origin, plain: dict[str, Any], content: dict[str, Any]
 ) -> Iterator[Record]:
     for label, plain_key, wrapped_key in _INSTRUCTIONS:
         # The wrapped form is the person's text in backticks, inside ChatGPT's own prompt.

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from keepwell.domain import Role
-from keepwell.importers import fields, markdown
-from keepwell.importers.context import Context
+from keepwell.importers import markdown
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.formats import document
-from keepwell.importers.json_stream import Document, Entry
+from keepwell.importers.json_stream import JsonDocument, JsonEntry
 from keepwell.importers.records import Origin, Record, Remark, Skipped, Unreadable
-from keepwell.importers.text import as_text
+from keepwell.importers.text import as_text, public
+from keepwell.text import fields
 
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
 _MEMORY_KEYS = frozenset({"conversations_memory", "project_memories"})
@@ -24,9 +25,9 @@ def _is_project(data: dict[str, Any]) -> bool:
     return "uuid" in data and not _PROJECT_KEYS.isdisjoint(data)
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     for entry in context.entries():
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
         elif "chat_messages" in entry.data:
             yield from _conversation(context, entry)
@@ -38,7 +39,7 @@ def read(context: Context) -> Iterator[Record]:
             yield Skipped(entry.origin, "it isn't a conversation, a project or a set of memories")
 
 
-def _conversation(context: Context, entry: Entry) -> Iterator[Record]:
+def _conversation(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
     data = entry.data
     messages = [fields.mapping(message) for message in fields.items(data.get("chat_messages"))]
     if not messages:
@@ -62,7 +63,7 @@ def _conversation(context: Context, entry: Entry) -> Iterator[Record]:
         )
 
 
-def _memories(context: Context, entry: Entry) -> Iterator[Record]:
+def _memories(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
     yield from _prose(context, entry.origin, entry.data.get("conversations_memory"), None)
     for identity, prose in fields.mapping(entry.data.get("project_memories")).items():
         if not fields.text(prose):
@@ -76,22 +77,24 @@ def _memories(context: Context, entry: Entry) -> Iterator[Record]:
         yield from _prose(context, entry.origin, prose, project)
 
 
-def _prose(context: Context, origin: Origin, prose: object, project: object) -> Iterator[Record]:
-    for piece in markdown.pieces(fields.public(fields.text(prose))):
+def _prose(
+    context: ReaderContext, origin: Origin, prose: object, project: object
+) -> Iterator[Record]:
+    for piece in markdown.pieces(public(fields.text(prose))):
         yield from context.memory(
             origin, piece.in_context(), project=project, headings=piece.trail()
         )
 
 
-def _project_name(context: Context, identity: str) -> str:
+def _project_name(context: ReaderContext, identity: str) -> str:
     for reference in (f"projects/{fields.name(identity)}.json", "projects.json"):
         path = context.resolve(reference)
         file = context.batch.tree.find(path) if path else None
         if file is None:
             continue
         try:
-            for entry in Document(as_text(file, None), reference).entries():
-                if isinstance(entry, Entry) and entry.data.get("uuid") == identity:
+            for entry in JsonDocument(as_text(file, None), reference).entries():
+                if isinstance(entry, JsonEntry) and entry.data.get("uuid") == identity:
                     return _usable_name(entry)
         except Unreadable:
             # That file is reported when its own turn comes.
@@ -99,13 +102,13 @@ def _project_name(context: Context, identity: str) -> str:
     return ""
 
 
-def _usable_name(project: Entry) -> str:
+def _usable_name(project: JsonEntry) -> str:
     """One without a letter or a digit would count as no project at all."""
     name = fields.name(project.data.get("name"))
     return name if any(map(str.isalnum, name)) else ""
 
 
-def _project(context: Context, entry: Entry) -> Iterator[Record]:
+def _project(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
     data, origin = entry.data, entry.origin
     if data.get("is_starter_project"):
         yield Skipped(origin, "it is the example project that Claude.ai provides")
@@ -117,7 +120,7 @@ def _project(context: Context, entry: Entry) -> Iterator[Record]:
     yield from _prose(context, origin, data.get("prompt_template"), project)
     for doc in map(fields.mapping, fields.items(data.get("docs"))):
         yield from document.sections(
-            fields.public(fields.text(doc.get("content"))),
+            public(fields.text(doc.get("content"))),
             fields.name(doc.get("filename")),
             lambda _: origin,
             at=context.time(doc.get("created_at"), origin),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keepwell.importers.claude_code_speech import Exchange
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.clients.claude_code.speech import Exchange
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Origin, Record, Skipped
 
 
@@ -13,10 +13,10 @@ def is_entry(data: dict[str, Any]) -> bool:
     return "type" in data and ("sessionId" in data or "leafUuid" in data)
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     exchange: Exchange[Origin] = Exchange()
     for entry in context.entries():
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
             continue
         before, exchange = exchange, exchange.after(entry.data, entry.origin, context.path.stem)
@@ -25,7 +25,7 @@ def read(context: Context) -> Iterator[Record]:
     yield from _turns(context, exchange)
 
 
-def _turns(context: Context, exchange: Exchange[Origin]) -> Iterator[Record]:
+def _turns(context: ReaderContext, exchange: Exchange[Origin]) -> Iterator[Record]:
     for origin, speech in exchange.speeches:
         if speech.folder:
             context.batch.working_folders.setdefault(context.path.parent, speech.folder)

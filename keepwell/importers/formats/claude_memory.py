@@ -7,10 +7,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from keepwell.domain import Kind
-from keepwell.importers import fields, markdown
-from keepwell.importers.context import Context
+from keepwell.importers import markdown
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.records import ImportedMemory, Record, Remark, Skipped
+from keepwell.text import fields
 
 _KINDS: dict[str, Kind | None] = {
     "user": None,
@@ -35,7 +36,7 @@ def _type(header: dict[str, Any]) -> str:
     return fields.name(value).lower()
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     header, body = split_front_matter(context.text.prose())
     kind, tags = _KINDS.get(_type(header)), fields.tags([_type(header)])
     name = fields.name(header.get("name"))
@@ -58,7 +59,7 @@ def read(context: Context) -> Iterator[Record]:
             )
 
 
-def in_their_project(context: Context, records: Iterator[Record]) -> Iterator[Record]:
+def in_their_project(context: ReaderContext, records: Iterator[Record]) -> Iterator[Record]:
     """Whatever format a file in SLUG/memory has, it belongs with the transcripts in SLUG."""
     folder = context.path.parent
     working = context.batch.working_folders.get(folder.parent)
@@ -76,7 +77,7 @@ def in_their_project(context: Context, records: Iterator[Record]) -> Iterator[Re
         yield record
 
 
-def _points_to_imported(context: Context, piece: markdown.Piece) -> bool:
+def _points_to_imported(context: ReaderContext, piece: markdown.Piece) -> bool:
     matches = (_INDEX_LINE.match(line) for line in piece.body.split("\n"))
     return all(
         found and context.resolve(unquote(found[1] or found[2])) in context.batch.imported

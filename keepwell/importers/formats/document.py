@@ -5,13 +5,14 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from keepwell.domain import MAX_CONTENT
-from keepwell.importers import fields, markdown
-from keepwell.importers.context import Context
+from keepwell.importers import markdown
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.records import ImportedMemory, Origin, Record
+from keepwell.text import fields
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     return sections(context.text.prose(), context.path.name.removesuffix(".gz"), context.origin)
 
 

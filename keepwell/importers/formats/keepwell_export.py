@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import ExportLine, Record
 
 
@@ -12,6 +12,6 @@ def is_entry(data: dict[str, Any]) -> bool:
     return "keepwell_export" in data
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     for entry in context.entries():
-        yield ExportLine(entry.origin, entry.data) if isinstance(entry, Entry) else entry
+        yield ExportLine(entry.origin, entry.data) if isinstance(entry, JsonEntry) else entry

@@ -5,26 +5,26 @@ from collections import Counter
 from collections.abc import Iterator, Set
 from typing import Any
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Document, Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonDocument, JsonEntry
 from keepwell.importers.records import Record, Remark, Skipped
+from keepwell.text import fields
 
 
 def is_wrapper(keys: Set[str]) -> bool:
     return {"agents", "blocks"} <= keys or "core_memory" in keys
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     if "agents" in context.keys:
         agents = context.entries("agents")
     else:
-        agents = Document(context.text, context.name).entries()
+        agents = JsonDocument(context.text, context.name).entries()
     owners: dict[str, str] = {}
-    blocks: list[tuple[Entry, str]] = []
+    blocks: list[tuple[JsonEntry, str]] = []
     names: Counter[str] = Counter()
     for agent in agents:
-        if not isinstance(agent, Entry):
+        if not isinstance(agent, JsonEntry):
             yield agent
             continue
         name = fields.name(agent.data.get("name")) or "agent"
@@ -34,10 +34,10 @@ def read(context: Context) -> Iterator[Record]:
             owners.setdefault(fields.name(identity), name)
         for key in ("core_memory", "memory_blocks"):
             inline = map(fields.mapping, fields.items(agent.data.get(key)))
-            blocks += ((Entry(agent.origin, block), name) for block in inline)
+            blocks += ((JsonEntry(agent.origin, block), name) for block in inline)
         yield from _turns(context, agent, name)
     for block in context.entries("blocks") if "blocks" in context.keys else ():
-        if not isinstance(block, Entry):
+        if not isinstance(block, JsonEntry):
             yield block
         elif owner := owners.pop(fields.name(block.data.get("id")), None):
             blocks.append((block, owner))
@@ -53,7 +53,7 @@ def read(context: Context) -> Iterator[Record]:
     )
 
 
-def _blocks(context: Context, blocks: list[tuple[Entry, str]]) -> Iterator[Record]:
+def _blocks(context: ReaderContext, blocks: list[tuple[JsonEntry, str]]) -> Iterator[Record]:
     taken: set[str] = set()
     for block, owner in blocks:
         if block.data.get("is_deleted"):
@@ -69,7 +69,7 @@ def _blocks(context: Context, blocks: list[tuple[Entry, str]]) -> Iterator[Recor
         yield context.block(block.origin, label, fields.text(block.data.get("value")), room)
 
 
-def _turns(context: Context, agent: Entry, name: str) -> Iterator[Record]:
+def _turns(context: ReaderContext, agent: JsonEntry, name: str) -> Iterator[Record]:
     repeats: Counter[str] = Counter()
     for message in map(fields.mapping, fields.items(agent.data.get("messages"))):
         role: Any = fields.keyword(message.get("role"))

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Set
 from itertools import chain
 from typing import Any
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Skipped
+from keepwell.text import fields
 
 
 def is_wrapper(keys: Set[str]) -> bool:
@@ -26,14 +26,14 @@ def _type(data: dict[str, Any]) -> str:
     return fields.name(data.get("type") or data.get("_type"))
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     entries = context.entries("entities")
     if "relations" in context.keys:
         entries = chain(entries, context.entries("relations"))
     # One name may be on several lines, each repeating the observations of the last.
     seen: set[str] = set()
     for entry in entries:
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
         elif (entry_type := _type(entry.data)) == "entity":
             yield from _entity(context, entry, seen)
@@ -47,7 +47,7 @@ def read(context: Context) -> Iterator[Record]:
             yield Skipped(entry.origin, "it is neither an entity nor a relation")
 
 
-def _entity(context: Context, entry: Entry, seen: set[str]) -> Iterator[Record]:
+def _entity(context: ReaderContext, entry: JsonEntry, seen: set[str]) -> Iterator[Record]:
     name = _name(entry.data.get("name"))
     if not name:
         yield Skipped(entry.origin, "the entity has no name")

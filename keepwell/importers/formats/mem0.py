@@ -4,10 +4,10 @@ from collections.abc import Iterator, Set
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Remark
+from keepwell.text import fields
 
 _DEFAULT_PAGE = 20
 
@@ -20,12 +20,12 @@ def is_entry(data: dict[str, Any]) -> bool:
     return isinstance(data.get("memory"), str)
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     count = 0
     users: set[str] = set()
     for entry in context.entries("results"):
         count += not isinstance(entry, Remark)
-        if isinstance(entry, Entry):
+        if isinstance(entry, JsonEntry):
             users.add(fields.name(entry.data.get("user_id")))
             yield from _memory(context, entry)
         else:
@@ -46,7 +46,7 @@ def read(context: Context) -> Iterator[Record]:
         )
 
 
-def _memory(context: Context, entry: Entry) -> Iterator[Record]:
+def _memory(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
     data = entry.data
     try:
         expires_at = _expiry(context, entry)
@@ -62,15 +62,15 @@ def _memory(context: Context, entry: Entry) -> Iterator[Record]:
     )
 
 
-def _expiry(context: Context, entry: Entry) -> datetime | None:
+def _expiry(context: ReaderContext, entry: JsonEntry) -> datetime | None:
     """mem0 keeps a memory to the end of that day in UTC."""
     day = context.dates.read(entry.data.get("expiration_date"), entry.origin)
     return day and datetime(day.year, day.month, day.day, tzinfo=UTC) + timedelta(days=1)
 
 
-def _relations(context: Context) -> Iterator[Record]:
+def _relations(context: ReaderContext) -> Iterator[Record]:
     for entry in context.entries("relations"):
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
             continue
         data = entry.data

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Set
 from typing import Any
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Remark
+from keepwell.text import fields
 
 
 def is_wrapper(keys: Set[str]) -> bool:
@@ -17,11 +17,11 @@ def is_entry(data: dict[str, Any]) -> bool:
     return {"content", "content_hash"} <= data.keys()
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     count = 0
     for entry in context.entries("memories"):
         count += 1
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
             continue
         data = entry.data
@@ -42,7 +42,7 @@ def read(context: Context) -> Iterator[Record]:
         yield Remark(context.origin(), message)
 
 
-def _stated_total(context: Context) -> int | None:
+def _stated_total(context: ReaderContext) -> int | None:
     header = next(context.entries("export_metadata"), None) if context.keys else None
-    total = header.data.get("total_memories") if isinstance(header, Entry) else None
+    total = header.data.get("total_memories") if isinstance(header, JsonEntry) else None
     return total if isinstance(total, int) else None

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Set
 from typing import Any
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
-from keepwell.importers.json_stream import Entry
+from keepwell.importers.context import ReaderContext
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Remark, Skipped
+from keepwell.text import fields
 
 _INACTIVE = ("deleted", "archived", "paused")
 
@@ -19,11 +19,11 @@ def is_entry(data: dict[str, Any]) -> bool:
     return "content" in data and fields.keyword(data.get("state")) in ("active", *_INACTIVE)
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     categories = _categories(context)
     repeated = 0
     for entry in context.entries("memories"):
-        if not isinstance(entry, Entry):
+        if not isinstance(entry, JsonEntry):
             yield entry
             continue
         data = entry.data
@@ -47,11 +47,11 @@ def read(context: Context) -> Iterator[Record]:
         yield Remark(context.origin(), f"{repeated} of its entries had been read already")
 
 
-def _categories(context: Context) -> dict[str, str]:
+def _categories(context: ReaderContext) -> dict[str, str]:
     if "categories" not in context.keys:
         return {}
     return {
         fields.name(entry.data.get("id")): fields.name(entry.data.get("name"))
         for entry in context.entries("categories")
-        if isinstance(entry, Entry)
+        if isinstance(entry, JsonEntry)
     }

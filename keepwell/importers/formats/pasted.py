@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from keepwell.importers import fields
-from keepwell.importers.context import Context
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.records import Record, Remark
+from keepwell.text import fields
 
 _MARKER = re.compile(r"(?:[-*+–—]|\d{1,4}[.)])(?:\s+|$)|[•◦▪·]\s*")
 _DATE = r"(?=[^\]]*\d{4}|\d\d?[./-]\d\d?[./-]\d\d)[\w ,.:/+-]{6,40}|unknown|no date|n/a"
@@ -61,7 +61,7 @@ def is_plain_list(text: str) -> bool:
     return not re.search(r"^(?:#{1,6} | *(?:```|~~~|\||={3,}$))", text, re.MULTILINE)
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     inside, outside = _fenced(context.text.prose())
     if inside and (left_out := next((number for number, line in outside if line), None)):
         message = "text outside the code fence was left out; --format rules takes it too"
@@ -80,7 +80,7 @@ def read(context: Context) -> Iterator[Record]:
         )
 
 
-def _is_date(context: Context, item: _Item) -> bool:
+def _is_date(context: ReaderContext, item: _Item) -> bool:
     try:
         context.dates.read(item.date, context.origin(item.line))
     except ValueError:

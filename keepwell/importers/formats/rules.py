@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from keepwell.importers import fields, markdown
-from keepwell.importers.context import Context
+from keepwell.importers import markdown
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.records import Origin, Record, Skipped
+from keepwell.text import fields
 
 _NAMES = re.compile(
     r"(?:claude(?:\.local)?|agents?|gemini|copilot-instructions)\.md|.*\.mdc"
@@ -37,7 +38,7 @@ def has_references(prose: str) -> bool:
     return bool(_REFERENCE.search(prose))
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     header, body = split_front_matter(context.text.prose())
     scope = _scope(header)
     for piece in markdown.pieces(body):
@@ -68,7 +69,7 @@ def _scope(header: dict[str, Any]) -> str:
     return f"\n(Applies to {', '.join(filter(None, globs))})"
 
 
-def _follow(context: Context, origin: Origin, reference: str) -> Skipped | None:
+def _follow(context: ReaderContext, origin: Origin, reference: str) -> Skipped | None:
     path = context.resolve(reference)
     if path is None:
         return Skipped(origin, "it refers to a file outside the chosen folder, which wasn't read")

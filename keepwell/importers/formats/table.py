@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from keepwell.importers import fields, limits
-from keepwell.importers.context import Context
+from keepwell.importers.context import ReaderContext
 from keepwell.importers.records import Record, Remark, Skipped, Unreadable
+from keepwell.text import fields
+from keepwell.text.fields import MAX_LINE
 
 # Within a column, earlier names win.
 _COLUMNS = {
@@ -84,7 +85,7 @@ def _columns(cells: list[str]) -> dict[str, int]:
     return found
 
 
-def read(context: Context) -> Iterator[Record]:
+def read(context: ReaderContext) -> Iterator[Record]:
     header = _header(context.text.head())
     if header is None:
         raise Unreadable(
@@ -116,7 +117,7 @@ def read(context: Context) -> Iterator[Record]:
         )
 
 
-def _rows(context: Context, header: _Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(context: ReaderContext, header: _Header) -> Iterator[tuple[int, list[str]]]:
     """Each row below the header, with the line where it starts."""
     start = header.line + 1
     ended = False
@@ -126,14 +127,14 @@ def _rows(context: Context, header: _Header) -> Iterator[tuple[int, list[str]]]:
         nonlocal ended, row_length
         for _, line in islice(context.text.lines(), header.line, None):
             row_length += len(line or "")
-            if line is None or row_length > limits.MAX_LINE:
-                reason = f"a row is longer than the limit of {limits.MAX_LINE:,} characters"
+            if line is None or row_length > MAX_LINE:
+                reason = f"a row is longer than the limit of {MAX_LINE:,} characters"
                 raise Unreadable(reason, start)
             yield line
         ended = True
 
     # The module's limit is process-wide, and by default is below the length of a memory.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader(lines(), delimiter=header.delimiter, skipinitialspace=True)
     for cells in reader:
         # Only an open quote makes the reader look past the last line before giving a row.

@@ -5,7 +5,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from keepwell.server.dashboard import assets
-from keepwell.server.dashboard.door import Door, Page
+from keepwell.server.dashboard.authentication import Page, SessionAuthentication
 from keepwell.server.dashboard.pages import (
     briefing,
     data,
@@ -19,7 +19,7 @@ from keepwell.server.dashboard.pages import memories as listing
 from keepwell.server.dashboard.pages import memory as editing
 from keepwell.server.dashboard.rendering import problem_page, protected
 from keepwell.server.dashboard.signin import SignIn, sign_out
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 
 PAGES = (
     Page("GET", "/", listing.show),
@@ -54,12 +54,12 @@ PAGES = (
 
 def routes(service: Service) -> list[BaseRoute]:
     """To be mounted at the root, behind a check of Host and Origin."""
-    door, sign_in = Door(service), SignIn(service)
+    authentication, sign_in = SessionAuthentication(service), SignIn(service)
     return [
         Route("/static/{version}/{name:path}", assets.serve),
         Route("/sign-in", sign_in.by_link, methods=["GET"]),
         Route("/sign-in", sign_in.by_form, methods=["POST"]),
-        *(Route(page.path, door.endpoint(page), methods=[page.method]) for page in PAGES),
+        *(Route(page.path, authentication.endpoint(page), methods=[page.method]) for page in PAGES),
     ]
 
 

@@ -11,8 +11,8 @@ from keepwell.server.dashboard.forms import read_form
 from keepwell.server.dashboard.rendering import html, problem_page, protected, status_of
 from keepwell.server.dashboard.session import SESSION, SIGN_IN, cookie, same, set_cookie
 from keepwell.server.dashboard.visit import Visit
-from keepwell.service.core import Service
-from keepwell.service.tokens import PREFIXES, close_session, open_session, verify_session
+from keepwell.service.admin.api_tokens import PREFIXES, close_session, open_session, verify_session
+from keepwell.service.runtime import Service
 
 MAX_FORM = 2_000
 SPENT = "That link was already used, or has expired. Run “keepwell ui” for a new one."

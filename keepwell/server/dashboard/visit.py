@@ -11,15 +11,15 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from keepwell.domain import InvalidInput, KeepwellError, Memory, Project, Scope, ScopeKind
-from keepwell.retrieval.budget import shorten
 from keepwell.server.dashboard.forms import Form
 from keepwell.server.dashboard.rendering import html, status_of
 from keepwell.server.dashboard.session import MESSAGE, Session, cookie, set_cookie
 from keepwell.server.dashboard.wording import sentence
 from keepwell.service.caller import Caller
-from keepwell.service.core import Service
-from keepwell.service.inbox import Tally
-from keepwell.service.vantage import Vantage
+from keepwell.service.runtime import Service
+from keepwell.service.views.inbox import InboxCounts
+from keepwell.service.views.viewer import Viewer
+from keepwell.text.budget import shorten
 
 MAX_MESSAGE = 600
 _LOCAL = re.compile(r"/(?!/)[\w/?&=%.+#~-]*", re.ASCII)
@@ -29,17 +29,17 @@ _LOCAL = re.compile(r"/(?!/)[\w/?&=%.+#~-]*", re.ASCII)
 class Visit:
     request: Request
     session: Session
-    vantage: Vantage
+    viewer: Viewer
     form: Form
-    tally: Tally
+    tally: InboxCounts
 
     @property
     def service(self) -> Service:
-        return self.vantage.service
+        return self.viewer.service
 
     @property
     def caller(self) -> Caller:
-        return self.vantage.caller
+        return self.viewer.caller
 
     def given(self, name: str) -> str:
         """From the form, else from the address. Empty if it is in neither."""
@@ -52,7 +52,7 @@ class Visit:
 
     @property
     def project(self) -> Project | None:
-        return self.vantage.project(self.given("project"))
+        return self.viewer.project(self.given("project"))
 
     @property
     def here(self) -> str:
@@ -69,10 +69,10 @@ class Visit:
 
     def destinations(self) -> list[tuple[str, str]]:
         """The places where a memory may be put, each as a form's value and its label."""
-        vantage, found = self.vantage, []
-        if any(scope.kind == "user" for scope in vantage.everything.readable):
+        viewer, found = self.viewer, []
+        if any(scope.kind == "user" for scope in viewer.everything.readable):
             found.append(("user:", "Everywhere"))
-        for project in vantage.projects:
+        for project in viewer.projects:
             found.append((f"project:{project.id}", project.name))
             if project.membership and project.membership.role != "reader":
                 found.append((f"team:{project.id}", f"{project.name} (shared with the team)"))
@@ -82,10 +82,10 @@ class Visit:
         kind, _, project = self.form["to"].partition(":")
         if kind not in ("user", "project", "team"):
             raise InvalidInput("no destination was chosen; pick one from the list")
-        return self.vantage.project(project), cast(ScopeKind, kind)
+        return self.viewer.project(project), cast(ScopeKind, kind)
 
     def place(self, scope: Scope) -> str:
-        project = self.vantage.project_of(scope)
+        project = self.viewer.project_of(scope)
         name = project.name if project else "Everywhere"
         if scope.kind == "agent":
             return f"{name}, {scope.agent} only" if project else f"{scope.agent} only"
@@ -106,7 +106,7 @@ class Visit:
             template,
             status_of(error) if error else 200,
             visit=self,
-            standing=self.tally.standing(self.vantage),
+            standing=self.tally.standing(self.viewer),
             message=self.session.unseal(sealed) if sealed else None,
             problem=sentence(str(error)) if error else None,
             **values,

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from keepwell.retrieval.budget import shorten
+from keepwell.text.budget import shorten
 
 _PLURALS = {"memory": "memories", "entity": "entities"}
 _ID = re.compile(r"\b([mthb]_[0-9a-z]{12})\b")

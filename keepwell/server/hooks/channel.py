@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import keepwell
-from keepwell.service.hooks.messages import HookAnswer, HookRequest, ReadTranscript
+from keepwell.clients.hook_events import ReadTranscript
+from keepwell.service.hooks.messages import HookAnswer, HookRequest
 
 FAULTS = (OSError, EOFError, ValueError, TypeError, AuthenticationError)
 # A server that was suspended along with its terminal takes calls and never speaks.

@@ -15,6 +15,7 @@ from typing import Any
 
 import psutil
 
+from keepwell.clients.catalog import folder_from_environment
 from keepwell.domain import KeepwellError
 from keepwell.server.hooks.channel import (
     FAULTS,
@@ -24,13 +25,12 @@ from keepwell.server.hooks.channel import (
     setup_of,
     write_private,
 )
-from keepwell.service.core import Service
 
 # Loaded with the server, so that the first hook doesn't wait for them.
 from keepwell.service.hooks import capture, relevant  # noqa: F401
 from keepwell.service.hooks.answering import answer
 from keepwell.service.hooks.messages import HookRequest
-from keepwell.service.workspace import folder_from_environment
+from keepwell.service.runtime import Service
 
 PREFIX = "keepwell-hooks-"
 SOCKET = "socket"

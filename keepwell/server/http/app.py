@@ -11,13 +11,18 @@ from starlette.types import ASGIApp
 
 from keepwell.server import dashboard
 from keepwell.server.app import build_server
-from keepwell.server.http.door import METADATA_PATH, Door, TokenIdentity, base_url
+from keepwell.server.http.authentication import (
+    METADATA_PATH,
+    BearerAuthentication,
+    TokenIdentity,
+    base_url,
+)
 from keepwell.server.http.guard import Guard
 from keepwell.server.http.health import Health
 from keepwell.server.http.metrics import Metrics
 from keepwell.server.http.oauth import OAuth
-from keepwell.server.http.record import Record
-from keepwell.service.core import Service
+from keepwell.server.http.request_log import RequestLog
+from keepwell.service.runtime import Service
 
 MAX_BODY = 32 * 1024 * 1024
 """Room for the most text that `record` takes, with every character escaped."""
@@ -33,7 +38,10 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
         server, stateless=True, json_response=True, max_request_body_size=MAX_BODY
     )
     routes: list[BaseRoute] = [
-        Route("/mcp", _for_pages(service, Door(transport.handle_request, service, oauth))),
+        Route(
+            "/mcp",
+            _for_pages(service, BearerAuthentication(transport.handle_request, service, oauth)),
+        ),
         Route("/healthz", health.alive),
         Route("/readyz", health.ready),
         Route("/metrics", metrics.page),
@@ -42,7 +50,7 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
     ]
     app = Starlette(
         routes=routes,
-        middleware=[Middleware(Record, metrics), Middleware(Guard, policy, host)],
+        middleware=[Middleware(RequestLog, metrics), Middleware(Guard, policy, host)],
         exception_handlers={404: dashboard.not_found},
         lifespan=lambda _: transport.run(),
     )

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from keepwell.domain import StoreError
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 
 log = logging.getLogger(__name__)
 

@@ -19,10 +19,10 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from keepwell.domain import InvalidInput, NotFound, Refused, StoreError
-from keepwell.server.http.door import bearer
+from keepwell.server.http.authentication import bearer
 from keepwell.server.identity import Context
 from keepwell.service import timing
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 
 CALL = "keepwell.call"
 """Where a request's scope keeps what it ran, for its line in the log."""

@@ -9,8 +9,8 @@ from keepwell.domain import MAX_NAME, Clock, KeepwellError
 from keepwell.policies.access import Limits, project_name
 from keepwell.policies.serving import OAuthPolicy
 from keepwell.server.http.keys import ALGORITHMS, SigningKeys
+from keepwell.service.admin.api_tokens import UNNAMED_AGENT
 from keepwell.service.caller import Caller
-from keepwell.service.tokens import UNNAMED_AGENT
 
 LEEWAY_SECONDS = 30
 _PROBLEMS: dict[type[jwt.PyJWTError], str] = {

@@ -13,7 +13,7 @@ from starlette.applications import Starlette
 from keepwell.domain import InvalidInput
 from keepwell.server.http.app import build_app
 from keepwell.server.http.guard import in_url
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 
 GRACE_SECONDS = 25
 """For requests under way. Orchestrators commonly kill a process after 30."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from keepwell.inference.llm import Answer
 from keepwell.service.assisted.rounds import tasks_on
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
 
 
 class Ready(Answer):

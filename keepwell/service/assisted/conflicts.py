@@ -4,13 +4,13 @@ from typing import Literal
 
 from keepwell.domain import Memory
 from keepwell.inference.llm import Answer
-from keepwell.policies import framing
-from keepwell.policies.contradiction import Evidence, Statement, judge
-from keepwell.retrieval.budget import shorten
+from keepwell.language.contradiction import Evidence, Statement, judge
 from keepwell.service.assisted import grounding, vetting
-from keepwell.service.assisted.desk import Desk, Matter
+from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import shown
 from keepwell.settings import Settings
+from keepwell.text import framing
+from keepwell.text.budget import shorten
 
 MOST_PAIRS = 200
 CHARACTERS = 1_000
@@ -31,21 +31,21 @@ class Ruling(Answer):
     verdict: Literal["compatible", "replaces", "unsure"]
 
 
-def settle(desk: Desk) -> None:
+def settle(asker: Asker) -> None:
     """Whatever the model may not settle stays in `review`."""
     matters = []
-    with desk.service.read(desk.access) as store:
+    with asker.service.read(asker.access) as store:
         for ids in store.links.open_pairs("conflict", MOST_PAIRS):
             pair = [item for item in store.items.get(ids).values() if isinstance(item, Memory)]
             older, newer = sorted(pair, key=lambda m: (m.valid_from, m.recorded_at, m.id))
             if not Matter("conflicts", [newer, older]).is_closed(store):
                 matters.append((newer, older))
     for newer, older in matters:
-        _settle(desk, newer, older)
+        _settle(asker, newer, older)
 
 
-def _settle(desk: Desk, newer: Memory, older: Memory) -> None:
-    settings, matter = desk.settings, Matter("conflicts", [newer, older])
+def _settle(asker: Asker, newer: Memory, older: Memory) -> None:
+    settings, matter = asker.settings, Matter("conflicts", [newer, older])
     if vetting.is_untouchable(newer) or vetting.is_untouchable(older):
         return
     new, old = shown(settings, newer), shown(settings, older)
@@ -55,11 +55,11 @@ def _settle(desk: Desk, newer: Memory, older: Memory) -> None:
         f"{age} ({memory.valid_from:%Y-%m-%d}): {framing.quote(shorten(text, CHARACTERS))}"
         for age, memory, text in (("Older", older, old), ("Newer", newer, new))
     )
-    if not (ruling := desk.ask(matter, INSTRUCTIONS, material, Ruling)):
+    if not (ruling := asker.ask(matter, INSTRUCTIONS, material, Ruling)):
         return
     quoted = grounding.quoted(old, ruling.older_quote) and grounding.quoted(new, ruling.newer_quote)
     stated = not vetting.is_guess(newer)
-    with desk.closing(matter) as store:
+    with asker.closing(matter) as store:
         # Someone may have settled the pair in the meantime, which changes neither memory.
         if not store or older.id not in store.links.partners([newer.id], "conflict")[newer.id]:
             return
@@ -69,11 +69,11 @@ def _settle(desk: Desk, newer: Memory, older: Memory) -> None:
             settings, older, by_statement=stated
         ):
             vetting.retire(store, older, newer)
-            desk.changes += 1
+            asker.changes += 1
         elif ruling.verdict == "compatible" and not _plainly_clash(settings, newer, older):
             store.links.settle(newer, older.id)
             store.controls.audit("update", [newer.id, older.id])
-            desk.changes += 1
+            asker.changes += 1
 
 
 def _plainly_clash(settings: Settings, newer: Memory, older: Memory) -> bool:

@@ -7,23 +7,23 @@ from typing import Literal
 
 from keepwell.domain import Access, EntityType, InvalidInput, Memory, Refused, Turn
 from keepwell.inference.llm import Answer, at_most
-from keepwell.policies import framing
-from keepwell.policies.extraction import Candidate, cues, extract_memories
-from keepwell.policies.extraction.clauses import clauses
-from keepwell.policies.extraction.prose import masked, own_sentences
-from keepwell.policies.extraction.wording import says
-from keepwell.policies.kinds import infer_kind
-from keepwell.retrieval.duplicates import wording
-from keepwell.retrieval.entities import entity
-from keepwell.service.admission import Draft, admit
+from keepwell.language.duplicates import wording
+from keepwell.language.entities import entity
+from keepwell.language.extraction import Keepable, cues, extract_memories
+from keepwell.language.extraction.clauses import clauses
+from keepwell.language.extraction.prose import masked, own_sentences
+from keepwell.language.extraction.wording import says
+from keepwell.language.kinds import infer_kind
 from keepwell.service.assisted import grounding
-from keepwell.service.assisted.desk import AGENT, Desk, Matter
+from keepwell.service.assisted.asking import AGENT, Asker, Matter
 from keepwell.service.assisted.outbound import sendable, shown
 from keepwell.service.assisted.vetting import one_line
-from keepwell.service.extraction import access_of, already_known, draft_from
+from keepwell.service.background.extraction import access_of, already_known, draft_from
 from keepwell.service.forgetting.marks import was_forgotten
-from keepwell.service.indexing import describe, relate
+from keepwell.service.write.admission import Draft, admit
+from keepwell.service.write.indexing import describe, relate
 from keepwell.storage.database import Store
+from keepwell.text import framing
 
 CONFIDENCE = 0.6
 """Below `reconcile.SURE`, which makes it a guess."""
@@ -56,55 +56,55 @@ class Named(Answer):
     type: EntityType
 
 
-class Related(Answer):
+class ProposedRelation(Answer):
     subject: str
     predicate: str
     object: str
 
 
-class Found(Answer):
+class Proposed(Answer):
     quote: str
     statement: str
     kind: Literal["identity", "preference", "fact", "state", "episode", "procedure"]
     entities: list[Named] = at_most(MOST_OF_THE_GRAPH)
-    relations: list[Related] = at_most(MOST_OF_THE_GRAPH)
+    relations: list[ProposedRelation] = at_most(MOST_OF_THE_GRAPH)
 
 
 class Extraction(Answer):
-    memories: list[Found] = at_most(MOST_PER_TURN)
+    memories: list[Proposed] = at_most(MOST_PER_TURN)
 
 
-def extract(desk: Desk) -> None:
+def extract(asker: Asker) -> None:
     """Reads each waiting turn once. One that got no answer waits for the next round."""
     seen: set[str] = set()
     waiting = 0
     while True:
-        with desk.service.read(desk.access) as store:
-            due = [id for id in store.chores.due("assist", waiting + BATCH) if id not in seen]
+        with asker.service.read(asker.access) as store:
+            due = [id for id in store.jobs.due("assist", waiting + BATCH) if id not in seen]
             turns = [turn for turn in store.items.get(due).values() if isinstance(turn, Turn)]
             previous = {turn.id: store.threads.previous(turn) for turn in turns}
         if not turns:
             return
         seen.update(due)
         for turn in turns:
-            desk.service.llm.require_available()
-            waiting += not _read(desk, turn, previous[turn.id])
+            asker.service.llm.require_available()
+            waiting += not _read(asker, turn, previous[turn.id])
 
 
-def _read(desk: Desk, turn: Turn, previous: Turn | None) -> bool:
+def _read(asker: Asker, turn: Turn, previous: Turn | None) -> bool:
     """Whether the turn is done with."""
     matter = Matter("extraction", [turn])
     named = (turn.speaker or "").casefold() not in _UNNAMED
-    speaker = sendable(desk.settings, turn.speaker or "") if named else "The user"
-    words = _own_words(shown(desk.settings, turn) or "", previous)
+    speaker = sendable(asker.settings, turn.speaker or "") if named else "The user"
+    words = _own_words(shown(asker.settings, turn) or "", previous)
     if speaker and words:
         material = f"Speaker: {framing.quote(speaker)}\nMessage: {framing.quote(words)}"
-        if answer := desk.ask(matter, INSTRUCTIONS, material, Extraction):
+        if answer := asker.ask(matter, INSTRUCTIONS, material, Extraction):
             grounded = list(_grounded(answer, words, speaker if named else None))
-            _store(desk, matter, turn, grounded, extract_memories(turn, previous))
-    with desk.service.write(desk.access) as store:
+            _store(asker, matter, turn, grounded, extract_memories(turn, previous))
+    with asker.service.write(asker.access) as store:
         if done := not (speaker and words) or matter.is_closed(store):
-            store.chores.claim("assist", turn.id)
+            store.jobs.claim("assist", turn.id)
     return done
 
 
@@ -128,7 +128,7 @@ def _asserted(text: str) -> str:
     return " ".join("".join(c.joiner + c.text for c in said) + "." for said in kept if said)
 
 
-def _grounded(answer: Extraction, words: str, name: str | None) -> Iterator[Found]:
+def _grounded(answer: Extraction, words: str, name: str | None) -> Iterator[Proposed]:
     for found in answer.memories[:MOST_PER_TURN]:
         statement = one_line(found.statement)
         # A small model may put its quote in the statement, and something else in the quote.
@@ -147,28 +147,28 @@ def _grounded(answer: Extraction, words: str, name: str | None) -> Iterator[Foun
 
 
 def _store(
-    desk: Desk, matter: Matter, turn: Turn, grounded: list[Found], local: list[Candidate]
+    asker: Asker, matter: Matter, turn: Turn, grounded: list[Proposed], local: list[Keepable]
 ) -> None:
-    access = replace(access_of(desk.service, turn), agent=AGENT)
+    access = replace(access_of(asker.service, turn), agent=AGENT)
     drafts = []
     for found in grounded:
         with suppress(Refused, InvalidInput):
-            drafts.append((found, _draft(desk, access, turn, found)))
-    with desk.closing(matter, access) as store:
+            drafts.append((found, _draft(asker, access, turn, found)))
+    with asker.closing(matter, access) as store:
         for found, drafted in drafts:
             if store and not _buried(store, drafted, found, local):
-                desk.changes += _admit(desk, store, drafted, turn)
+                asker.changes += _admit(asker, store, drafted, turn)
 
 
-def _draft(desk: Desk, access: Access, turn: Turn, found: Found) -> Draft:
+def _draft(asker: Asker, access: Access, turn: Turn, found: Proposed) -> Draft:
     statement = found.statement
     relations = [
         " | ".join(parts)
         for one in found.relations[:MOST_OF_THE_GRAPH]
         if _is_stated(statement, parts := (one.subject, one.predicate, one.object))
     ]
-    candidate = Candidate(statement, found.kind, CONFIDENCE, found.quote)
-    drafted = draft_from(desk.service, access, turn, candidate, relations)
+    candidate = Keepable(statement, found.kind, CONFIDENCE, found.quote)
+    drafted = draft_from(asker.service, access, turn, candidate, relations)
     content, known = drafted.memory.content, drafted.features.found
     more = [
         replace(entity(one.name), type=one.type)
@@ -193,7 +193,7 @@ def _is_name(text: str) -> bool:
     return len(text) <= 80 and text.isprintable() and "|" not in text and says(r"[^\W_]", text)
 
 
-def _buried(store: Store, drafted: Draft, found: Found, local: list[Candidate]) -> bool:
+def _buried(store: Store, drafted: Draft, found: Proposed, local: list[Keepable]) -> bool:
     """A tombstone knows one wording, and the model may well choose another."""
     said = [found.quote, *(c.text for one in own_sentences(found.quote) for c in clauses(one))]
     said += [grounding.bare(found.statement), *(candidate.content for candidate in local)]
@@ -202,17 +202,17 @@ def _buried(store: Store, drafted: Draft, found: Found, local: list[Candidate]) 
     )
 
 
-def _admit(desk: Desk, store: Store, drafted: Draft, turn: Turn) -> bool:
+def _admit(asker: Asker, store: Store, drafted: Draft, turn: Turn) -> bool:
     """Saying again what is known is no confirmation of it, though it may add to the graph."""
     memory = drafted.memory
     for sibling in store.items.get(store.links.citing([turn.id])).values():
         if isinstance(sibling, Memory) and _repeats(memory.spelt_out, sibling.spelt_out):
-            return not memory.held and _enrich(desk, store, sibling, drafted)
+            return not memory.held and _enrich(asker, store, sibling, drafted)
     if store.items.repeated_by(memory):
         return False
-    if already_known(desk.service, store, drafted, turn):
+    if already_known(asker.service, store, drafted, turn):
         return False
-    return admit(desk.service, store, drafted).outcome != "reinforced"
+    return admit(asker.service, store, drafted).outcome != "reinforced"
 
 
 def _repeats(text: str, known: str) -> bool:
@@ -221,7 +221,7 @@ def _repeats(text: str, known: str) -> bool:
     return same_words and grounding.adds_no_sign(known, text)
 
 
-def _enrich(desk: Desk, store: Store, memory: Memory, drafted: Draft) -> bool:
+def _enrich(asker: Asker, store: Store, memory: Memory, drafted: Draft) -> bool:
     kept = store.graph.given(memory)
     new = [
         one
@@ -231,6 +231,6 @@ def _enrich(desk: Desk, store: Store, memory: Memory, drafted: Draft) -> bool:
     ]
     if not new or memory.held or memory.confidence is None:
         return False
-    relate(store, memory, describe(desk.service, memory, new, embed=False), kept)
+    relate(store, memory, describe(asker.service, memory, new, embed=False), kept)
     store.controls.audit("update", [memory.id])
     return True

@@ -8,9 +8,9 @@ from collections.abc import Collection
 
 import regex
 
-from keepwell.retrieval.duplicates import wording
-from keepwell.retrieval.passages import sentences
-from keepwell.retrieval.signs import signs
+from keepwell.language.duplicates import wording
+from keepwell.text.passages import sentences
+from keepwell.text.signs import signs
 
 SHORTEST_QUOTE = 6
 

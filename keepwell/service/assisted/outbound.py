@@ -1,8 +1,8 @@
 """What may leave for the LLM."""
 
 from keepwell.domain import InvalidInput, Item, Memory, Refused
-from keepwell.policies.redaction import RedactionPolicy, redact
-from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
+from keepwell.policies.safety.redaction import RedactionPolicy, redact
+from keepwell.policies.safety.sensitivity import SensitivityPolicy, sensitive_labels
 from keepwell.settings import Settings
 
 

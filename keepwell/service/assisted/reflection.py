@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from keepwell.domain import InvalidInput, Memory, Refused
 from keepwell.inference.llm import Answer, at_most
-from keepwell.policies import framing
-from keepwell.retrieval.budget import shorten
-from keepwell.retrieval.duplicates import restates
-from keepwell.service.admission import Draft, Remember, admit, draft
+from keepwell.language.duplicates import restates
 from keepwell.service.assisted import grounding
-from keepwell.service.assisted.desk import Desk, Matter
+from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import shown
 from keepwell.service.assisted.vetting import screened
 from keepwell.service.forgetting.marks import was_forgotten
-from keepwell.service.reflection import ripe_clusters
+from keepwell.service.search.clusters import ripe_clusters
+from keepwell.service.write.admission import Draft, Remember, admit, draft
+from keepwell.text import framing
+from keepwell.text.budget import shorten
 
 CONFIDENCE = 0.5
 MOST_CLUSTERS = 10
@@ -37,33 +37,33 @@ class Insight(Answer):
     insight: str
 
 
-def reflect(desk: Desk) -> None:
-    with desk.service.read(desk.access) as store:
-        clusters = ripe_clusters(desk.service, store, MOST_CLUSTERS)
+def reflect(asker: Asker) -> None:
+    with asker.service.read(asker.access) as store:
+        clusters = ripe_clusters(asker.service, store, MOST_CLUSTERS)
     for cluster in clusters:
         notes = {
             memory: shorten(text, CHARACTERS)
             for memory in sorted(cluster, key=lambda memory: (memory.recorded_at, memory.id))
-            if (text := shown(desk.settings, memory))
+            if (text := shown(asker.settings, memory))
         }
         if len(notes) >= SMALLEST_CLUSTER:
-            _reflect_on(desk, notes)
+            _reflect_on(asker, notes)
 
 
-def _reflect_on(desk: Desk, notes: dict[Memory, str]) -> None:
+def _reflect_on(asker: Asker, notes: dict[Memory, str]) -> None:
     matter = Matter("reflection", list(notes))
     material = "\n".join(f"Note: {framing.quote(text)}" for text in notes.values())
-    if not (answer := desk.ask(matter, INSTRUCTIONS, material, Insight)):
+    if not (answer := asker.ask(matter, INSTRUCTIONS, material, Insight)):
         return
-    insight = screened(desk.settings, answer.insight)
+    insight = screened(asker.settings, answer.insight)
     grounded = insight and _is_grounded(insight, answer.quotes[:MOST_QUOTES], list(notes.values()))
-    drafted = _draft(desk, insight, list(notes)) if insight and grounded else None
-    with desk.closing(matter) as store:
+    drafted = _draft(asker, insight, list(notes)) if insight and grounded else None
+    with asker.closing(matter) as store:
         if not store or not drafted or was_forgotten(store, drafted.memory.content):
             return
         if not store.items.repeated_by(drafted.memory):
-            admit(desk.service, store, drafted)
-            desk.changes += 1
+            admit(asker.service, store, drafted)
+            asker.changes += 1
 
 
 def _is_grounded(insight: str, quotes: list[str], notes: list[str]) -> bool:
@@ -77,7 +77,7 @@ def _is_grounded(insight: str, quotes: list[str], notes: list[str]) -> bool:
     )
 
 
-def _draft(desk: Desk, insight: str, evidence: list[Memory]) -> Draft | None:
+def _draft(asker: Asker, insight: str, evidence: list[Memory]) -> Draft | None:
     """It cites all that the model saw, so that forgetting any of that takes it along."""
     try:
         request = Remember.parse(
@@ -88,11 +88,11 @@ def _draft(desk: Desk, insight: str, evidence: list[Memory]) -> Draft | None:
                 "evidence": [memory.id for memory in evidence],
             }
         )
-        drafted = draft(desk.service, desk.access, request)
+        drafted = draft(asker.service, asker.access, request)
     except (Refused, InvalidInput):
         return None
     labels = (label for memory in (drafted.memory, *evidence) for label in memory.sensitive)
-    waiting = AWAITING_APPROVAL if desk.settings.extraction.approve else None
+    waiting = AWAITING_APPROVAL if asker.settings.extraction.approve else None
     memory = replace(
         drafted.memory,
         confidence=CONFIDENCE,

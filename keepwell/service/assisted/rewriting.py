@@ -2,9 +2,9 @@
 
 from keepwell.domain import Access, KeepwellError
 from keepwell.inference.llm import Answer, at_most
-from keepwell.policies import framing
 from keepwell.service.assisted.outbound import sendable
-from keepwell.service.core import Service
+from keepwell.service.runtime import Service
+from keepwell.text import framing
 
 MOST_REWRITES = 3
 LONGEST_QUERY = 2_000

@@ -9,13 +9,13 @@ from filelock import FileLock, Timeout
 from keepwell.inference.llm import Unavailable
 from keepwell.inference.llm_options import Task
 from keepwell.service.assisted import conflicts, extraction, reflection, stale, summaries
-from keepwell.service.assisted.desk import Desk
-from keepwell.service.core import Service
+from keepwell.service.assisted.asking import Asker
+from keepwell.service.runtime import Service
 from keepwell.settings import Settings
 
 LOCK_POLL_SECONDS = 0.5
 
-_TASKS: dict[Task, Callable[[Desk], None]] = {
+_TASKS: dict[Task, Callable[[Asker], None]] = {
     "extraction": extraction.extract,
     "summaries": summaries.summarise,
     "conflicts": conflicts.settle,
@@ -40,19 +40,19 @@ def assist(service: Service, *, sweep: bool = True) -> Assisted:
     tasks = [t for t in tasks_on(service.settings) if t in _TASKS and (sweep or t not in _SWEEPS)]
     if not tasks:
         return Assisted()
-    desks = [Desk(service, scope) for scope in service.database.scopes() if scope.kind != "team"]
+    askers = [Asker(service, scope) for scope in service.database.scopes() if scope.kind != "team"]
     problem = None
     try:
         with _alone(service):
             for task in tasks:
-                for desk in desks:
+                for asker in askers:
                     service.llm.require_available()
-                    if not _paused(desk):
-                        _TASKS[task](desk)
+                    if not _paused(asker):
+                        _TASKS[task](asker)
     except Unavailable as error:
         problem = str(error)
-    problem = problem or next((desk.problem for desk in desks if desk.problem), None)
-    return Assisted(sum(desk.changes for desk in desks), problem)
+    problem = problem or next((asker.problem for asker in askers if asker.problem), None)
+    return Assisted(sum(asker.changes for asker in askers), problem)
 
 
 def tasks_on(settings: Settings) -> list[Task]:
@@ -62,8 +62,8 @@ def tasks_on(settings: Settings) -> list[Task]:
     return [task for task in every if settings.llm.does(task) and task not in off]
 
 
-def _paused(desk: Desk) -> bool:
-    with desk.service.read(desk.access) as store:
+def _paused(asker: Asker) -> bool:
+    with asker.service.read(asker.access) as store:
         return store.controls.paused_since() is not None
 
 

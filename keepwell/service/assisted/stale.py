@@ -4,14 +4,14 @@ from typing import Literal
 
 from keepwell.domain import Filter, Item, Memory
 from keepwell.inference.llm import Answer
-from keepwell.policies import framing
-from keepwell.retrieval.budget import shorten
-from keepwell.retrieval.duplicates import wording
-from keepwell.service import reconcile
+from keepwell.language.duplicates import wording
 from keepwell.service.assisted import grounding, vetting
-from keepwell.service.assisted.desk import Desk, Matter
+from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import shown
+from keepwell.service.write import supersession
 from keepwell.storage.database import Store
+from keepwell.text import framing
+from keepwell.text.budget import shorten
 
 MOST_MEMORIES = 100
 MOST_EVIDENCE = 5
@@ -29,26 +29,26 @@ First copy, exactly, the later words that decide it.
 Reply with JSON only: {"quote": "...", "verdict": "unsure"}"""
 
 
-class Standing(Answer):
+class StillTrue(Answer):
     quote: str
     verdict: Literal["holds", "outdated", "unsure"]
 
 
-def review(desk: Desk) -> None:
+def review(asker: Asker) -> None:
     """A memory that nothing later bears on is not sent: the model could only guess."""
-    with desk.service.read(desk.access) as store:
-        fading = store.items.fading(desk.settings.decay.stale_share, MOST_MEMORIES)
+    with asker.service.read(asker.access) as store:
+        fading = store.items.fading(asker.settings.decay.stale_share, MOST_MEMORIES)
     for memory in fading:
-        if memory.kind != "insight" and (text := shown(desk.settings, memory)):
-            with desk.service.read(desk.access) as store:
+        if memory.kind != "insight" and (text := shown(asker.settings, memory)):
+            with asker.service.read(asker.access) as store:
                 later = _said_since(store, memory)
             evidence = {
                 item: shorten(said, CHARACTERS)
                 for item in later
-                if (said := shown(desk.settings, item))
+                if (said := shown(asker.settings, item))
             }
             if evidence:
-                _review(desk, memory, text, evidence)
+                _review(asker, memory, text, evidence)
 
 
 def _said_since(store: Store, memory: Memory) -> list[Item]:
@@ -67,33 +67,33 @@ def _said_since(store: Store, memory: Memory) -> list[Item]:
     return sorted(later[:MOST_EVIDENCE], key=lambda item: (item.valid_from, item.id))
 
 
-def _review(desk: Desk, memory: Memory, text: str, evidence: dict[Item, str]) -> None:
-    settings, matter = desk.settings, Matter("stale", [memory, *evidence])
+def _review(asker: Asker, memory: Memory, text: str, evidence: dict[Item, str]) -> None:
+    settings, matter = asker.settings, Matter("stale", [memory, *evidence])
     lines = [f"Note ({memory.valid_from:%Y-%m-%d}): {framing.quote(shorten(text, CHARACTERS))}"]
     lines += [f"Later ({i.valid_from:%Y-%m-%d}): {framing.quote(t)}" for i, t in evidence.items()]
-    if not (answer := desk.ask(matter, INSTRUCTIONS, "\n".join(lines), Standing)):
+    if not (answer := asker.ask(matter, INSTRUCTIONS, "\n".join(lines), StillTrue)):
         return
     quotes = ((item, grounding.quoted(said, answer.quote)) for item, said in evidence.items())
     witness, source = next((found for found in quotes if found[1]), (None, None))
-    with desk.closing(matter) as store:
+    with asker.closing(matter) as store:
         if not store or not witness or not source or not grounding.overlaps(source, text):
             return
         if answer.verdict == "holds" and grounding.supports(source, text, share=OWN_WORDS):
             # Not `confirmed`: that would lengthen its half-life on a model's word.
-            refreshed = reconcile.refreshed(memory, min(witness.valid_from, store.now))
-            reconcile.save(store, reconcile.with_decay(settings, refreshed))
+            refreshed = supersession.refreshed(memory, min(witness.valid_from, store.now))
+            supersession.save(store, supersession.with_decay(settings, refreshed))
             store.controls.audit("update", [memory.id])
-            desk.changes += 1
+            asker.changes += 1
         elif answer.verdict == "outdated" and not grounding.supports(source, text):
-            desk.changes += _outdate(desk, store, memory, witness)
+            asker.changes += _outdate(asker, store, memory, witness)
 
 
-def _outdate(desk: Desk, store: Store, memory: Memory, witness: Item) -> bool:
+def _outdate(asker: Asker, store: Store, memory: Memory, witness: Item) -> bool:
     successor = witness if isinstance(witness, Memory) else None
     paired = store.links.partners([memory.id], "compatible", "conflict")[memory.id]
     if witness.id in paired:
         return False
-    if vetting.may_retire(desk.settings, memory, by_statement=True):
+    if vetting.may_retire(asker.settings, memory, by_statement=True):
         vetting.retire(store, memory, successor)
     elif successor:
         store.links.add(successor, "conflict", memory.id)

@@ -5,15 +5,15 @@ from datetime import timedelta
 
 from keepwell.domain import Thread, Turn
 from keepwell.inference.llm import Answer, at_most
-from keepwell.policies import framing
-from keepwell.retrieval.budget import shorten
 from keepwell.service.assisted import grounding
-from keepwell.service.assisted.desk import Desk, Matter
+from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import sendable, shown
 from keepwell.service.assisted.vetting import screened
 from keepwell.service.forgetting.marks import was_forgotten
-from keepwell.service.record import MAX_SUMMARY, SUMMARY_EVERY
+from keepwell.service.tools.record import MAX_SUMMARY, SUMMARY_EVERY
 from keepwell.storage.database import Store
+from keepwell.text import framing
+from keepwell.text.budget import shorten
 
 # Only a thread that may yet be continued needs a summary.
 RECENT = timedelta(days=7)
@@ -42,20 +42,20 @@ class Summary(Answer):
     points: list[Point] = at_most(MOST_POINTS)
 
 
-def summarise(desk: Desk) -> None:
-    with desk.service.read(desk.access) as store:
+def summarise(asker: Asker) -> None:
+    with asker.service.read(asker.access) as store:
         threads = store.threads.latest(MOST_THREADS)
         recent = [thread for thread in threads if store.now - thread.updated_at < RECENT]
     for thread in recent:
         current: Thread | None = thread
         while current and current.last_position - current.summarised >= SUMMARY_EVERY:
-            current = _extend(desk, current)
+            current = _extend(asker, current)
 
 
-def _extend(desk: Desk, thread: Thread) -> Thread | None:
+def _extend(asker: Asker, thread: Thread) -> Thread | None:
     """The thread with its next turns summarised, or None if they are left to the local path."""
     end = thread.summarised + SUMMARY_EVERY
-    with desk.service.read(desk.access) as store:
+    with asker.service.read(asker.access) as store:
         tail = store.threads.tail(thread, SUMMARY_EVERY, end + 1)[::-1]
         turns = [t for t in tail if t.position > thread.summarised and t.source != "external"]
         matter = Matter("summaries", turns)
@@ -63,17 +63,17 @@ def _extend(desk: Desk, thread: Thread) -> Thread | None:
             return None
     earlier = thread.summary or ""
     condensing = len(earlier) > CONDENSE_PAST
-    sources = _sources(desk, turns, earlier if condensing else "")
+    sources = _sources(asker, turns, earlier if condensing else "")
     if sources is None:
-        with desk.closing(matter):
+        with asker.closing(matter):
             return None
     material = "\n".join(f"{who}: {framing.quote(text)}" for who, text in sources)
-    if not (answer := desk.ask(matter, INSTRUCTIONS, material, Summary)):
+    if not (answer := asker.ask(matter, INSTRUCTIONS, material, Summary)):
         return None
-    points = _grounded(desk, answer, sources)
+    points = _grounded(asker, answer, sources)
     # What the model passes over in silence is not thereby dropped.
     kept = "" if condensing and 0 in points.values() else earlier
-    with desk.closing(matter) as writing:
+    with asker.closing(matter) as writing:
         if not writing or not (now := _with_same_summary(writing, thread)):
             return None
         said = [point for point in points if not was_forgotten(writing, point)]
@@ -83,7 +83,7 @@ def _extend(desk: Desk, thread: Thread) -> Thread | None:
         now = replace(now, summary=summary, summarised=end)
         writing.threads.save(now)
         writing.controls.audit("write", [now.id])
-    desk.changes += 1
+    asker.changes += 1
     return now
 
 
@@ -95,27 +95,27 @@ def _with_same_summary(store: Store, thread: Thread) -> Thread | None:
     return None
 
 
-def _sources(desk: Desk, turns: list[Turn], earlier: str) -> list[tuple[str, str]] | None:
+def _sources(asker: Asker, turns: list[Turn], earlier: str) -> list[tuple[str, str]] | None:
     """Who said what. None if any must stay here, since the summary would claim to cover it."""
     sources = []
     if earlier:
-        if not (text := sendable(desk.settings, earlier)):
+        if not (text := sendable(asker.settings, earlier)):
             return None
         sources.append(("earlier summary", text))
     for turn in turns:
-        if not (text := shown(desk.settings, turn)):
+        if not (text := shown(asker.settings, turn)):
             return None
-        speaker = turn.speaker and sendable(desk.settings, turn.speaker)
+        speaker = turn.speaker and sendable(asker.settings, turn.speaker)
         who = f"{turn.role} {framing.quote(speaker)}" if speaker else turn.role
         sources.append((who, shorten(text, TURN_CHARACTERS)))
     return sources
 
 
-def _grounded(desk: Desk, answer: Summary, sources: list[tuple[str, str]]) -> dict[str, int]:
+def _grounded(asker: Asker, answer: Summary, sources: list[tuple[str, str]]) -> dict[str, int]:
     """Each point that holds up, with the position of its source."""
     points: dict[str, int] = {}
     for one in answer.points[:MOST_POINTS]:
-        point = screened(desk.settings, one.point)
+        point = screened(asker.settings, one.point)
         for position, (who, text) in enumerate(sources):
             source = grounding.quoted(text, one.quote)
             if (

@@ -3,8 +3,8 @@
 from keepwell.domain import InvalidInput, Memory, Refused
 from keepwell.policies import timeline
 from keepwell.policies.profile import is_constraint
-from keepwell.service import reconcile
-from keepwell.service.gate import Gate
+from keepwell.service.write import supersession
+from keepwell.service.write.screening import Screen
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
 
@@ -21,17 +21,17 @@ def one_line(text: str) -> str | None:
 
 def screened(settings: Settings, text: str) -> str | None:
     """For the model's own prose, which passes the gate as a web page would: no instructions."""
-    gate = Gate(settings, "external")
+    screen = Screen(settings, "external")
     try:
-        content = gate.content(text)
+        content = screen.content(text)
     except (Refused, InvalidInput):
         return None
-    return None if gate.held else one_line(content)
+    return None if screen.held else one_line(content)
 
 
 def is_guess(memory: Memory) -> bool:
     """Nobody stated it outright, and nobody has vouched for it since."""
-    return memory.confidence is not None and memory.confidence < reconcile.SURE
+    return memory.confidence is not None and memory.confidence < supersession.SURE
 
 
 def is_untouchable(memory: Memory) -> bool:
@@ -49,4 +49,4 @@ def may_retire(settings: Settings, memory: Memory, *, by_statement: bool) -> boo
 def retire(store: Store, memory: Memory, successor: Memory | None) -> None:
     """As `update` would, so it is audited, listed as superseded, and can be restored."""
     at = successor.valid_from if successor else store.now
-    reconcile.close(store, [timeline.close(memory, at, successor.id if successor else None)])
+    supersession.close(store, [timeline.close(memory, at, successor.id if successor else None)])

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from keepwell.domain import Block, Item, Memory, Relation, Scope, Thread, Turn, dates_in
-from keepwell.service import reconcile
-from keepwell.service.core import Service
+from keepwell.policies.erasure.plan import Cut, Holder, Plan, phrases_in
 from keepwell.service.forgetting import marks
-from keepwell.service.forgetting.plan import Cut, Holder, Plan, phrases_in
-from keepwell.service.indexing import Features, describe, describe_turn, index, still_stated
+from keepwell.service.runtime import Service
+from keepwell.service.write import supersession
+from keepwell.service.write.indexing import Features, describe, describe_turn, index, still_stated
 from keepwell.storage.database import Store
 
 
@@ -36,7 +36,7 @@ def delete(store: Store, items: Sequence[Item]) -> None:
     plans = [item for item in items if isinstance(item, Memory) and item.status == "scheduled"]
     for plan in sorted(plans, key=lambda plan: plan.valid_from):
         # Read again, since calling off one plan moves the end of the one before it.
-        reconcile.call_off(store, reconcile.memories(store, "ids", [plan.id])[0])
+        supersession.call_off(store, supersession.memories(store, "ids", [plan.id])[0])
     store.items.erase(items)
     if items:
         store.controls.audit("erase", [item.id for item in items])
@@ -71,7 +71,7 @@ def _scrub(service: Service, store: Store, cut: Cut) -> None:
         case Memory():
             memory, features = _reworded(service, holder, store.graph.given(holder), content)
             store.passages.remove(memory)
-            index(store, reconcile.save(store, memory), features)
+            index(store, supersession.save(store, memory), features)
         case Turn():
             turn = replace(holder, content=content)
             store.items.save(turn)

@@ -8,17 +8,17 @@ from pydantic import TypeAdapter
 
 from keepwell.domain import Access, Block, InvalidInput, Item, Refused, StoreError
 from keepwell.policies.access import may_remove
-from keepwell.service.blocks import is_read_only
-from keepwell.service.core import Service
+from keepwell.policies.erasure.facts import content_terms, stripped_sentences
+from keepwell.policies.erasure.plan import Cut, Plan, Selection, plan_forgetting
 from keepwell.service.forgetting import reply
 from keepwell.service.forgetting.applying import apply
-from keepwell.service.forgetting.facts import content_terms, stripped_sentences
 from keepwell.service.forgetting.holdings import container_texts, read_holdings
 from keepwell.service.forgetting.likeness import Likeness
 from keepwell.service.forgetting.marks import id_mark
-from keepwell.service.forgetting.plan import Cut, Plan, Selection, plan_forgetting
 from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.results import notices
+from keepwell.service.runtime import Service
+from keepwell.service.write.blocks import is_read_only
 from keepwell.storage.database import Store
 
 CONFIRM_WITHIN = timedelta(minutes=15)

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import get_args
 
 from keepwell.domain import Filter, Item, Memory, Status
-from keepwell.retrieval.terms import index_terms
-from keepwell.service.forgetting.facts import content_terms
-from keepwell.service.forgetting.plan import Holder, Holdings, Selection, Text, id_in
+from keepwell.policies.erasure.facts import content_terms
+from keepwell.policies.erasure.plan import Holder, Holdings, Selection, Text, id_in
 from keepwell.storage.database import Store
-from keepwell.storage.reach import batches
+from keepwell.storage.transaction import batches
 from keepwell.text.phrases import LONGEST
 from keepwell.text.sentences import sentences
+from keepwell.text.terms import index_terms
 
 EVERY_STATUS: tuple[Status, ...] = get_args(Status)
 EVERYTHING = Filter(types=("memory", "turn"), statuses=EVERY_STATUS)

@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 
 from keepwell.domain import Access, ModelError
-from keepwell.service.core import Service
 from keepwell.service.forgetting.holdings import EVERYTHING
-from keepwell.service.indexing import calibrated
-from keepwell.storage.reach import batches
+from keepwell.service.runtime import Service
+from keepwell.service.write.indexing import calibrated
+from keepwell.storage.transaction import batches
 
 MOST_SENTENCES = 1_500
 

@@ -10,12 +10,12 @@ from functools import partial
 import regex
 
 from keepwell.domain import Scope, Turn
-from keepwell.retrieval.duplicates import gist
-from keepwell.retrieval.terms import index_terms
-from keepwell.service.forgetting.facts import SPLICED_DATE, phrases_of
+from keepwell.language.duplicates import gist
+from keepwell.policies.erasure.facts import SPLICED_DATE, phrases_of
 from keepwell.storage.database import Store
 from keepwell.text.phrases import Phrase, restatements, without, wording
 from keepwell.text.sentences import sentences, trimmed
+from keepwell.text.terms import index_terms
 
 AFTERMATH = timedelta(hours=1)
 """For this long, a conversation that repeats a forgotten fact is still talking of forgetting it."""

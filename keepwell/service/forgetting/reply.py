@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from keepwell.domain import Block, Item, Memory, ScopeKind, Thread, Turn
-from keepwell.policies import framing
-from keepwell.retrieval.budget import pack, shorten, tokens
-from keepwell.service.forgetting.plan import Cut, Holder, Plan, Text
+from keepwell.policies.erasure.plan import Cut, Holder, Plan, Text
 from keepwell.service.results import Data, ItemView, Result, glimpse, notices, optional, stamp
+from keepwell.text import framing
+from keepwell.text.budget import pack, shorten, tokens
 from keepwell.text.phrases import without
 
 MAX_LISTED = 200

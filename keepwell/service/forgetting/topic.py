@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import regex
 
 from keepwell.domain import Access, Memory, ScopeKind
-from keepwell.policies.sensitivity import SensitivityPolicy, sensitive_labels
-from keepwell.retrieval.entities import extract
-from keepwell.service.core import Service
-from keepwell.service.forgetting.facts import content_terms, stripped_sentences
+from keepwell.language.entities import extract
+from keepwell.policies.erasure.facts import content_terms, stripped_sentences
+from keepwell.policies.erasure.plan import Cut, Text
+from keepwell.policies.safety.sensitivity import SensitivityPolicy, sensitive_labels
 from keepwell.service.forgetting.holdings import container_texts, item_texts, with_terms
 from keepwell.service.forgetting.likeness import Likeness
-from keepwell.service.forgetting.plan import Cut, Text
+from keepwell.service.runtime import Service
 from keepwell.text.phrases import wording
 
 NEAREST = 200

@@ -3,13 +3,14 @@
 import logging
 from pathlib import Path
 
+from keepwell.clients.hook_events import ReadTranscript
 from keepwell.domain import Access, KeepwellError
-from keepwell.policies import framing
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.core import Service
-from keepwell.service.hooks.messages import HookAnswer, HookRequest, ReadTranscript
+from keepwell.service.hooks.messages import HookAnswer, HookRequest
 from keepwell.service.logs import log_crash
-from keepwell.service.workspace import detect
+from keepwell.service.projects.workspace import detect
+from keepwell.service.runtime import Service
+from keepwell.text import framing
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ def _perform(
         from keepwell.service.hooks.relevant import relevant
 
         return relevant(service, access, request)
-    from keepwell.service.context import Context, context
+    from keepwell.service.tools.context import Context, context
 
     briefing = context(service, access, Context())
     return HookAnswer(briefing.text, tuple(briefing.ids))

@@ -6,15 +6,16 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import groupby
 
+from keepwell.clients.claude_code.speech import Speech
+from keepwell.clients.claude_code.transcript import Follower
+from keepwell.clients.hook_events import ReadTranscript
 from keepwell.domain import Access, KeepwellError, StoreError
-from keepwell.importers import fields
-from keepwell.importers.claude_code_speech import Speech
-from keepwell.service.core import Service
 from keepwell.service.forgetting.marks import turn_mark
-from keepwell.service.hooks.messages import HookAnswer, HookRequest, ReadTranscript
-from keepwell.service.hooks.transcript import Follower
-from keepwell.service.names import stored_name
-from keepwell.service.record import NewTurn, Record, record
+from keepwell.service.hooks.messages import HookAnswer, HookRequest
+from keepwell.service.runtime import Service
+from keepwell.service.tools.record import NewTurn, Record, record
+from keepwell.service.write.names import stored_name
+from keepwell.text import fields
 
 # Few enough that other writers get their turn, and that the longest fit in one call.
 BATCH = 20

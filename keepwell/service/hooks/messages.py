@@ -1,11 +1,8 @@
 """A hook's request and its answer. Every hook imports this, so it needs only `typing`."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Task = Literal["brief", "recall", "record"]
-ReadTranscript = Callable[[int], bytes]
-"""Some of the transcript's bytes from an offset on, and none at its end."""
+from keepwell.clients.hook_events import Task
 
 
 class HookRequest(NamedTuple):

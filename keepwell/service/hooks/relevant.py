@@ -3,21 +3,20 @@
 import re
 from dataclasses import replace
 
+from keepwell.clients.claude_code.speech import thread_of
 from keepwell.domain import Access, Filter, Memory
-from keepwell.importers import fields
-from keepwell.importers.claude_code_speech import thread_of
-from keepwell.policies import framing
-from keepwell.retrieval.budget import pack
 from keepwell.retrieval.query import needs_memory
-from keepwell.service import reconcile
-from keepwell.service.core import Service
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
-from keepwell.service.names import stored_name
-from keepwell.service.question import prepare
-from keepwell.service.recall import WHOLE_UP_TO, shown_part
 from keepwell.service.results import ItemView, framed, glimpse
-from keepwell.service.search import Hit, search
+from keepwell.service.runtime import Service
+from keepwell.service.search.preparation import prepare
+from keepwell.service.search.stages import Hit, search
+from keepwell.service.tools.recall import WHOLE_UP_TO, shown_part
+from keepwell.service.write import supersession
+from keepwell.service.write.names import stored_name
 from keepwell.storage.database import Store
+from keepwell.text import fields, framing
+from keepwell.text.budget import pack
 
 MOST = 5
 BUDGET = 1000
@@ -60,6 +59,6 @@ def _news(service: Service, store: Store, hits: list[Hit], shown: list[str]) -> 
     # The turn that a shown memory came from would only repeat it.
     sources = store.links.partners(shown, "evidence").values()
     told = {*shown, *(id for ids in sources for id in ids if id.startswith("t_"))}
-    outranked = {m.id for m in memories if reconcile.outranked(service.settings, m, memories)}
+    outranked = {m.id for m in memories if supersession.outranked(service.settings, m, memories)}
     best = [hit for hit in hits if hit.item.id not in outranked][:MOST]
     return [hit for hit in best if hit.item.id not in told]

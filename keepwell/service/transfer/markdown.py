@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from keepwell.domain import Kind, Memory, Project, Scope
-from keepwell.policies import framing
-from keepwell.policies.kinds import is_personal
+from keepwell.language.kinds import is_personal
 from keepwell.service.transfer.snapshot import Snapshot
+from keepwell.text import framing
 
 HEADINGS: dict[Kind, str] = {
     "identity": "Identity",

@@ -8,18 +8,19 @@ from pathlib import Path
 
 from keepwell.domain import Access, InvalidInput, Memory, Refused
 from keepwell.importers.records import ImportedBlock, ImportedMemory, Origin
+from keepwell.language.entities import parse_relation
 from keepwell.policies import blocks as block_rules
-from keepwell.policies import framing, timeline
+from keepwell.policies import timeline
 from keepwell.policies.access import destination
-from keepwell.policies.redaction import redact
-from keepwell.retrieval.entities import parse_relation
-from keepwell.service import reconcile
-from keepwell.service.admission import Draft, Remember, admit, draft
-from keepwell.service.blocks import Core, edit_block
+from keepwell.policies.safety.redaction import redact
 from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import block_mark, body_mark, fact_marks
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
+from keepwell.service.write import supersession
+from keepwell.service.write.admission import Draft, Remember, admit, draft
+from keepwell.service.write.blocks import Core, edit_block
 from keepwell.storage.database import Store
+from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
 
 
@@ -146,7 +147,7 @@ class Memories:
             store.transfer.add_receipts(memory, "record", {receipt.record, receipt.in_scope})
             if receipt.document:
                 store.transfer.add_receipts(memory, "document", [receipt.document])
-                store.chores.claim("compare", memory.id)
+                store.jobs.claim("compare", memory.id)
                 self._sections[store.access, receipt.document].add(memory.id)
             if run.options.dry_run:
                 self._rehearsed.add((store.access, receipt.record))
@@ -201,7 +202,7 @@ class Memories:
             # Without its receipts, the section is new again should the document go back to it.
             store.transfer.drop_receipts(memory, [document, *records[memory.id]])
             if memory.valid_to is None:
-                reconcile.close(store, [timeline.close(memory, store.now, None)])
+                supersession.close(store, [timeline.close(memory, store.now, None)])
                 self._run.tally.counts["superseded"] += 1
 
 

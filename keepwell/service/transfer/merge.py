@@ -3,10 +3,10 @@
 from keepwell.domain import InvalidInput
 from keepwell.importers.records import ExportLine, Origin
 from keepwell.service.transfer import lines
+from keepwell.service.transfer.id_mapping import IdMapping
 from keepwell.service.transfer.merge_blocks import BlockMerge
 from keepwell.service.transfer.merge_memories import MemoryMerge
 from keepwell.service.transfer.merge_threads import ThreadMerge
-from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import Run
 
 
@@ -24,10 +24,10 @@ class Merge:
             )
         self._run = run
         self._origin = Origin(first.origin.file)
-        self._places = Places(run)
-        self._memories = MemoryMerge(run, self._places)
-        self._threads = ThreadMerge(run, self._places)
-        self._blocks = BlockMerge(run, self._places)
+        self._mapping = IdMapping(run)
+        self._memories = MemoryMerge(run, self._mapping)
+        self._threads = ThreadMerge(run, self._mapping)
+        self._blocks = BlockMerge(run, self._mapping)
         self._lines = 0
         self._closed = False
         self._had_team = False
@@ -40,7 +40,7 @@ class Merge:
         with self._run.skipping(origin):
             line = lines.parse_line(record.data)
             if not isinstance(line, lines.ProjectLine):
-                self._places.match_projects()
+                self._mapping.match_projects()
             if not isinstance(line, lines.MemoryLine):
                 self._memories.flush()
             if not isinstance(line, lines.TurnLine):
@@ -49,7 +49,7 @@ class Merge:
                 self._had_team |= line.scope.kind == "team"
             match line:
                 case lines.ProjectLine():
-                    self._places.add_project(origin, line)
+                    self._mapping.add_project(origin, line)
                 case lines.MemoryLine():
                     self._memories.add(origin, line)
                 case lines.ThreadLine():
@@ -65,7 +65,7 @@ class Merge:
 
     def finish(self) -> None:
         run = self._run
-        self._places.match_projects()
+        self._mapping.match_projects()
         self._memories.flush()
         self._threads.close()
         run.commit()

@@ -8,43 +8,45 @@ from keepwell.importers.records import Origin
 from keepwell.policies.access import project_name, require_shareable
 from keepwell.policies.blocks import MAX_BLOCKS
 from keepwell.service.forgetting.marks import block_mark, id_mark
-from keepwell.service.gate import Gate
+from keepwell.service.transfer.id_mapping import IdMapping
 from keepwell.service.transfer.lines import BlockLine
-from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import MEMORY_COST, Run
+from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
 
 
 class BlockMerge:
-    def __init__(self, run: Run, places: Places) -> None:
+    def __init__(self, run: Run, mapping: IdMapping) -> None:
         self._run = run
-        self._places = places
+        self._mapping = mapping
 
     def add(self, origin: Origin, line: BlockLine) -> None:
-        run, places = self._run, self._places
+        run, mapping = self._run, self._mapping
         if run.options.source == "external":
             raise Refused("a block is in every briefing, so none is taken from an external source")
-        places.require_past(line.updated_at)
-        gate = Gate(run.settings, "assistant")
-        gate.name(line.label.replace("_", " "))
+        mapping.require_past(line.updated_at)
+        screen = Screen(run.settings, "assistant")
+        screen.name(line.label.replace("_", " "))
         label = line.label
         if run.has_secret(label):
             raise InvalidInput("label: it looks like a secret; use a name such as active_context")
         if project_name(label) != label:
             raise InvalidInput("label: use lower-case letters and digits, as in active_context")
-        text = gate.content(line.text)
+        text = screen.content(line.text)
         history = {
-            old.version: Revision(gate.content(old.text), old.replaced_at, places.agent(old.agent))
+            old.version: Revision(
+                screen.content(old.text), old.replaced_at, mapping.agent(old.agent)
+            )
             for old in line.history
             if old.version < line.version
         }
-        if gate.held:
-            raise Refused(f"the block would be held ({gate.held}), and blocks can't be")
-        scope, agent = places.scope(line.scope), places.agent(line.agent)
-        require_shareable(scope, gate.sensitive, run.settings.team)
+        if screen.held:
+            raise Refused(f"the block would be held ({screen.held}), and blocks can't be")
+        scope, agent = mapping.scope(line.scope), mapping.agent(line.agent)
+        require_shareable(scope, screen.sensitive, run.settings.team)
         block = Block(line.id, scope, label, text, line.version, line.updated_at, agent, line.limit)
-        step = partial(self._merge, origin, line, block, history, gate.redacted)
-        run.add(places.access, step, MEMORY_COST + len(history))
+        step = partial(self._merge, origin, line, block, history, screen.redacted)
+        run.add(mapping.access, step, MEMORY_COST + len(history))
 
     def _merge(
         self,
@@ -55,7 +57,7 @@ class BlockMerge:
         redacted: list[str],
         store: Store,
     ) -> None:
-        run, ids = self._run, (block.id, self._places.alias(block.id))
+        run, ids = self._run, (block.id, self._mapping.alias(block.id))
         blocks = store.blocks.all()
         neighbours = [other for other in blocks if other.scope == block.scope]
         local = next((other for other in blocks if other.id in ids), None)
@@ -63,7 +65,7 @@ class BlockMerge:
             run.tally.left_forgotten(origin)
             return
         local = local or next((other for other in neighbours if other.label == block.label), None)
-        around = self._places.around(block.scope)
+        around = self._mapping.around(block.scope)
 
         def forgotten(text: str) -> bool:
             return bool(text) and run.is_forgotten(store, block_mark(text), among=around)
@@ -79,7 +81,7 @@ class BlockMerge:
                 if len(neighbours) >= MAX_BLOCKS:
                     raise Refused(f"a scope holds at most {MAX_BLOCKS} blocks; forget one by id")
                 while store.transfer.container_taken(block.id):
-                    block = replace(block, id=self._places.alias(block.id))
+                    block = replace(block, id=self._mapping.alias(block.id))
                 run.stored("blocks", block.scope)
             elif not _gives_way(store, local, block, line, same=local.id in ids):
                 run.tally.counts["known"] += 1

@@ -17,16 +17,16 @@ from keepwell.domain import (
 )
 from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
-from keepwell.service import reconcile
-from keepwell.service.admission import screened_relations
 from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import fact_marks, id_mark
-from keepwell.service.gate import Gate
-from keepwell.service.indexing import Features, describe, index, relate
-from keepwell.service.names import stored_name
+from keepwell.service.transfer.id_mapping import IdMapping
 from keepwell.service.transfer.lines import Date, End, GivenRelation, LinkLine, MemoryLine
-from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
+from keepwell.service.write import supersession
+from keepwell.service.write.admission import screened_relations
+from keepwell.service.write.indexing import Features, describe, index, relate
+from keepwell.service.write.names import stored_name
+from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
 
 MOST_VALUES_AT_ONCE = 2_000
@@ -44,9 +44,9 @@ class _Incoming:
 
 
 class MemoryMerge:
-    def __init__(self, run: Run, places: Places) -> None:
+    def __init__(self, run: Run, mapping: IdMapping) -> None:
         self._run = run
-        self._places = places
+        self._mapping = mapping
         self._values: list[_Incoming] = []
         self._seen: set[str] = set()
         self._written: set[Scope] = set()
@@ -65,56 +65,56 @@ class MemoryMerge:
         if values:
             size = sum(len(one.memory.content) for one in values)
             step = partial(self._merge_values, values)
-            self._run.add(self._places.access, step, MEMORY_COST * len(values), size)
+            self._run.add(self._mapping.access, step, MEMORY_COST * len(values), size)
 
     def add_link(self, line: LinkLine, exported_at: datetime | None) -> None:
-        self._run.add(self._places.access, partial(self._link, line, exported_at), MEMORY_COST / 2)
+        self._run.add(self._mapping.access, partial(self._link, line, exported_at), MEMORY_COST / 2)
 
     def finish(self) -> None:
         """A successor may have been skipped, or forgotten here."""
         if self._written:
-            with self._run.write(self._places.access) as store:
+            with self._run.write(self._mapping.access) as store:
                 store.transfer.drop_missing_successors(self._written)
 
     def _screened(self, origin: Origin, line: MemoryLine) -> _Incoming:
-        run, places = self._run, self._places
-        places.require_past(line.recorded_at, line.updated_at)
-        gate = Gate(run.settings, places.source(line))
-        key = line.key and stored_name(run.service, line.key, gate).lower()
-        content = gate.content(line.content, key)
+        run, mapping = self._run, self._mapping
+        mapping.require_past(line.recorded_at, line.updated_at)
+        screen = Screen(run.settings, mapping.source(line))
+        key = line.key and stored_name(run.service, line.key, screen).lower()
+        content = screen.content(line.content, key)
         if not content.strip():
             raise InvalidInput("content is private from end to end")
-        tags = gate.tags(line.tags)
-        relations = screened_relations(gate, map(_relation, line.relations))
-        sensitive = tuple(dict.fromkeys((*line.sensitive, *gate.sensitive)))
+        tags = screen.tags(line.tags)
+        relations = screened_relations(screen, map(_relation, line.relations))
+        sensitive = tuple(dict.fromkeys((*line.sensitive, *screen.sensitive)))
         history = []
         for old in line.history:
-            earlier = gate.content(old.content, key)
+            earlier = screen.content(old.content, key)
             if earlier != old.content:  # a tag or relation may repeat what an edit took out
-                tags, relations = gate.tags(tags), screened_relations(gate, relations)
+                tags, relations = screen.tags(tags), screened_relations(screen, relations)
             if earlier.strip():
-                agent, dates = places.agent(old.agent), _dates(earlier, old.dates)
+                agent, dates = mapping.agent(old.agent), _dates(earlier, old.dates)
                 history.append(Revision(earlier, old.replaced_at, agent, dates))
         as_given = {"id", "kind", "importance", "pinned", "confidence", "confirmations"}
         as_given |= {"valid_from", "valid_to", "superseded_by", "expires_at"}
         as_given |= {"stated_at", "recorded_at", "updated_at", "confirmed_at"}
         memory = Memory(
             **line.model_dump(include=as_given),
-            scope=places.scope(line.scope),
+            scope=mapping.scope(line.scope),
             content=content,
             dates=_dates(content, line.dates),
-            source=places.source(line),
-            agent=places.agent(line.agent),
+            source=mapping.source(line),
+            agent=mapping.agent(line.agent),
             key=key,
             tags=tags,
             sensitive=sensitive,
-            held=places.held(gate, line.held),
+            held=mapping.held(screen, line.held),
         )
-        require_shareable(memory.scope, gate.sensitive + sensitive, run.settings.team)
+        require_shareable(memory.scope, screen.sensitive + sensitive, run.settings.team)
         features = describe(run.service, memory, relations, embed=False)
         if line.documents:
             features = replace(features, slots=frozenset(), marks=frozenset())
-        return _Incoming(origin, line, memory, history, features, gate.redacted)
+        return _Incoming(origin, line, memory, history, features, screen.redacted)
 
     def _merge_values(self, values: list[_Incoming], store: Store) -> None:
         written = [memory for one in values if (memory := self._merge(store, one))]
@@ -132,8 +132,8 @@ class MemoryMerge:
         """Returns the memory if it was stored or changed."""
         run, line = self._run, incoming.line
         whole, incoming = incoming.memory, self._scrubbed(store, incoming)
-        ids = self._places.ids(store, filter(None, (line.id, line.superseded_by)))
-        id, alias = ids[line.id], self._places.alias(line.id)
+        ids = self._mapping.ids(store, filter(None, (line.id, line.superseded_by)))
+        id, alias = ids[line.id], self._mapping.alias(line.id)
         memory = replace(incoming.memory, id=id, superseded_by=ids.get(line.superseded_by or ""))
         local = store.items.get([id]).get(id)
         if not isinstance(local, Memory):
@@ -163,13 +163,13 @@ class MemoryMerge:
         store.transfer.add_receipts(memory, "record", line.records)
         store.transfer.add_receipts(memory, "document", line.documents)
         if line.documents:
-            store.chores.claim("compare", memory.id)
+            store.jobs.claim("compare", memory.id)
         run.tally.screened(incoming.origin, incoming.redacted, memory.held)
         return memory
 
     def _scrubbed(self, store: Store, incoming: _Incoming) -> _Incoming:
         memory = incoming.memory
-        scrub = self._run.scrubber(store, memory.scope, self._places.around(memory.scope))
+        scrub = self._run.scrubber(store, memory.scope, self._mapping.around(memory.scope))
         history = [
             replace(old, content=left, dates=dates_in(left, old.dates))
             for old in self._unforgotten(store, memory, incoming.history)
@@ -179,7 +179,7 @@ class MemoryMerge:
         return replace(incoming, memory=memory, features=features, history=history)
 
     def _forgotten(self, store: Store, memory: Memory, *marks: str) -> bool:
-        among = self._places.around(memory.scope)
+        among = self._mapping.around(memory.scope)
         run = self._run
         return run.is_forgotten(store, *marks) or run.is_forgotten(
             store, *fact_marks(memory.content), among=among
@@ -201,7 +201,7 @@ class MemoryMerge:
         return None
 
     def _add(self, store: Store, memory: Memory, incoming: _Incoming) -> Memory:
-        memory = reconcile.with_decay(self._run.settings, memory)
+        memory = supersession.with_decay(self._run.settings, memory)
         store.items.add(memory)
         store.transfer.add_revisions(memory, incoming.history)
         index(store, memory, incoming.features)
@@ -215,14 +215,14 @@ class MemoryMerge:
         history = list(dict.fromkeys([*ours, *theirs]))
         if local.content not in (newer.content, *(old.content for old in theirs)):
             history.append(Revision(local.content, newer.updated_at, local.agent, local.dates))
-        if local.id not in (incoming.line.id, self._places.alias(incoming.line.id)):  # twins
+        if local.id not in (incoming.line.id, self._mapping.alias(incoming.line.id)):  # twins
             tags = tuple(dict.fromkeys(newer.tags + local.tags))[:MAX_TAGS]
             newer = replace(newer, tags=tags, pinned=newer.pinned or local.pinned)
         if not (local.held or incoming.line.held) and local.content == newer.content:
             newer = replace(newer, held=None)  # the person has released it here
         if newer.scope.kind == "team":
             newer = replace(newer, scope=local.scope)  # sharing is done on purpose, with `update`
-        newer = reconcile.with_decay(self._run.settings, replace(newer, id=local.id))
+        newer = supersession.with_decay(self._run.settings, replace(newer, id=local.id))
         if newer.scope != local.scope:
             store.items.move(local.scope, newer.scope, local.id)
         store.items.save(newer)
@@ -247,14 +247,14 @@ class MemoryMerge:
         ]
 
     def _keep_one_value(self, store: Store, id: str) -> None:
-        (memory,) = reconcile.memories(store, "id", [id])
-        arranged = reconcile.arrange(store, memory, [], exact_start=True)
+        (memory,) = supersession.memories(store, "id", [id])
+        arranged = supersession.arrange(store, memory, [], exact_start=True)
         cut_short = [arranged.memory] if arranged.memory != memory else []
-        closed = reconcile.close(store, [*cut_short, *arranged.closed])
+        closed = supersession.close(store, [*cut_short, *arranged.closed])
         self._run.tally.counts["superseded"] += len(closed)
 
     def _link(self, line: LinkLine, exported_at: datetime | None, store: Store) -> None:
-        ids = self._places.ids(store, (line.memory, line.other))
+        ids = self._mapping.ids(store, (line.memory, line.other))
         ends = store.items.get(ids.values())
         memory, other = ends.get(ids[line.memory]), ends.get(ids[line.other])
         if not isinstance(memory, Memory) or other is None or other.id == memory.id:

@@ -7,13 +7,13 @@ from keepwell.domain import InvalidInput, Thread, Turn
 from keepwell.importers.records import Origin
 from keepwell.policies.access import require_shareable
 from keepwell.service.forgetting.marks import id_mark, turn_mark
-from keepwell.service.gate import Gate
-from keepwell.service.indexing import Features, describe_turn, index
-from keepwell.service.names import stored_name
-from keepwell.service.record import save_thread
+from keepwell.service.tools.record import save_thread
+from keepwell.service.transfer.id_mapping import IdMapping
 from keepwell.service.transfer.lines import ThreadLine, TurnLine
-from keepwell.service.transfer.places import Places
 from keepwell.service.transfer.run import CHARACTERS_A_UNIT, COMMIT_AT, TURN_COST, Run
+from keepwell.service.write.indexing import Features, describe_turn, index
+from keepwell.service.write.names import stored_name
+from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
 from keepwell.text.phrases import PLACEHOLDER
 
@@ -28,9 +28,9 @@ class _Incoming:
 
 
 class ThreadMerge:
-    def __init__(self, run: Run, places: Places) -> None:
+    def __init__(self, run: Run, mapping: IdMapping) -> None:
         self._run = run
-        self._places = places
+        self._mapping = mapping
         self._thread: tuple[Origin, Thread] | None = None
         self._turns: list[_Incoming] = []
         self._previous = ""
@@ -38,19 +38,19 @@ class ThreadMerge:
 
     def start(self, origin: Origin, line: ThreadLine) -> None:
         self.close()
-        run, places = self._run, self._places
-        places.require_past(line.updated_at)
-        gate = Gate(run.settings, run.options.source or "assistant")
-        name = stored_name(run.service, line.name, gate)
-        if gate.held:
+        run, mapping = self._run, self._mapping
+        mapping.require_past(line.updated_at)
+        screen = Screen(run.settings, run.options.source or "assistant")
+        name = stored_name(run.service, line.name, screen)
+        if screen.held:
             raise InvalidInput("name: it reads as an instruction; use a plain name")
-        scope = places.scope(line.scope)
-        summary = gate.content(line.summary or "").strip() or None
-        if summary and gate.held:
-            run.tally.note("skipped", origin, f"the thread's summary was left out: {gate.held}")
+        scope = mapping.scope(line.scope)
+        summary = screen.content(line.summary or "").strip() or None
+        if summary and screen.held:
+            run.tally.note("skipped", origin, f"the thread's summary was left out: {screen.held}")
             summary = None
-        require_shareable(scope, gate.sensitive, run.settings.team)
-        run.tally.screened(origin, gate.redacted, None)
+        require_shareable(scope, screen.sensitive, run.settings.team)
+        run.tally.screened(origin, screen.redacted, None)
         summarised = min(line.summarised, line.last_position) if summary else 0
         self._thread = (
             origin,
@@ -58,14 +58,14 @@ class ThreadMerge:
         )
 
     def add(self, origin: Origin, line: TurnLine) -> None:
-        run, places = self._run, self._places
+        run, mapping = self._run, self._mapping
         if self._thread is None or self._thread[1].id != line.thread:
             raise InvalidInput("thread: a turn must follow the line of its thread")
         thread = self._thread[1]
-        places.require_past(line.recorded_at)
+        mapping.require_past(line.recorded_at)
         source = "external" if run.options.source == "external" else line.source
-        gate = Gate(run.settings, source)
-        content, self._previous = gate.content(line.content, after=self._previous), line.content
+        screen = Screen(run.settings, source)
+        content, self._previous = screen.content(line.content, after=self._previous), line.content
         if not content.strip():
             raise InvalidInput("content is private from end to end")
         turn = Turn(
@@ -74,13 +74,13 @@ class ThreadMerge:
             thread=thread.name,
             position=line.position,
             role=line.role,
-            speaker=next(iter(gate.labels([line.speaker or ""])), None),
-            ref=line.ref and stored_name(run.service, line.ref, gate),
+            speaker=next(iter(screen.labels([line.speaker or ""])), None),
+            ref=line.ref and stored_name(run.service, line.ref, screen),
             content=content,
             source=source,
-            agent=places.agent(line.agent),
-            sensitive=tuple(dict.fromkeys((*line.sensitive, *gate.sensitive))),
-            held=places.held(gate, line.held),
+            agent=mapping.agent(line.agent),
+            sensitive=tuple(dict.fromkeys((*line.sensitive, *screen.sensitive))),
+            held=mapping.held(screen, line.held),
             valid_from=line.valid_from,
             recorded_at=line.recorded_at,
         )
@@ -88,7 +88,7 @@ class ThreadMerge:
         if self._cost >= COMMIT_AT / 2:
             self._flush()
         self._turns.append(
-            _Incoming(origin, turn, describe_turn(turn), gate.redacted, line.extracted)
+            _Incoming(origin, turn, describe_turn(turn), screen.redacted, line.extracted)
         )
         self._cost += TURN_COST + len(content) / CHARACTERS_A_UNIT
 
@@ -100,7 +100,7 @@ class ThreadMerge:
         turns, cost, self._turns, self._cost = self._turns, self._cost, [], 0
         if self._thread:
             step = partial(self._merge, *self._thread, turns)
-            self._run.add(self._places.access, step, cost + TURN_COST)
+            self._run.add(self._mapping.access, step, cost + TURN_COST)
 
     def _merge(
         self, origin: Origin, exported: Thread, incoming: list[_Incoming], store: Store
@@ -111,9 +111,9 @@ class ThreadMerge:
         if store.tombstones.any():
             remembered = [one for one in incoming if not self._left_forgotten(store, one)]
         new = self._new(store, local, remembered)
-        scrubbed = run.scrubber(store, exported.scope, self._places.around(exported.scope))
+        scrubbed = run.scrubber(store, exported.scope, self._mapping.around(exported.scope))
         summary = exported.summary and scrubbed(exported.summary)
-        marks = (id_mark(exported.id), id_mark(self._places.alias(exported.id)))
+        marks = (id_mark(exported.id), id_mark(self._mapping.alias(exported.id)))
         forgotten = run.is_forgotten(store, *marks)
         cut = any(
             scrubbed(t.content, t.valid_from) != t.content for t in (o.turn for o in incoming)
@@ -137,7 +137,7 @@ class ThreadMerge:
             store.items.add(turn, thread.id)
             index(store, turn, one.features if content == one.turn.content else describe_turn(turn))
             if not (one.extracted or turn.held):
-                store.chores.add("extract", turn)
+                store.jobs.add("extract", turn)
             run.tally.screened(one.origin, one.redacted, turn.held)
             turns.append(turn)
         run.stored("turns", thread.scope, len(turns))
@@ -153,7 +153,7 @@ class ThreadMerge:
 
     def _local(self, store: Store, exported: Thread) -> Thread | None:
         """Never a team's for turns that are to be private."""
-        for id in (exported.id, self._places.alias(exported.id)):
+        for id in (exported.id, self._mapping.alias(exported.id)):
             for thread in store.threads.named(id):
                 shares = thread.scope.kind == "team" and thread.scope != exported.scope
                 if thread.id == id and not shares:
@@ -163,13 +163,13 @@ class ThreadMerge:
 
     def _start(self, store: Store, thread: Thread) -> Thread:
         while store.transfer.container_taken(thread.id):
-            thread = replace(thread, id=self._places.alias(thread.id))
+            thread = replace(thread, id=self._mapping.alias(thread.id))
         store.transfer.add_thread(thread)
         return thread
 
     def _left_forgotten(self, store: Store, one: _Incoming) -> bool:
         turn = one.turn
-        ids = (turn.id, self._places.alias(turn.id))
+        ids = (turn.id, self._mapping.alias(turn.id))
         by_ref = [turn_mark(turn.thread, turn.ref)] if turn.ref else []
         if not self._run.is_forgotten(store, *map(id_mark, ids), *by_ref) or store.items.get(ids):
             return False
@@ -178,7 +178,7 @@ class ThreadMerge:
 
     def _new(self, store: Store, local: Thread | None, turns: list[_Incoming]) -> list[_Incoming]:
         """Those to store, with the ids that they get."""
-        ids = self._places.ids(store, [one.turn.id for one in turns])
+        ids = self._mapping.ids(store, [one.turn.id for one in turns])
         known = set(store.items.get(ids.values()))
         refs = [one.turn.ref for one in turns if one.turn.ref]
         holders = store.items.get(store.transfer.turns_by_ref(local, refs) if local else ())

@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Literal
 
 from keepwell.importers.records import Origin
-from keepwell.policies import framing
-from keepwell.policies.redaction import RedactionPolicy, redact
-from keepwell.retrieval.budget import shorten
+from keepwell.policies.safety.redaction import RedactionPolicy, redact
 from keepwell.service.results import Data, Result, notices, optional
+from keepwell.text import framing
+from keepwell.text.budget import shorten
 
 Outcome = Literal["held", "redacted", "forgotten", "skipped", "remark"]
 Count = Literal["memories", "turns", "blocks", "links", "known", "updated", "superseded"]

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from keepwell.domain import Access, Workspace
 from keepwell.policies.access import project_name
 from keepwell.service.caller import access_for
+from keepwell.service.projects.workspace import detect
 from keepwell.service.transfer.run import Run
-from keepwell.service.workspace import detect
 
 
 class Router:

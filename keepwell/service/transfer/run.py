@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 from keepwell.domain import Access, InvalidInput, KeepwellError, Refused, Scope, ScopeKind, Source
 from keepwell.importers.records import Origin
-from keepwell.policies.redaction import redact
+from keepwell.policies.safety.redaction import redact
 from keepwell.service.arguments import Arguments, Name
 from keepwell.service.caller import Caller
-from keepwell.service.core import Service
 from keepwell.service.forgetting.marks import Scrubber
-from keepwell.service.gate import require_capture
+from keepwell.service.runtime import Service
 from keepwell.service.transfer.report import Count, Tally
+from keepwell.service.write.pause import require_capture
 from keepwell.storage.database import Store
 
 Step = Callable[[Store], None]

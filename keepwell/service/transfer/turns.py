@@ -7,11 +7,18 @@ from keepwell.domain import Access, InvalidInput, Turn
 from keepwell.importers.records import ImportedTurn, Origin
 from keepwell.policies.access import destination, require_shareable
 from keepwell.service.forgetting.marks import turn_mark
-from keepwell.service.gate import Gate
-from keepwell.service.indexing import Features, describe_turn
-from keepwell.service.names import stored_name
-from keepwell.service.record import NewTurn, append, draft_turn, forked, save_thread, thread_for
+from keepwell.service.tools.record import (
+    NewTurn,
+    append,
+    draft_turn,
+    forked,
+    save_thread,
+    thread_for,
+)
 from keepwell.service.transfer.run import CHARACTERS_A_UNIT, COMMIT_AT, TURN_COST, Run
+from keepwell.service.write.indexing import Features, describe_turn
+from keepwell.service.write.names import stored_name
+from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
 
 
@@ -37,9 +44,9 @@ class Turns:
     def add(self, access: Access, record: ImportedTurn) -> None:
         destination(access, self._run.options.scope)
         if self._of is None or self._of[1] != record.thread:
-            gate = Gate(self._run.settings, "assistant")
-            gate.name(record.thread)
-            if gate.held:
+            screen = Screen(self._run.settings, "assistant")
+            screen.name(record.thread)
+            if screen.held:
                 raise InvalidInput("its thread's name reads as an instruction")
         if self._of != (access, record.thread) or self._cost >= COMMIT_AT / 2:
             self.flush()

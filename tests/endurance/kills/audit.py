@@ -6,9 +6,9 @@ from collections import Counter
 from contextlib import closing
 
 from keepwell.domain import Memory
-from keepwell.retrieval.passages import split
 from keepwell.service.caller import access_for
 from keepwell.service.forgetting.holdings import EVERYTHING
+from keepwell.text.passages import split
 from tests.endurance.kills.workload import CALLER
 
 ALL = 1_000_000

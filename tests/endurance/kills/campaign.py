@@ -12,7 +12,7 @@ from random import Random
 
 from keepwell.inference.children import OFFLINE
 from keepwell.storage.migrate import FORMATS, migrate
-from keepwell.storage.sqlite import SQLite
+from keepwell.storage.sqlite.backend import SQLite
 from tests.endurance.kills.trial import Trial
 from tests.endurance.kills.wave import Wave
 

@@ -11,16 +11,16 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from random import Random
 
-from keepwell.inference.cache import Entry
+from keepwell.inference.cache import CacheEntry
 from keepwell.inference.children import Child
 from keepwell.inference.models import Models
-from keepwell.service.background import Background
-from keepwell.service.core import Service
-from keepwell.service.maintain import maintain
+from keepwell.service.background.loops import Background
+from keepwell.service.background.maintain import maintain
+from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
 from keepwell.storage import tables
 from keepwell.storage.migrate import migrate
-from keepwell.storage.sqlite import SQLite
+from keepwell.storage.sqlite.backend import SQLite
 from tests.endurance.kills import audit
 from tests.endurance.kills.fuse import Fuse
 from tests.endurance.kills.ledger import Ledger, words_in_files
@@ -169,7 +169,7 @@ def _running(background):
 
 def _wire(fuse):
     """Lights the fuse in the one process that gets to migrate or prepare. The work is unchanged."""
-    migration, ask, publish = SQLite.migration, Child.ask, Entry.publish
+    migration, ask, publish = SQLite.migration, Child.ask, CacheEntry.publish
 
     @contextmanager
     def fused_migration(*arguments):
@@ -191,4 +191,4 @@ def _wire(fuse):
         with fuse.during("preparation: publication"):
             return publish(*arguments)
 
-    SQLite.migration, Child.ask, Entry.publish = fused_migration, fused_ask, fused_publish
+    SQLite.migration, Child.ask, CacheEntry.publish = fused_migration, fused_ask, fused_publish

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from keepwell.domain import InvalidInput, NotFound
 from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
-from keepwell.service.importing import import_path
 from keepwell.service.transfer import lines
+from keepwell.service.transfer.importing import import_path
 from tests.importers.samples import gpt_conversation, gpt_message
 
 CALLER = Caller("ana", "worker", "shop")

@@ -4,10 +4,11 @@ from starlette.responses import Response
 
 from keepwell.domain import Access, KeepwellError
 from keepwell.server.dashboard.visit import Visit
-from keepwell.service.blocks import Core, core
-from keepwell.service.context import Context, context
-from keepwell.service.inspection import every_block
-from keepwell.service.profile import read_profile
+from keepwell.service.resources.profile import read_profile
+from keepwell.service.tools.context import Context, context
+from keepwell.service.tools.core import core
+from keepwell.service.views.inspector import every_block
+from keepwell.service.write.blocks import Core
 
 
 def show(visit: Visit, error: KeepwellError | None = None) -> Response:
@@ -16,7 +17,7 @@ def show(visit: Visit, error: KeepwellError | None = None) -> Response:
     return visit.render(
         "briefing.html",
         error,
-        agents=visit.vantage.agents(access.project),
+        agents=visit.viewer.agents(access.project),
         profile=read_profile(service, access),
         blocks=every_block(service, access),
         writable={scope.kind for scope in access.writable},
@@ -26,7 +27,7 @@ def show(visit: Visit, error: KeepwellError | None = None) -> Response:
 
 
 def save_block(visit: Visit) -> Response:
-    visit.vantage.require_writer()
+    visit.viewer.require_writer()
     access = _access(visit)
     given = {name: visit.form[name] for name in ("label", "text", "scope", "version")}
     try:
@@ -38,4 +39,4 @@ def save_block(visit: Visit) -> Response:
 
 
 def _access(visit: Visit) -> Access:
-    return visit.vantage.assistant(visit.project, visit.given("agent"))
+    return visit.viewer.assistant(visit.project, visit.given("agent"))

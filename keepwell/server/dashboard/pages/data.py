@@ -5,7 +5,8 @@ from starlette.responses import Response
 from keepwell.domain import InvalidInput
 from keepwell.server.dashboard.pages.memories import aftermath
 from keepwell.server.dashboard.visit import Visit
-from keepwell.service.controls import erase_all, set_paused
+from keepwell.service.admin.erase_all import erase_all
+from keepwell.service.write.pause import set_paused
 
 
 def show(visit: Visit) -> Response:
@@ -13,7 +14,7 @@ def show(visit: Visit) -> Response:
 
 
 def pause(visit: Visit) -> Response:
-    visit.vantage.require_writer()
+    visit.viewer.require_writer()
     paused = visit.form["action"] == "pause"
     set_paused(visit.service, visit.caller, paused)
     return visit.redirect(visit.back, None if paused else "Resumed. Keepwell is remembering again.")
@@ -21,7 +22,7 @@ def pause(visit: Visit) -> Response:
 
 def erase(visit: Visit) -> Response:
     """A preview, and then the erasure of exactly what it counted."""
-    visit.vantage.require_writer()
+    visit.viewer.require_writer()
     project, form = visit.project, visit.form
     word = project.name if project else "everything"
     if form["confirm"] and form["typed"].strip().casefold() == word:

@@ -3,13 +3,13 @@
 from starlette.responses import Response
 
 from keepwell.server.dashboard.visit import Visit, address
-from keepwell.service.atlas import latest_relations
-from keepwell.service.graph import Graph, graph
+from keepwell.service.tools.graph import Graph, graph
+from keepwell.service.views.graph import latest_relations
 
 
 def show(visit: Visit) -> Response:
-    vantage, project = visit.vantage, visit.project
-    access = vantage.assistant(project) if project else vantage.everything
+    viewer, project = visit.viewer, visit.project
+    access = viewer.assistant(project) if project else viewer.everything
     if visit.question:
         given = {name: visit.given(name) for name in ("depth", "as_of")}
         found = graph(visit.service, access, Graph.parse({**given, "entity": visit.question}))

@@ -7,9 +7,9 @@ from starlette.responses import Response
 from keepwell.domain import KeepwellError
 from keepwell.server.dashboard import glossary
 from keepwell.server.dashboard.visit import Visit
-from keepwell.service.admission import Remember
-from keepwell.service.inspection import rehearse, trace
-from keepwell.service.recall import Recall, Recalled
+from keepwell.service.tools.recall import Recall, Recalled
+from keepwell.service.views.inspector import rehearse, trace
+from keepwell.service.write.admission import Remember
 
 COLOURS = 8
 
@@ -25,7 +25,7 @@ class Segment:
 
 
 def search(visit: Visit) -> Response:
-    access = visit.vantage.assistant(visit.project, visit.given("agent"))
+    access = visit.viewer.assistant(visit.project, visit.given("agent"))
     traced = error = None
     if visit.question:
         given = {name: visit.given(name) for name in ("search", "as_of", "deep")}
@@ -41,14 +41,14 @@ def search(visit: Visit) -> Response:
         bars=bars,
         colours={part.name: part.colour for bar in bars.values() for part in bar},
         glossary=glossary,
-        agents=visit.vantage.agents(access.project),
+        agents=visit.viewer.agents(access.project),
     )
 
 
 def gate(visit: Visit) -> Response:
     rehearsal = error = None
     if visit.form["content"]:
-        access = visit.vantage.assistant(visit.project)
+        access = visit.viewer.assistant(visit.project)
         try:
             request = Remember.parse({name: visit.form[name] for name in ("content", "source")})
             rehearsal = rehearse(visit.service, access, request)

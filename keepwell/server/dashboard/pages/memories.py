@@ -8,9 +8,9 @@ from starlette.responses import Response
 from keepwell.domain import InvalidInput, KeepwellError, Kind, StoreError
 from keepwell.server.dashboard.visit import Visit, address
 from keepwell.server.dashboard.wording import counted, sentence
-from keepwell.service import curation
-from keepwell.service.browse import Browse, Browsed, browse
 from keepwell.service.forgetting.reply import Forgotten
+from keepwell.service.views import editing
+from keepwell.service.views.memories import Browse, Browsed, browse
 
 FILTERS = ("project", "scope", "kind", "status", "since", "until")
 SEARCHED = {
@@ -35,7 +35,7 @@ def show(visit: Visit) -> Response:
     given = {**filters, "query": visit.question, "cursor": visit.given("cursor")}
     found, error = Browsed([]), None
     try:
-        found = browse(visit.vantage, Browse.parse(given))
+        found = browse(visit.viewer, Browse.parse(given))
     except InvalidInput as problem:
         error = problem
     narrowed = any(
@@ -58,11 +58,11 @@ def ask(visit: Visit) -> Response:
 
 def act(visit: Visit) -> Response:
     """Each memory is changed by itself, so one refusal doesn't hold up the rest."""
-    vantage, action = visit.vantage, visit.form["action"]
-    vantage.require_writer()
-    selection = curation.select(vantage, visit.form.all("id"))
+    viewer, action = visit.viewer, visit.form["action"]
+    viewer.require_writer()
+    selection = editing.select(viewer, visit.form.all("id"))
     if action == "forget":
-        plans = curation.forget_selected(vantage, selection, preview=True)
+        plans = editing.forget_selected(viewer, selection, preview=True)
         return visit.render("forget.html", selection=selection, plans=plans)
     if action not in CHANGES:
         raise InvalidInput("that action is unknown; reload the page")
@@ -71,9 +71,9 @@ def act(visit: Visit) -> Response:
     for item in selection.items:
         try:
             if action == "move":
-                curation.move(vantage, item, *visit.destination())
+                editing.move(viewer, item, *visit.destination())
             else:
-                curation.change(vantage, item, **fields)
+                editing.change(viewer, item, **fields)
         except StoreError:
             raise
         except KeepwellError as error:
@@ -89,15 +89,15 @@ def act(visit: Visit) -> Response:
 
 def forget(visit: Visit) -> Response:
     """Applies the plans that the page showed, and then offers what resembles them."""
-    vantage, ids = visit.vantage, visit.form.all("id")
-    vantage.require_writer()
+    viewer, ids = visit.viewer, visit.form.all("id")
+    viewer.require_writer()
     tokens = dict(token.rpartition(":")[::2] for token in visit.form.all("confirm"))
     if tokens and not ids:
         return _forget_offered(visit, tokens)
-    selection = curation.select(vantage, ids)
+    selection = editing.select(viewer, ids)
     results = {
-        group: curation.eraser_for(vantage, group).confirm(token) for group, token in tokens.items()
-    } or curation.forget_selected(vantage, selection, preview=False)
+        group: editing.eraser_for(viewer, group).confirm(token) for group, token in tokens.items()
+    } or editing.forget_selected(viewer, selection, preview=False)
     back = visit.back
     noun = "thread" if selection.threads else selection.items[0].type
     if any(id in back for id in ids):  # its own page is gone with it
@@ -115,7 +115,7 @@ def _forget_offered(visit: Visit, tokens: Mapping[str, str]) -> Response:
     notes = []
     for group, token in tokens.items():
         if only := [id for its_group, _, id in ticked if its_group == group]:
-            result = curation.eraser_for(visit.vantage, group).confirm(token, only)
+            result = editing.eraser_for(visit.viewer, group).confirm(token, only)
             forgot = f"Forgot {counted(len(result.forgotten), 'item')}." if result.forgotten else ""
             notes += [forgot, aftermath(result)]
     return visit.redirect(visit.back, " ".join(notes).strip() or "Nothing more was removed.")

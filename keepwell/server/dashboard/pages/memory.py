@@ -7,9 +7,9 @@ from starlette.responses import Response
 from keepwell.domain import InvalidInput, KeepwellError, Kind, Memory, NotFound
 from keepwell.server.dashboard.visit import Visit
 from keepwell.server.dashboard.wording import counted
-from keepwell.service import curation
-from keepwell.service.browse import Story, story
-from keepwell.service.remember import Remember, Remembered, remember
+from keepwell.service.tools.remember import Remember, Remembered, remember
+from keepwell.service.views import editing
+from keepwell.service.views.memories import Story, story
 
 KINDS = get_args(Kind)
 DETAILS = ("kind", "tags", "importance", "expires_at")
@@ -20,24 +20,24 @@ def blank(visit: Visit, error: KeepwellError | None = None) -> Response:
 
 
 def add(visit: Visit) -> Response:
-    visit.vantage.require_writer()
+    visit.viewer.require_writer()
     try:
         project, scope = visit.destination()
         given = {name: visit.form[name] for name in ("content", "valid_from", *DETAILS)}
         request = Remember.parse({**given, "scope": scope, "source": "user"})
-        return _stored(visit, remember(visit.service, visit.vantage.assistant(project), request))
+        return _stored(visit, remember(visit.service, visit.viewer.assistant(project), request))
     except KeepwellError as error:
         return blank(visit, error)
 
 
 def show(visit: Visit) -> Response:
-    return _page(visit, story(visit.vantage, visit.request.path_params["id"]))
+    return _page(visit, story(visit.viewer, visit.request.path_params["id"]))
 
 
 def save(visit: Visit) -> Response:
-    vantage, form = visit.vantage, visit.form
-    vantage.require_writer()
-    known = story(vantage, visit.request.path_params["id"])
+    viewer, form = visit.viewer, visit.form
+    viewer.require_writer()
+    known = story(viewer, visit.request.path_params["id"])
     memory = known.item
     if not isinstance(memory, Memory):
         raise NotFound("a turn is kept word for word, so it can be forgotten but not edited")
@@ -52,7 +52,7 @@ def save(visit: Visit) -> Response:
         edits = {n: form[n] for n, was in _fields(visit, memory).items() if form[n] != was}
         if not edits:
             return visit.redirect(f"/memories/{memory.id}", "Nothing was changed.")
-        updated = curation.change(vantage, memory, **_as_arguments(edits))
+        updated = editing.change(viewer, memory, **_as_arguments(edits))
     except KeepwellError as error:
         return _page(visit, known, error)
     return visit.redirect(f"/memories/{memory.id}", f"Saved. {_redacted(updated.redacted)}".strip())
@@ -64,7 +64,7 @@ def _supersede(visit: Visit, memory: Memory) -> Remembered:
         raise InvalidInput("the text is the same; write what is true now")
     kept = {"scope": memory.scope.kind, "key": memory.key, "replaces": [memory.id]}
     request = Remember.parse({**given, **kept, "source": "user"})
-    return remember(visit.service, visit.vantage.home_of(memory.scope), request)
+    return remember(visit.service, visit.viewer.home_of(memory.scope), request)
 
 
 def _page(visit: Visit, known: Story, error: KeepwellError | None = None) -> Response:

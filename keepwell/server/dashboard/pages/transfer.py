@@ -12,8 +12,8 @@ from starlette.responses import Response, StreamingResponse
 
 from keepwell.domain import InvalidInput, KeepwellError, StoreError
 from keepwell.server.dashboard.visit import Visit
-from keepwell.service.exporting import export_lines, export_markdown
-from keepwell.service.importing import ImportOptions, import_path
+from keepwell.service.transfer.exporting import export_lines, export_markdown
+from keepwell.service.transfer.importing import ImportOptions, import_path
 
 MAX_UPLOAD = 1_000_000_000
 CHUNK_CHARACTERS = 64_000

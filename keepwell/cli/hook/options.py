@@ -1,0 +1,62 @@
+"""Whose hook this is, and which home it uses."""
+
+import getpass
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from keepwell.clients.claude_code.events import AGENT
+
+FLAGS = ("--home", "--cache", "--user")
+
+
+class Options(NamedTuple):
+    home: Path
+    cache: str | None
+    user: str
+    agent: str
+    project: str | None
+
+
+def read_options(arguments: Sequence[str]) -> Options:
+    """With the precedence of `keepwell.settings`, which is too slow to import.
+
+    Unknown flags are passed over: they may have been written by another version.
+    """
+    given = {
+        name.lower().removeprefix("keepwell_"): value
+        for name, value in os.environ.items()
+        if value and name.lower().startswith("keepwell_")
+    }
+    words = iter(arguments)
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag in FLAGS and (value := value if equals else next(words, "")):
+            given[flag.removeprefix("--")] = value
+    home = Path(given.get("home") or _default_home()).expanduser().absolute()
+    given = {name: value for name, value in _config(home).items() if isinstance(value, str)} | given
+    return Options(
+        home=home,
+        cache=given.get("cache"),
+        user=given.get("user") or getpass.getuser(),
+        agent=given.get("agent") or AGENT,
+        project=given.get("project"),
+    )
+
+
+def _default_home() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("keepwell", appauthor=False)
+
+
+def _config(home: Path) -> dict[str, Any]:
+    """A fault in it is reported when the settings are loaded."""
+    with suppress(OSError, ValueError):
+        text = (home / "config.toml").read_text("utf-8-sig")
+        import tomllib
+
+        return tomllib.loads(text)
+    return {}

@@ -1,0 +1,1 @@
+"""What is particular to each client: its configuration, hook events and transcripts."""

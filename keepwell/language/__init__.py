@@ -1,0 +1,1 @@
+"""What a text means. Nothing here loads a model or touches the store."""

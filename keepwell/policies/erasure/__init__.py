@@ -1,0 +1,1 @@
+"""Deciding what forgetting erases, scrubs and leaves."""

@@ -1,0 +1,1 @@
+"""What is redacted, labelled sensitive or held before anything is stored."""

@@ -1,0 +1,1 @@
+"""What the person or an operator does. No tool reaches these."""

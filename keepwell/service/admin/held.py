@@ -1,0 +1,100 @@
+"""Listing, releasing and erasing what waits for the person's approval."""
+
+from dataclasses import replace
+
+from keepwell.domain import Filter, Memory, NotFound
+from keepwell.policies.erasure.plan import Selection
+from keepwell.service.caller import Caller, owner_access
+from keepwell.service.forgetting.eraser import Eraser
+from keepwell.service.forgetting.reply import Forgotten
+from keepwell.service.results import ItemView, Result, framed, item_fields, optional
+from keepwell.service.runtime import Service
+from keepwell.service.write import supersession
+from keepwell.service.write.indexing import describe_stored
+
+_HELD = Filter(types=("memory", "turn"), statuses=("held",))
+
+
+class HeldView(ItemView):
+    reason: str
+    project: str | None = optional()
+
+    def details(self) -> list[str]:
+        project = [f"project {self.project}"] if self.project else []
+        return [*super().details(), *project, f"held: {self.reason}"]
+
+
+class Held(Result):
+    held: list[HeldView]
+    total: int
+
+    def lines(self) -> list[str]:
+        return framed(self.held, "Nothing is held.")
+
+
+class Released(Result):
+    released: list[str]
+    superseded: list[str]
+
+    def lines(self) -> list[str]:
+        named = {"Released": self.released, "Superseded": self.superseded}
+        return [f"{name} {', '.join(ids)}." for name, ids in named.items() if ids]
+
+
+def held(service: Service, caller: Caller, limit: int) -> Held:
+    """Shown whole, since the person must be able to read all that they release."""
+    with service.read(owner_access(service, caller, teams=True)) as store:
+        names = {project.id: project.name for project in store.projects.all()}
+        views = [
+            HeldView(
+                **item_fields(item, service.settings.zone),
+                agent=item.agent,
+                reason=item.held or "",
+                project=names.get(item.scope.project),
+            )
+            for item in store.items.page(_HELD, limit)
+        ]
+        total = store.items.count(_HELD)
+    advice = f"{len(views)} of {total}. Use `keepwell held release ID` or `keepwell held erase ID`."
+    return Held(held=views, total=total, notice=advice if views else None)
+
+
+def release(service: Service, caller: Caller, ids: list[str]) -> Released:
+    """A released memory takes its place as if it were stored now, and may supersede others."""
+    access = owner_access(service, caller, teams=True)
+    superseded: list[str] = []
+    with service.write(access) as store:
+        for id in dict.fromkeys(ids):
+            item = store.items.get([id]).get(id)
+            if item is None or not item.held:
+                raise NotFound(f"nothing held has the id {id!r}; `keepwell held` lists them")
+            item = replace(item, held=None)
+            if isinstance(item, Memory):
+                item = replace(item, confidence=None)  # the person has vouched for it
+                item = supersession.with_decay(
+                    service.settings, supersession.refreshed(item, store.now)
+                )
+                near = supersession.neighbours(
+                    store, service.settings, item, describe_stored(service, store, item)
+                )
+                arranged = supersession.arrange(store, item, near, exact_start=True)
+                item = supersession.save(store, arranged.memory)
+                superseded += supersession.close(store, arranged.closed)
+                supersession.raise_doubts(
+                    store, item, [n for n in near if n.verdict != "supersedes"]
+                )
+            else:
+                store.items.save(item)
+                store.jobs.add("extract", item)
+        store.controls.audit("release", ids)
+    service.work_due.set()
+    return Released(released=ids, superseded=superseded)
+
+
+def erase_held(service: Service, caller: Caller, ids: list[str]) -> Forgotten:
+    access = owner_access(service, caller, teams=True)
+    with service.read(access) as store:
+        waiting = {item.id for item in store.items.get(ids).values() if item.held}
+    if missing := [id for id in ids if id not in waiting]:
+        raise NotFound(f"nothing held has the id {missing[0]!r}; `keepwell held` lists them")
+    return Eraser(service, access, by_person=True).erase(Selection(ids))

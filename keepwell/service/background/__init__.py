@@ -1,0 +1,1 @@
+"""Work that nobody waits for. Any process can resume it."""

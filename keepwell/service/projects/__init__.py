@@ -1,0 +1,1 @@
+"""Which project a call belongs to, and the commands on projects."""

@@ -1,0 +1,1 @@
+"""What is read through a resource or a prompt."""

@@ -1,0 +1,111 @@
+"""What every use case works with."""
+
+import logging
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
+from types import TracebackType
+from typing import Any, Self
+
+from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
+from keepwell.inference.llm import LLM
+from keepwell.inference.models import Encoder, Model, Models
+from keepwell.service.background.foreground import Foreground
+from keepwell.service.write.quota import require_within_quota
+from keepwell.settings import Settings
+from keepwell.storage.database import Database, Store
+from keepwell.storage.stores.controls import audit_entry
+
+log = logging.getLogger(__name__)
+
+
+def system_clock() -> datetime:
+    now = datetime.now(UTC)
+    return now.replace(microsecond=now.microsecond // 1000 * 1000)  # the store keeps milliseconds
+
+
+class Service:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.database = Database(settings.home, settings.database_url)
+        self.models = Models(settings.cache, settings.models)
+        names = settings.models
+        self.encoder = self.models.encoder(names.encoder)
+        self.turn_encoder = self.models.encoder(names.turn_encoder) if names.turn_encoder else None
+        self.reranker = self.models.pair_scorer(names.reranker) if names.reranker else None
+        optional: list[Model[object] | None] = [self.turn_encoder, self.reranker]
+        self.models_in_use: list[Model[object]] = [self.encoder, *filter(None, optional)]
+        self.llm = LLM(settings.llm, clock)
+        self.briefings: dict[object, Any] = {}
+        """Kept by `context`."""
+        self.foreground = Foreground()
+        self.working = False
+        """Whether this process does background work, and so can finish what a call leaves."""
+        self.work_due = threading.Event()
+        self.reads_due = threading.Event()
+        self._reads: list[AuditEntry] = []
+        self._reads_lock = threading.Lock()
+
+    def load_libraries(self) -> None:
+        """Imports native code now: a first import while stdin is being read can hang Windows."""
+        self.models.import_runtime()
+        self.llm.load()
+
+    def encoders_for(
+        self, types: Sequence[ItemType]
+    ) -> list[tuple[Model[Encoder], Sequence[ItemType]]]:
+        """Each encoder, the main one first, with those of the types that it embeds."""
+        encoders = [(self.encoder, types)]
+        if self.turn_encoder and self.turn_encoder is not self.encoder and "turn" in types:
+            encoders.append((self.turn_encoder, ("turn",)))
+        return encoders
+
+    def read(self, access: Access) -> AbstractContextManager[Store]:
+        return self.database.read(access, self.clock)
+
+    @contextmanager
+    def write(self, access: Access) -> Iterator[Store]:
+        with self.database.write(access, self.clock) as store:
+            yield store
+            require_within_quota(store.usage, self.settings.quota)
+
+    def local_now(self) -> datetime:
+        return self.clock().astimezone(self.settings.zone)
+
+    def audit_read(self, access: Access, ids: Iterable[str]) -> None:
+        """Logged a moment later, so that a read never waits for the disk or for a writer."""
+        entry = audit_entry(access, self.clock(), "read", ids)
+        if entry.ids:
+            with self._reads_lock:
+                self._reads.append(entry)
+            self.reads_due.set()
+
+    def flush_reads(self) -> None:
+        with self._reads_lock:
+            entries, self._reads = self._reads, []
+        try:
+            if entries:
+                self.database.append_audit(entries)
+        except StoreError as error:
+            log.warning("%d reads are missing from the audit log: %s", len(entries), error)
+
+    def close(self) -> None:
+        self.llm.close()
+        self.models.close()
+        self.flush_reads()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()

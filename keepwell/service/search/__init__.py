@@ -1,0 +1,1 @@
+"""Running a query against the store. `keepwell.retrieval` does the ranking."""

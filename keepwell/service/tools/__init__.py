@@ -1,0 +1,1 @@
+"""One tool to a file: its arguments, its result and its steps."""

@@ -1,0 +1,209 @@
+"""Answering a query with the memories and turns that bear on it."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from keepwell.domain import Access, Filter, ItemType, Memory, Status
+from keepwell.language import dates
+from keepwell.retrieval.query import needs_memory
+from keepwell.service import assisted
+from keepwell.service.arguments import (
+    Kinds,
+    Limit,
+    MaxTokens,
+    Query,
+    Request,
+    Tags,
+    When,
+    instant,
+    listed,
+    span,
+)
+from keepwell.service.projects.listing import elsewhere
+from keepwell.service.results import (
+    ItemView,
+    Result,
+    framed,
+    item_fields,
+    maybe_stamp,
+    notices,
+    optional,
+)
+from keepwell.service.runtime import Service
+from keepwell.service.search.preparation import prepare
+from keepwell.service.search.stages import Hit, search
+from keepwell.service.write import supersession
+from keepwell.service.write.indexing import model_notice
+from keepwell.storage.database import Store
+from keepwell.text.budget import pack, tokens
+
+WHOLE_UP_TO = 700
+"""Characters. Of a longer text, only the passage that matched is shown."""
+MORE = "More was found; raise max_tokens to see it."
+TYPES: dict[str, tuple[ItemType, ...]] = {
+    "all": ("memory", "turn"),
+    "memories": ("memory",),
+    "turns": ("turn",),
+}
+
+
+class Recall(Request):
+    query: Query
+    also: Annotated[list[Query], listed(8, commas=False)] = Field(default=[])
+    """Rewrites of the query, or a guess at the answer."""
+    limit: Limit = 10
+    max_tokens: MaxTokens = 1500
+    search: Literal["all", "memories", "turns"] = "all"
+    kinds: Kinds = Field(default=[])
+    tags: Tags = Field(default=[])
+    """Any of these."""
+    since: When | None = None
+    """ISO date or time."""
+    until: When | None = None
+    as_of: When | None = None
+    """What was, or will be, true then."""
+    deep: bool = False
+    """Slower, and a little better."""
+    explain: bool = False
+
+
+class ResultView(ItemView):
+    score: float
+    status: Status | None = optional()
+    valid_to: str | None = optional()
+    conflicts_with: list[str] | None = optional()
+    overridden_by: str | None = optional()
+    """A project memory that outranks this one here."""
+    explain: dict[str, float] | None = optional()
+
+    def details(self) -> list[str]:
+        named = {
+            "now": self.status,
+            "until": self.valid_to and self.valid_to[:10],
+            "may conflict with": " ".join(self.conflicts_with or ()),
+            "overridden in this project by": self.overridden_by,
+            "score": self.score,
+            "=": " ".join(f"{name} {part:+}" for name, part in (self.explain or {}).items()),
+        }
+        return super().details() + [f"{name} {value}" for name, value in named.items() if value]
+
+
+class Recalled(Result):
+    results: list[ResultView]
+    semantic: bool
+    truncated: bool
+
+    def lines(self) -> list[str]:
+        return framed(
+            self.results, "Nothing fits." if self.truncated else "Nothing relevant is stored."
+        )
+
+
+def recall(service: Service, access: Access, request: Recall) -> Recalled:
+    filter = _filter(service, request)
+    if not needs_memory(request.query) and not request.also:
+        return Recalled(results=[], semantic=service.encoder.prepared, truncated=False)
+    rewrites = assisted.rewrites(service, access, request.query) if request.deep else []
+    question = prepare(service, access, [request.query, *request.also, *rewrites], filter)
+    shallow = request.deep and service.reranker and not service.reranker.get()
+    with service.read(access) as store:
+        hits = search(service, store, question, request.limit, deep=request.deep)
+        matches = _matches(service, store, hits, request)
+        unranked = model_notice(service, service.reranker) if shallow and service.reranker else None
+        notice = notices(question.shortfall or unranked, elsewhere(service, store))
+    if notice and tokens(notice) > request.max_tokens // 3:
+        notice = "Keywords only." if question.shortfall else None
+    empty = Recalled(results=[], semantic=False, truncated=False, notice=notices(notice, MORE))
+    budget = request.max_tokens - tokens(empty.model_dump_json())
+    results, truncated = pack(matches, budget, ResultView.cost, ResultView.halved)
+    service.audit_read(access, [match.id for match in results])
+    return Recalled(
+        results=results,
+        semantic=question.shortfall is None,
+        truncated=truncated,
+        notice=notices(notice, MORE if truncated else None),
+    )
+
+
+def _filter(service: Service, request: Recall) -> Filter:
+    zone, now = service.settings.zone, service.local_now()
+    since, until = span(request.since, request.until, zone)
+    # A query about a later time reaches what is scheduled by then.
+    ends = [found.period.end for found in dates.find_dates(request.query, now)]
+    later = max([*ends, *([until + timedelta(milliseconds=1)] if until else [])], default=now)
+    return Filter(
+        types=TYPES[request.search],
+        kinds=tuple(request.kinds),
+        tags=tuple(request.tags),
+        since=since,
+        until=until,
+        as_of=instant("as_of", request.as_of, zone, end=True),
+        upcoming=later - timedelta(milliseconds=1) if later > now and not request.as_of else None,
+    )
+
+
+def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -> list[ResultView]:
+    """The best hits. One that is outranked, or in doubt, is shown beside the other side."""
+    by_id = {hit.item.id: hit for hit in hits}
+    leading = hits[: request.limit]
+    conflicts = store.links.partners([hit.item.id for hit in leading], "conflict")
+    ordered: dict[str, ResultView] = {}
+    if not request.as_of:  # the other side may be worded too differently to have been found
+        for id, others in conflicts.items():
+            for other in store.items.get(o for o in others if o not in by_id).values():
+                if other.status == "active" and not (
+                    request.kinds or request.tags or request.since or request.until
+                ):
+                    opening = by_id[id].passage._replace(start=0, end=WHOLE_UP_TO)
+                    by_id[other.id] = Hit(other, opening, 0.0, {})
+    for rank, hit in enumerate(leading):
+        overrider = _overrider(service, hit, by_id)
+        rivals = [by_id[id] for id in conflicts[hit.item.id] if id in by_id]
+        if overrider and overrider.item.id not in ordered:
+            ordered[overrider.item.id] = _match(
+                service, replace(overrider, score=hit.score), request
+            )
+        ordered[hit.item.id] = _match(service, hit, request).model_copy(
+            update={
+                "overridden_by": overrider and overrider.item.id,
+                "conflicts_with": [rival.item.id for rival in rivals],
+            }
+        )
+        for rival in rivals[:1] if rank < 3 else ():
+            doubt = {"conflicts_with": [hit.item.id]}
+            ordered.setdefault(
+                rival.item.id, _match(service, rival, request).model_copy(update=doubt)
+            )
+    return list(ordered.values())[: request.limit]
+
+
+def _overrider(service: Service, hit: Hit, hits: dict[str, Hit]) -> Hit | None:
+    memories = (other.item for other in hits.values() if isinstance(other.item, Memory))
+    local = isinstance(hit.item, Memory) and supersession.outranked(
+        service.settings, hit.item, memories
+    )
+    return hits[local.id] if local else None
+
+
+def shown_part(hit: Hit) -> str:
+    content = hit.item.content
+    return (
+        content
+        if len(content) <= WHOLE_UP_TO
+        else content[hit.passage.start : hit.passage.end].strip()
+    )
+
+
+def _match(service: Service, hit: Hit, request: Recall) -> ResultView:
+    item, zone = hit.item, service.settings.zone
+    parts = {name: round(part, 3) for name, part in hit.parts.items() if round(part, 3)}
+    return ResultView(
+        **item_fields(item, zone, shown_part(hit)),
+        score=round(hit.score, 3),
+        status=None if item.status == "active" else item.status,
+        valid_to=maybe_stamp(item.valid_to, zone) if isinstance(item, Memory) else None,
+        explain=parts if request.explain else None,
+    )

@@ -1,0 +1,190 @@
+"""Importing a file, zip or folder. Repeating an import changes nothing, so it also resumes."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from keepwell.domain import InvalidInput, ItemType, ModelError
+from keepwell.importers.reading import Progress, read
+from keepwell.importers.records import (
+    Detected,
+    ExportLine,
+    ImportedBlock,
+    ImportedMemory,
+    ImportedTurn,
+    ReadOptions,
+    Record,
+    Remark,
+    Skipped,
+)
+from keepwell.policies.access import destination, own
+from keepwell.service.background.backlog import AGENT
+from keepwell.service.background.maintain import catch_up
+from keepwell.service.caller import Caller
+from keepwell.service.runtime import Service
+from keepwell.service.transfer.memories import Memories, add_block
+from keepwell.service.transfer.merge import Merge
+from keepwell.service.transfer.report import ImportReport
+from keepwell.service.transfer.routing import Router
+from keepwell.service.transfer.run import ImportOptions, Run, Stopped
+from keepwell.service.transfer.turns import Turns
+from keepwell.service.write.indexing import embed_backlog
+from keepwell.service.write.pause import require_capture
+
+__all__ = [
+    "ImportOptions",
+    "ImportReport",
+    "embed_waiting",
+    "finish_jobs",
+    "import_path",
+    "prepare_encoders",
+]
+
+# More than a server takes on: texts of like length share a batch, and commits are fewer.
+EMBED_AT_ONCE = 256
+_TYPES: tuple[ItemType, ...] = ("memory", "turn")
+
+
+def import_path(
+    service: Service,
+    caller: Caller,
+    path: Path,
+    options: ImportOptions | None = None,
+    progress: Progress | None = None,
+) -> ImportReport:
+    """Commits as it goes, and leaves vectors to the background.
+
+    `progress` hears bytes done and bytes in all. If the file turns out to be damaged, what came
+    before is kept, and the error says so.
+    """
+    options = options or ImportOptions()
+    run = Run(service, caller, options)
+    importer = _Importer(run, path)
+    reading = ReadOptions(
+        service.settings.zone,
+        options.document,
+        options.date_order,
+        options.format,
+        options.encoding,
+    )
+    try:
+        importer.take(read(path, reading, progress))
+    except (InvalidInput, Stopped) as error:
+        if not run.committed:
+            raise
+        raise type(error)(
+            f"{error}. Before that, {run.committed:,} items were stored; "
+            "importing again adds only the rest"
+        ) from None
+    return run.tally.report(options.dry_run)
+
+
+class _Importer:
+    def __init__(self, run: Run, path: Path) -> None:
+        self._run = run
+        self._router = Router(run)
+        destination(self._router.default, None)  # refuses a caller who may only read
+        with run.service.read(self._router.default) as store:
+            require_capture(store)
+        folder = path if path.is_dir() else path.parent
+        self._memories = Memories(run, None if run.options.uploaded else folder.resolve())
+        self._turns = Turns(run)
+        self._merge: Merge | None = None
+        self._scope_checked = False
+
+    def take(self, records: Iterator[Record]) -> None:
+        try:
+            for record in records:
+                self._take(record)
+        except InvalidInput:
+            self._end_file()
+            raise
+        self._end_file()
+        self._memories.finish()
+
+    def _take(self, record: Record) -> None:
+        tally = self._run.tally
+        match record:
+            case Detected():
+                self._turns.flush()
+                self._end_merge()
+                tally.formats[record.format] += 1
+            case Skipped():
+                tally.note("skipped", record.origin, record.reason)
+            case Remark():
+                tally.note("remark", record.origin, record.message)
+            case ExportLine() if self._merge and "keepwell_export" not in record.data:
+                self._merge.add(record)
+            case ExportLine():
+                self._end_file()
+                self._merge = Merge(self._run, record)
+            case _:
+                self._store(record)
+
+    def _store(self, record: ImportedMemory | ImportedTurn | ImportedBlock) -> None:
+        run, router = self._run, self._router
+        own_place = getattr(record, "project", None) or getattr(record, "folder", None)
+        if not own_place and not self._scope_checked:
+            # A scope that can't be used is a fault of the command, not of each record.
+            destination(router.default, run.options.scope)
+            self._scope_checked = True
+        with run.skipping(record.origin):
+            match record:
+                case ImportedMemory() if record.folder:
+                    self._memories.add(router.folder(record.folder), record)
+                case ImportedMemory():
+                    self._memories.add(router.project(record.project), record)
+                case ImportedTurn():
+                    self._turns.add(router.folder(record.folder), record)
+                case ImportedBlock():
+                    add_block(run, router.default, record)
+
+    def _end_merge(self) -> None:
+        merge, self._merge = self._merge, None
+        if merge:
+            merge.finish()
+
+    def _end_file(self) -> None:
+        self._turns.flush()
+        self._end_merge()
+        self._run.commit()
+
+
+def prepare_encoders(service: Service, progress: Callable[[str], None]) -> str | None:
+    """Says what is amiss if they can't be had: that is no reason to call an import failed."""
+    try:
+        for model, _ in service.encoders_for(_TYPES):
+            model.prepare(progress)
+    except ModelError as error:
+        return f"It is found only by keyword until `keepwell maintain` succeeds: {error}."
+    return None
+
+
+def embed_waiting(service: Service, progress: Progress) -> None:
+    """Makes all that is stored findable by meaning. `progress` hears of passages."""
+    work = []
+    total = done = 0
+    for scope in service.database.scopes():
+        access = own(scope.user, AGENT, [scope])
+        for model, types in service.encoders_for(_TYPES):
+            if encoder := model.get():
+                with service.read(access) as store:
+                    total += store.passages.backlog_size(encoder.identity, types)
+                work.append(partial(embed_backlog, service, access, encoder, types, EMBED_AT_ONCE))
+    for embed in work:
+        while embedded := embed():
+            done += embedded
+            progress(min(done, total), total)
+
+
+def finish_jobs(service: Service, progress: Progress) -> None:
+    """Looks for conflicts among new memories, and for memories in new turns."""
+    total = _jobs_waiting(service)
+    for _ in catch_up(service):
+        progress(max(0, total - _jobs_waiting(service)), total)
+
+
+def _jobs_waiting(service: Service) -> int:
+    with service.database.workload() as workload:
+        jobs = workload.jobs()
+    return jobs["compare"] + jobs["extract"]

@@ -1,0 +1,1 @@
+"""The dashboard's queries and edits, one page to a file."""

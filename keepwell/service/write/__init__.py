@@ -1,0 +1,1 @@
+"""The one write path: screen, read what is related, plan, apply."""

@@ -1,0 +1,179 @@
+"""Making items findable: passages and terms at once, vectors as soon as a model is ready."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from keepwell.domain import (
+    Access,
+    Item,
+    ItemType,
+    Memory,
+    ModelError,
+    Passage,
+    Relation,
+    Turn,
+    spelt_out,
+)
+from keepwell.inference.models import Encoder, Model
+from keepwell.language.contradiction import slots
+from keepwell.language.entities import Extracted, extract
+from keepwell.policies.profile import is_constraint, profile_fields
+from keepwell.retrieval import calibration
+from keepwell.retrieval.calibration import Calibration
+from keepwell.service.runtime import Service
+from keepwell.storage.database import Store
+from keepwell.storage.sqlite.vector_cache import Vectors
+from keepwell.text.passages import split
+from keepwell.text.terms import index_terms
+
+INLINE_PASSAGES = 64
+CONSTRAINT = "@constraint"
+NO_ENTITIES = Extracted((), ())
+
+_calibrations: dict[str, Calibration] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Embedding:
+    model: str
+    vectors: Vectors
+    """For the leading passages; the rest of a very long text is left to the background."""
+    calibration: Calibration
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    passages: list[Passage]
+    slots: frozenset[str] = frozenset()
+    """What the memory is about, for finding those that it may contradict."""
+    marks: frozenset[str] = frozenset()
+    """Where it belongs in the briefing."""
+    found: Extracted = NO_ENTITIES
+    given: Sequence[Relation] = ()
+    embedding: Embedding | None = None
+
+    @property
+    def embedded(self) -> bool:
+        return self.embedding is not None and len(self.embedding.vectors) == len(self.passages)
+
+
+def describe(
+    service: Service, memory: Memory, given: Sequence[Relation] = (), *, embed: bool = True
+) -> Features:
+    """Embedding is slow, so it belongs outside the write lock."""
+    content = memory.content
+    passages = split(content)
+    texts = [spelt_out(content[one.start : one.end], memory.dates) for one in passages]
+    if memory.dates:  # so that it is found by the days that it means
+        passages = [
+            replace(one, terms=index_terms(text)) for one, text in zip(passages, texts, strict=True)
+        ]
+    embedding = None
+    if embed and (encoder := service.encoder.get()):
+        with suppress(ModelError):  # the write matters more, and the background will try again
+            embedding = Embedding(
+                encoder.identity,
+                encoder.encode_passages(texts[:INLINE_PASSAGES]),
+                calibrated(service.encoder, encoder),
+            )
+    about = slots(content, service.settings.contradictions)
+    return Features(passages, about, marks(memory), extract(content), given, embedding)
+
+
+def describe_stored(service: Service, store: Store, memory: Memory) -> Features:
+    """With the vector that the store already has, if any."""
+    features = describe(service, memory, embed=False)
+    if encoder := service.encoder.get():
+        opening = list(store.search.openings([memory.id]).values())
+        for vector in store.search.vectors(encoder.identity, opening).values():
+            return replace(
+                features,
+                embedding=Embedding(
+                    encoder.identity, vector[None], calibrated(service.encoder, encoder)
+                ),
+            )
+    return features
+
+
+def describe_turn(turn: Turn) -> Features:
+    """Turns arrive in bulk, so their vectors are left to the background."""
+    return Features(split(turn.content))
+
+
+def marks(memory: Memory) -> frozenset[str]:
+    found = {profile_mark(field) for field in profile_fields(memory)}
+    if memory.source != "external" and is_constraint(memory.content):
+        found.add(CONSTRAINT)
+    return frozenset(found)
+
+
+def profile_mark(field: str) -> str:
+    return f"@profile:{field}"
+
+
+def index(store: Store, item: Item, features: Features) -> None:
+    ids = store.passages.add(item, features.passages)
+    if embedding := features.embedding:
+        store.passages.add_vectors(
+            embedding.model, ids[: len(embedding.vectors)], embedding.vectors
+        )
+    if isinstance(item, Memory):
+        store.items.set_slots(item, features.slots | features.marks)
+        relate(store, item, features)
+        if not embedding:
+            store.jobs.add("compare", item)
+
+
+def relate(store: Store, memory: Memory, features: Features, kept: Sequence[Relation] = ()) -> None:
+    found = features.found
+    store.graph.set(memory, found.entities, found.relations, [*kept, *features.given])
+
+
+def still_stated(given: Sequence[Relation], old: str, new: str) -> list[Relation]:
+    """A relation that the caller gave outlives an edit, unless the edit removed one of its ends."""
+    old, new = old.casefold(), new.casefold()
+    return [
+        relation
+        for relation in given
+        for names in [(relation.subject.name.casefold(), relation.object.name.casefold())]
+        if all(name in new or name not in old for name in names)
+    ]
+
+
+def embed_backlog(
+    service: Service, access: Access, encoder: Encoder, types: Collection[ItemType], limit: int
+) -> int:
+    """Embeds up to `limit` passages that lack this model's vector, and returns how many."""
+    with service.read(access) as store:
+        backlog = store.passages.backlog(encoder.identity, types, limit)
+        passages = store.candidates.by_id([one.id for one in backlog]) if "memory" in types else []
+    if backlog:
+        dated = {one.id: spelt_out(one.text, one.dates) for one in passages}
+        texts = [
+            f"{one.speaker}: {one.text}" if one.speaker else dated.get(one.id, one.text)
+            for one in backlog
+        ]
+        vectors = encoder.encode_passages(texts)
+        with service.write(access) as store:
+            store.passages.add_vectors(encoder.identity, [one.id for one in backlog], vectors)
+    return len(backlog)
+
+
+def model_notice(service: Service, model: Model[object]) -> str:
+    """Why search falls short without this model."""
+    effect = "Only keywords are searched" if model is service.encoder else "Ranking is weaker"
+    if model.problem:
+        return f"{effect}, since a model is unavailable: {model.problem}."
+    return (
+        f"{effect} until the models are ready. A running server prepares them, and so does "
+        "`keepwell maintain`."
+    )
+
+
+def calibrated(model: Model[Encoder], encoder: Encoder) -> Calibration:
+    if known := calibration.KNOWN.get(model.name) or _calibrations.get(encoder.identity):
+        return known
+    questions = encoder.encode_queries(calibration.QUESTIONS)
+    measured = calibration.from_probe(questions, encoder.encode_passages(calibration.STATEMENTS))
+    return _calibrations.setdefault(encoder.identity, measured)

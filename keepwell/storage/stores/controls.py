@@ -1,0 +1,123 @@
+"""What the person governs with: the audit log, the pause switch and erasure confirmations."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from keepwell.domain import Access, Action, AuditEntry, Period, new_id
+from keepwell.storage import tables as t
+from keepwell.storage.transaction import Transaction
+
+_PAUSED = sa.select(t.pause.c.since).where(t.pause.c.owner == sa.bindparam("owner"))
+
+
+class Controls:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._user = tx.access.user
+        self._execute = tx.connection.execute
+
+    def audit(self, action: Action, ids: Iterable[str] = ()) -> None:
+        """Logs in the same transaction as the act itself."""
+        entry = audit_entry(self._tx.access, self._tx.now, action, ids)
+        write_audit(self._tx.connection, [entry])
+
+    def audit_log(self, limit: int, since: datetime | None, id: str | None) -> list[AuditEntry]:
+        """Newest first."""
+        c = t.audit.c
+        query = sa.select(t.audit).where(c.owner == self._user)
+        if since:
+            query = query.where(c.at >= since)
+        if id:
+            query = query.where(sa.cast(c.ids, sa.String).contains(f'"{id}"', autoescape=True))
+        return [
+            AuditEntry(row.at, row.owner, row.agent, row.action, row.project_id, tuple(row.ids))
+            for row in self._execute(query.order_by(c.at.desc(), c.id.desc()).limit(limit))
+        ]
+
+    def paused_since(self) -> datetime | None:
+        return self._execute(_PAUSED, {"owner": self._user}).scalar()
+
+    def pauses(self, since: datetime) -> list[Period]:
+        """The pauses that ended after a time, as far as the audit log goes back."""
+        c = t.audit.c
+        switches = sa.select(c.action, c.at).where(
+            c.owner == self._user, c.at >= since, c.action.in_(("pause", "resume"))
+        )
+        earlier = sa.select(c.action).where(
+            c.owner == self._user, c.at < since, c.action.in_(("pause", "resume"))
+        )
+        rows = self._execute(switches.order_by(c.at, c.id)).all()
+        # Looking back reads much of the log, so it is done only when it can matter.
+        before = rows and self._execute(earlier.order_by(c.at.desc(), c.id.desc()).limit(1))
+        start = since if before and before.scalar() == "pause" else None
+        periods = []
+        for action, at in rows:
+            if action == "pause":
+                start = start or at
+            elif start:
+                periods.append(Period(start, at))
+                start = None
+        return periods
+
+    def set_paused(self, paused: bool) -> None:
+        self._execute(t.pause.delete().where(t.pause.c.owner == self._user))
+        if paused:
+            self._execute(t.pause.insert().values(owner=self._user, since=self._tx.now))
+
+    def offer(self, selection: str, expires_at: datetime) -> str:
+        """A token that stands for the selection, for a caller with the same reach."""
+        c = t.confirmation.c
+        self._execute(
+            t.confirmation.delete().where(c.owner == self._user, c.expires_at <= self._tx.now)
+        )
+        token = new_id("c")
+        self._execute(
+            t.confirmation.insert().values(
+                owner=self._user,
+                token=token,
+                tx=self._fingerprint(),
+                expires_at=expires_at,
+                selection=selection,
+            )
+        )
+        return token
+
+    def offered(self, token: str) -> str | None:
+        """None if the token is unknown, used, expired or someone else's."""
+        c = t.confirmation.c
+        this = sa.and_(c.owner == self._user, c.token == token, c.tx == self._fingerprint())
+        query = sa.select(c.selection).where(this, c.expires_at > self._tx.now)
+        return self._execute(query).scalar()
+
+    def withdraw(self, token: str | None = None) -> None:
+        """One of the user's tokens, or all of them."""
+        c = t.confirmation.c
+        which = c.token == token if token else sa.true()
+        self._execute(t.confirmation.delete().where(c.owner == self._user, which))
+
+    def _fingerprint(self) -> str:
+        scopes = sorted(repr(scope) for scope in self._tx.access.writable)
+        return hashlib.sha256("".join(scopes).encode()).hexdigest()[:32]
+
+
+def audit_entry(access: Access, at: datetime, action: Action, ids: Iterable[str]) -> AuditEntry:
+    project = access.project.id if access.project else ""
+    return AuditEntry(at, access.user, access.agent, action, project, tuple(ids))
+
+
+def write_audit(connection: sa.Connection, entries: Sequence[AuditEntry]) -> None:
+    rows = [
+        {
+            "owner": entry.user,
+            "at": entry.at,
+            "agent": entry.agent,
+            "action": entry.action,
+            "project_id": entry.project,
+            "ids": list(entry.ids),
+        }
+        for entry in entries
+    ]
+    connection.execute(t.audit.insert(), rows)

@@ -1,0 +1,70 @@
+"""Durable notes of background work within a scope."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from keepwell.domain import Item, Kind, Scope
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import of_item
+from keepwell.storage.transaction import SCOPES, Transaction
+
+JobKind = Literal["assist", "compare", "extract"]
+
+_CLAIM = t.job.delete().where(
+    t.job.c.scope_id.in_(SCOPES),
+    t.job.c.item_id == sa.bindparam("item"),
+    t.job.c.kind == sa.bindparam("of_kind"),
+)
+
+
+class JobQueue:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._execute = tx.connection.execute
+
+    def add(self, kind: JobKind, item: Item) -> None:
+        self.claim(kind, item.id)
+        scope_id = self._tx.writable(item.scope)
+        self._execute(t.job.insert(), {"scope_id": scope_id, "item_id": item.id, "kind": kind})
+
+    def due(self, kind: JobKind, limit: int) -> list[str]:
+        """Items in the order of their times, since a later statement may correct an earlier."""
+        query = (
+            sa.select(t.job.c.item_id)
+            .join(t.item, of_item(t.job))
+            .where(self._tx.within(t.job), t.job.c.kind == kind)
+            .order_by(t.item.c.valid_from, t.item.c.position)
+        )
+        return list(self._execute(query.limit(limit)).scalars())
+
+    def claim(self, kind: JobKind, id: str) -> bool:
+        """True for the one process that gets to do the job, in this same transaction."""
+        job = {"scopes": list(self._tx.scopes), "item": id, "of_kind": kind}
+        return bool(self._execute(_CLAIM, job).rowcount)
+
+    def decay_policy(self, scope: Scope) -> str | None:
+        query = sa.select(t.scope.c.decay).where(t.scope.c.id == self._tx.ids.get(scope))
+        return self._execute(query).scalar()
+
+    def apply_decay_policy(
+        self, scope: Scope, policy: str, fades_at: Callable[[Kind, datetime, int], datetime | None]
+    ) -> None:
+        """Works out anew when each unpinned memory of the scope fades."""
+        c, scope_id = t.item.c, self._tx.writable(scope)
+        rows = self._execute(
+            sa.select(c.id, c.kind, c.confirmed_at, c.confirmations, c.fades_at).where(
+                c.scope_id == scope_id, c.type == "memory", ~c.pinned
+            )
+        )
+        changes = [
+            {"item": row.id, "fades_at": due}
+            for row in rows
+            if (due := fades_at(row.kind, row.confirmed_at, row.confirmations)) != row.fades_at
+        ]
+        if changes:
+            this = sa.and_(c.scope_id == scope_id, c.id == sa.bindparam("item"))
+            self._execute(t.item.update().where(this), changes)
+        self._execute(t.scope.update().where(t.scope.c.id == scope_id).values(decay=policy))

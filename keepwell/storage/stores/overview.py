@@ -1,0 +1,227 @@
+"""Pages through everything in reach, for a person who is looking rather than searching."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from keepwell.domain import Action, AuditEntry, Entity, Filter, Thread
+from keepwell.storage import tables as t
+from keepwell.storage.conditions import SETTLED, allowed, moments, of_item
+from keepwell.storage.stores.graph import Edge
+from keepwell.storage.transaction import SCOPE, Condition, Transaction
+
+_c = t.item.c
+Position = tuple[datetime, str]
+"""The time and id that a page ended on."""
+CONSIDERED = 500
+"""For the graph and each part of the inbox, so that their work doesn't grow with the store."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rewording:
+    at: datetime
+    memory_id: str
+    before: str
+    after: str
+
+
+class Overview:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._execute = tx.connection.execute
+
+    def count(self, filter: Filter, most: int) -> int:
+        """Stops at `most`, since each match has to be read."""
+        found = sa.select(_c.id).where(_c.scope_id.in_(self._tx.selected(filter)), *allowed(filter))
+        query = sa.select(sa.func.count()).select_from(found.limit(most).subquery())
+        return self._execute(query, moments(self._tx.now, filter)).scalar_one()
+
+    def with_copies(self, ids: Sequence[str], filter: Filter, limit: int) -> list[str]:
+        """Each id in turn, with those that have the same wording in other scopes or times."""
+        given = sa.select(_c.id, _c.digest).where(self._tx.within(t.item), _c.id.in_(ids))
+        digests = {row.id: row.digest for row in self._execute(given)}
+        order = [digests[id] for id in ids]
+        # Given a list of digests, or the filter as a condition, SQLite reads the whole scope.
+        query = sa.select(_c.id, sa.and_(*allowed(filter))).where(
+            _c.scope_id.in_(self._tx.selected(filter)), _c.digest == sa.bindparam("digest")
+        )
+        times = moments(self._tx.now, filter)
+        return [
+            id
+            for digest in dict.fromkeys(order)
+            for id, is_allowed in self._execute(query, {**times, "digest": digest})
+            if is_allowed
+        ][:limit]
+
+    def predecessors(self, id: str, limit: int) -> list[str]:
+        # The sum keeps SQLite from preferring an index of the scope to that of the successor.
+        within = (_c.scope_id + 0).in_(list(self._tx.scopes))
+        query = sa.select(_c.id).where(within, _c.superseded_by == id)
+        return list(self._execute(query.order_by(_c.valid_from.desc()).limit(limit)).scalars())
+
+    def stale(self, share: float, limit: int) -> list[str]:
+        """Of the next few hundred to fade, those at least `share` of the way, soonest first."""
+        now, active = self._tx.now, Filter()
+        query = (
+            sa.select(_c.fades_at, _c.confirmed_at, _c.id)
+            .where(_c.scope_id == SCOPE, _c.fades_at > now, *allowed(active))
+            .limit(CONSIDERED)
+        )
+        # Each in the order of its own index.
+        parts = (
+            query.where(SETTLED).order_by(_c.fades_at),
+            query.where(~SETTLED).order_by(_c.recorded_at),
+        )
+        times = moments(now, active)
+        found = [
+            (fades, id)
+            for part in parts
+            for scope in self._tx.scopes
+            for fades, confirmed, id in self._execute(part, {**times, "scope": scope})
+            if confirmed + (fades - confirmed) * share <= now
+        ]
+        return [id for _, id in sorted(found)[:limit]]
+
+    def ended(self, limit: int, after: Position | None) -> list[str]:
+        """Memories that were, or will be, superseded or retired, by their end, latest first."""
+        query = self._closed().where(_past(_c.valid_to, _c.id, after))
+        query = query.order_by(_c.valid_to.desc(), _c.id.desc()).limit(limit)
+        return list(self._execute(query).scalars())
+
+    def superseded_since(self, since: datetime, limit: int) -> list[str]:
+        """Leaves out those that gave way when someone settled a conflict or a duplicate."""
+        link = t.link.c
+        settled = [
+            sa.exists().where(
+                link.scope_id == _c.scope_id,
+                link.item_id == one,
+                link.kind.in_(("conflict", "duplicate")),
+                link.other_id == other,
+            )
+            for one, other in ((_c.id, _c.superseded_by), (_c.superseded_by, _c.id))
+        ]
+        latest = self._closed().where(_c.updated_at >= since).order_by(_c.updated_at.desc(), _c.id)
+        ids = self._execute(latest.limit(CONSIDERED)).scalars().all()
+        query = sa.select(_c.id).where(
+            self._tx.within(t.item),
+            _c.id.in_(ids),
+            _c.superseded_by.is_not(None),
+            *(~one for one in settled),
+        )
+        automatic = set(self._execute(query).scalars())
+        return [id for id in ids if id in automatic][:limit]
+
+    def rewordings(self, limit: int, after: Position | None) -> list[Rewording]:
+        """Latest first."""
+        old, new = t.revision.c, t.revision.alias().c
+        following = sa.select(new.content).where(
+            new.scope_id == old.scope_id, new.item_id == old.item_id, new.number == old.number + 1
+        )
+        wording = sa.func.coalesce(following.scalar_subquery(), _c.content)
+        query = (
+            sa.select(old.replaced_at, old.item_id, old.content, wording)
+            .join(t.item, of_item(t.revision))
+            .where(self._tx.within(t.revision), _c.held.is_(None))
+            .where(_past(old.replaced_at, old.item_id, after))
+            .order_by(old.replaced_at.desc(), old.item_id.desc())
+            .limit(limit)
+        )
+        return [Rewording(*row) for row in self._execute(query)]
+
+    def latest_edges(self, filter: Filter, limit: int) -> list[Edge]:
+        """Starts from the edges, since a store may have many memories and few of those."""
+        c = t.edge.c
+        latest = (
+            sa.select(c.scope_id, c.item_id, c.at)
+            .where(c.scope_id.in_(self._tx.selected(filter)))
+            .order_by(c.at.desc(), c.item_id.desc())
+            .limit(CONSIDERED)
+        )
+        ids = {row.item_id for row in self._execute(latest)}
+        query = (
+            sa.select(c.at, c.item_id, c.subject, c.predicate, c.object)
+            .where(self._tx.within(t.edge), c.item_id.in_(ids))
+            .where(sa.exists().where(of_item(t.edge), *allowed(filter)))
+        )
+        rows = self._execute(query, moments(self._tx.now, filter))
+        found = sorted(rows, key=tuple, reverse=True)[:limit]
+        return [Edge(row.subject, row.predicate, row.object, row.item_id) for row in found]
+
+    def entities_of(self, memory_ids: Collection[str]) -> dict[str, Entity]:
+        """By key, each with the most telling type that these memories give it."""
+        c = t.mention.c
+        query = sa.select(c.entity, c.name, c.type).where(
+            self._tx.within(t.mention), c.item_id.in_(memory_ids)
+        )
+        rows = self._execute(query.order_by(c.type != "thing", c.name.desc()))
+        return {row.entity: Entity(*row) for row in rows}
+
+    def threads(self, limit: int, after: Position | None) -> list[tuple[Thread, int]]:
+        """Latest first, each with its number of turns."""
+        c = t.thread.c
+        page = (
+            sa.select(t.thread)
+            .where(self._tx.within(t.thread), _past(c.updated_at, c.id, after))
+            .order_by(c.updated_at.desc(), c.id.desc())
+            .limit(limit)
+            .subquery()
+        )
+        turns = sa.select(sa.func.count()).where(
+            _c.scope_id == page.c.scope_id, _c.thread_id == page.c.id, _c.held.is_(None)
+        )
+        query = sa.select(page, turns.scalar_subquery().label("turns"))
+        return [
+            (
+                Thread(
+                    row.id,
+                    self._tx.scopes[row.scope_id],
+                    row.name,
+                    row.updated_at,
+                    row.last_position,
+                    row.summary,
+                    row.summarised,
+                ),
+                row.turns,
+            )
+            for row in self._execute(query.order_by(page.c.updated_at.desc(), page.c.id.desc()))
+        ]
+
+    def thread_names(self, ids: Collection[str]) -> dict[str, str]:
+        c = t.thread.c
+        query = sa.select(c.id, c.name).where(self._tx.within(t.thread), c.id.in_(ids))
+        return {row.id: row.name for row in self._execute(query)}
+
+    def audit(
+        self,
+        limit: int,
+        after: tuple[datetime, int] | None,
+        actions: Collection[Action],
+        id: str | None,
+    ) -> list[tuple[int, AuditEntry]]:
+        """The user's own entries with their numbers, newest first."""
+        c = t.audit.c
+        query = sa.select(t.audit).where(
+            c.owner == self._tx.access.user, c.action.in_(actions), _past(c.at, c.id, after)
+        )
+        if id:
+            query = query.where(sa.cast(c.ids, sa.String).contains(f'"{id}"', autoescape=True))
+        return [
+            (r.id, AuditEntry(r.at, r.owner, r.agent, r.action, r.project_id, tuple(r.ids)))
+            for r in self._execute(query.order_by(c.at.desc(), c.id.desc()).limit(limit))
+        ]
+
+    def _closed(self) -> sa.Select[str]:
+        indexed = (self._tx.within(t.item), _c.type == "memory", ~SETTLED)
+        return sa.select(_c.id).where(*indexed, _c.valid_to.is_not(None), _c.held.is_(None))
+
+
+def _past(
+    time: sa.ColumnElement[datetime],
+    id: sa.ColumnElement[object],
+    after: tuple[datetime, object] | None,
+) -> Condition:
+    if after is None:
+        return sa.true()
+    return sa.and_(time <= after[0], sa.or_(time < after[0], id < after[1]))

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.harness import World
+from tests.server.dashboard.people import Person
+from tests.server.http.servers import serving
+
+
+@pytest.fixture(scope="session")
+def shared_world(tmp_path_factory):
+    world = World(tmp_path_factory.mktemp("dashboard") / "home")
+    yield world
+    world.discard()
+
+
+@pytest.fixture(scope="session")
+def site(shared_world):
+    """With no worker, so that only a test's own requests change the store."""
+    service = shared_world.service(
+        http={"worker": False},
+        models={"turn_encoder": "", "reranker": ""},
+        extraction={"enabled": False},
+    )
+    service.encoder.prepare()
+    with serving(service) as site:
+        yield site
+
+
+@pytest.fixture
+def ana(site):
+    return Person(site)

@@ -1,0 +1,204 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from keepwell.domain import InvalidInput
+from keepwell.inference.llm import LLM, Answer, TimedOut, Unanswered, Unavailable
+from keepwell.inference.llm_options import LLMOptions
+from keepwell.settings import load_settings
+from tests.harness import Clock
+from tests.service.assisted.endpoint import Endpoint, Raw
+
+KEY = "a-key-for-the-mock"
+YES = {"ready": True}
+
+
+class Ready(Answer):
+    ready: bool
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def client(dead_endpoint, clock):
+    made = []
+
+    def client(**options):
+        given = {"enabled": True, "base_url": dead_endpoint.url, "model": "mock"} | options
+        made.append(LLM(LLMOptions(**given), clock))
+        return made[-1]
+
+    yield client
+    for llm in made:
+        llm.close()
+
+
+@pytest.fixture
+def bystander():
+    other = Endpoint()
+    other.start()
+    yield other
+    other.close()
+
+
+def ask(llm, **options):
+    return llm.ask("Say so.", "Ready?", Ready, **options).ready
+
+
+def test_a_request_carries_the_model_the_key_and_a_strict_schema(endpoint, client, monkeypatch):
+    monkeypatch.setenv("MOCK_KEY", KEY)
+    endpoint.will_reply(YES)
+    assert ask(client(api_key_env="MOCK_KEY"))
+    (request,) = endpoint.requests
+    assert (request.path, request.body["model"]) == ("/v1/chat/completions", "mock")
+    assert request.headers["authorization"] == f"Bearer {KEY}"
+    schema = request.body["response_format"]["json_schema"]["schema"]
+    assert (schema["required"], schema["additionalProperties"]) == (["ready"], False)
+
+
+def test_a_fussy_endpoint_can_be_sent_plain_requests(endpoint, client):
+    endpoint.will_reply('<think>{maybe}</think>Sure!\n```json\n{"ready": true}\n```')
+    assert ask(client(response_format="text", parameters={}))
+    assert endpoint.requests[0].body.keys() == {"model", "messages"}
+
+
+def test_ambient_variables_change_neither_host_nor_headers(
+    endpoint, bystander, client, monkeypatch
+):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: ambient\nAuthorization: Bearer ambient")
+    for name in ("OPENAI_BASE_URL", "HTTP_PROXY", "http_proxy"):
+        monkeypatch.setenv(name, bystander.url)
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    endpoint.will_reply(YES)
+    assert ask(client())
+    headers = endpoint.requests[0].headers
+    assert "ambient" not in str(headers) and "authorization" not in headers
+    assert bystander.requests == []
+
+
+def test_a_redirect_is_not_followed(endpoint, bystander, client):
+    endpoint.will_reply(Raw(307, headers={"Location": f"{bystander.url}/chat/completions"}))
+    with pytest.raises(Unavailable, match="status 307"):
+        ask(client())
+    assert bystander.requests == []
+
+
+def test_the_key_is_in_no_error_log_or_repr_even_if_the_endpoint_echoes_it(
+    endpoint, client, caplog
+):
+    caplog.set_level("DEBUG")
+    endpoint.will_reply(Raw(401, f'{{"error": {{"message": "wrong key {KEY}"}}}}'))
+    with pytest.raises(Unavailable, match="check the key") as failure:
+        ask(client(api_key=KEY))
+    assert KEY not in f"{failure.value} {caplog.text} {LLMOptions(api_key=KEY)!r}"
+
+
+@pytest.mark.parametrize("options", [{"api_key_env": "MOCK_UNSET"}, {"api_key": "one\ntwo"}])
+def test_without_a_usable_key_nothing_is_sent(endpoint, client, options):
+    with pytest.raises(Unavailable, match="key"):
+        ask(client(**options))
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "no JSON at all",
+        '{"ready": tr',
+        {"ready": "perhaps"},
+        Raw(body="<html>a web page</html>"),
+        Raw(body='{"choices": []}'),
+        Raw(body='{"choices": [{"message": {"content": null}}]}'),
+        Raw(body=" " * 1_100_000),
+        Raw(400),
+    ],
+)
+def test_one_bad_answer_fails_only_its_own_question(endpoint, client, reply):
+    llm = client()
+    endpoint.will_reply(reply, YES)
+    with pytest.raises(Unanswered):
+        ask(llm)
+    assert ask(llm)
+
+
+def test_rests_double_until_an_answer_comes_and_heed_retry_after(endpoint, client, clock):
+    llm = client()
+    endpoint.will_reply(Raw(503), Raw(503), Raw(429, headers={"Retry-After": "600"}), YES)
+    for sent, seconds in enumerate((30, 60, 600), 1):
+        for _ in range(2):
+            with pytest.raises(Unavailable):
+                ask(llm)
+            assert len(endpoint.requests) == sent
+            clock.advance(seconds=seconds * 0.55)
+    assert ask(llm)
+
+
+def test_a_run_of_bad_answers_rests_the_endpoint_too(endpoint, client):
+    llm = client()
+    for _ in range(5):
+        with pytest.raises((Unanswered, Unavailable)):
+            ask(llm)
+    assert len(endpoint.requests) == 3
+
+
+def test_being_too_slow_for_recall_does_not_stop_background_work(endpoint, client):
+    llm = client(recall_timeout=0.05)
+    endpoint.otherwise = lambda: YES if "Later" in endpoint.sent else endpoint.hang()
+    with pytest.raises((TimedOut, Unavailable)):
+        ask(llm, hurried=True)
+    with pytest.raises(Unavailable):
+        ask(llm, hurried=True)
+    assert llm.ask("Say so.", "Later", Ready).ready
+
+
+def test_closing_abandons_a_request_in_flight(endpoint, client):
+    llm = client(timeout=3600)
+    endpoint.will_reply(lambda: threading.Thread(target=llm.close).start() or endpoint.hang())
+    with pytest.raises(Unavailable, match="off"):
+        ask(llm)
+
+
+def test_a_missing_extra_names_its_remedy(client, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", None)
+    llm = client()
+    llm.load()
+    with pytest.raises(Unavailable, match=r"install keepwell\[llm\]"):
+        ask(llm)
+
+
+def test_the_client_is_imported_up_front_and_only_when_enabled(dead_endpoint):
+    script = """if True:
+        import sys
+        from keepwell.inference.llm import LLM, LLMOptions
+        for enabled in (False, True):
+            LLM(LLMOptions(enabled=enabled, base_url=sys.argv[1], model="mock"), None).load()
+            print("openai" in sys.modules, "jiter" in sys.modules)
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script, dead_endpoint.url], text=True)
+    assert printed.split() == ["False", "False", "True", "True"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"enabled": True, "model": "mock"}, "needs base_url and model"),
+        ({"base_url": "localhost:11434"}, "llm.base_url: not a URL"),
+        ({"base_url": f"https://me:{KEY}@llm.invalid/v1"}, "takes no credentials"),
+        ({"api_key": KEY, "api_key_env": "MOCK_KEY"}, "keep one"),
+        ({"tasks": ["dreaming"]}, "llm.tasks"),
+        ({"send_sensitive": ["gossip"]}, "not a sensitive label"),
+        ({"parameters": {"messages": []}}, "sets messages itself"),
+    ],
+)
+def test_a_bad_setting_is_named_without_showing_the_key(tmp_path, table, message):
+    with pytest.raises(InvalidInput, match=message) as failure:
+        load_settings(home=tmp_path, user="ana", llm=table)
+    assert KEY not in str(failure.value)
