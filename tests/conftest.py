@@ -16,7 +16,7 @@ for name in list(os.environ):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite: is about SQLite's files, so not for PostgreSQL")
-    config.addinivalue_line("markers", "postgres: needs a server; see tests/storage/postgres/run.py")
+    config.addinivalue_line("markers", "postgres: see tests/storage/postgres/run.py")
 
 
 @pytest.hookimpl(tryfirst=True)

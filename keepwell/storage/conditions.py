@@ -45,7 +45,7 @@ def moments(now: datetime, filter: Filter) -> dict[str, datetime | None]:
 
 
 def allowed(filter: Filter) -> list[Condition]:
-    """Conditions on `item`. The scope is the business of Reach."""
+    """Conditions on `item`. The scope is the business of the Transaction."""
     status = _STATUS_AS_OF if filter.as_of else STATUS
     wanted: Condition = status.in_(filter.statuses)
     if filter.upcoming:

@@ -61,7 +61,7 @@ class ConfirmationRow(Row, table=True):
 
     owner: str = primary()
     token: str = primary()
-    tx: str
+    reach: str
     expires_at: datetime = Field(sa_type=Instant)
     selection: str
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from keepwell.domain import normalised
-from keepwell.text.sentences import Span, sentences
+from keepwell.text.sentences import CONJUNCTIONS, Span, sentences
 
 Phrase = tuple[str, ...]
 
@@ -43,11 +43,23 @@ _IRREGULAR = {"is": "am", "has": "have", "was": "was", "doesnt": "dont", "hasnt"
 _ADVERB = regex.compile(r"always|never|often|sometimes|also|still|now|just|no|longer|\w{3,}ly")
 
 _SUBJECTS = frozenset({"i", "my", "we", "our", "the", "我", "私"})
-_LINKS = frozenset({"that", "and", "but", "so", "because", "forget", "remember", "about", "btw"})
+_LINKS = frozenset(
+    {"that", "forget", "remember", "about", "btw", "dass", "que", "che", "dat", "что"}
+    | CONJUNCTIONS
+)
+# After any other word the statement goes on to say something else: "I have diabetes supplies".
+_TRAILING = regex.compile(
+    r"a[st]|after|again|al(?:so|ready|though)|anyway|before|by|currently|during|every|for|from|here"
+    r"|i|in|last|lol|near|next|now|on|or|please|since|still|th(?:ese|is|ough)|to|to(?:day|o)|until"
+    r"|wh(?:en|ere|ich|ile|o)|with|\w{3,}ly|[了的呢啊吧哦ねよ]"
+)
+_DENYING = regex.compile(
+    r"not?|never|(?:do|does|did|is|was|ca|wo|should|must)nt|avoid|false|untrue"
+)
 _UNASSERTING = frozenset({"if", "unless", "whether", "when", "whenever", "until", "do", "does"})
 _GOVERNING = regex.compile(
     r"not?|never|(?:do|does|did|is|are|was|ca|wo|should|must)nt|cannot"
-    r"|is|are|was|were|has|have|his|her|their|your|[!<>=≤≥≠≈±]+|[不没別别]"
+    r"|is|are|was|were|has|have|his|her|their|your|of|to|[!<>=≤≥≠≈±]+|[不没別别]"
 )
 _GLUE = regex.compile(r"[-_./@\\]|::")
 _PAUSE = regex.compile(r"[^\w\s*_`]|\n")
@@ -137,15 +149,33 @@ def _stands(text: str, said: list[Word], first: int, end: int, clauses: bool) ->
         return previous in ("", *_LINKS) and following in ("", *_LINKS)
     if following and _is_name(text, said[end - 1]) and _is_name(text, said[end]):
         return False
-    if not previous or previous in _LINKS:
+    if following and following not in _LINKS and not _TRAILING.fullmatch(following):
+        return False
+    if not previous:
+        return True
+    if _is_denied(text, said, first):
+        return False
+    if previous in _LINKS:
         return True
     if said[first].plain in _SUBJECTS and text[said[first].start] != "u":  # not "the admin user"
         return previous not in _UNASSERTING
     earlier = text[said[first - 1].start : said[first - 1].end]
     if previous in _UNASSERTING or _GOVERNING.fullmatch(previous) or earlier[-2:] in ("'s", "’s"):
         return False
+    if not before:  # in a script without spaces, it may be the end of a longer word
+        return False
     named = _is_name(text, said[first])
     return not _is_name(text, said[first - 1]) and (named or end - first >= SELF_CONTAINED)
+
+
+def _is_denied(text: str, said: list[Word], first: int) -> bool:
+    """Whether its clause opens with a denial. "Don't forget that" is none."""
+    for at in range(first - 1, max(first - 6, -1), -1):
+        if _DENYING.fullmatch(said[at].plain):
+            return True
+        if said[at].plain in ("forget", *CONJUNCTIONS) or _PAUSE.search(_gap(text, said, at)):
+            break
+    return False
 
 
 def _gap(text: str, said: list[Word], at: int) -> str:

@@ -9,9 +9,14 @@ import sentencex
 Span = tuple[int, int]
 
 _LINE = regex.compile(r"[^\n]*\n\s*|[^\n]+")
+CONJUNCTIONS = frozenset(
+    {"and", "but", "so", "because", "although", "though", "while", "whereas"}
+    | {"und", "aber", "weil", "et", "mais", "y", "pero", "porque", "mas", "maar", "и", "но"}
+)
 _CLAUSE_BREAK = regex.compile(
-    r"(?i)(?:[,;:]\s|[，；、]|\s[-–—]{1,2}\s|—)\s*+(?:(?:and|but|so|then|plus|also)\s)?"
-    r"|\s(?:and|but|so|because|although|though|while|whereas)\s"
+    r"(?i)(?:[,;:]\s|[，；、]|\s[-–—]{1,2}\s|—)\s*+(?:(?:\L<joining>|then|plus|also)\s)?"
+    r'|\s\L<joining>\s|,(?=")|而且|并且|但是|不过|然后|所以|因为',
+    joining=CONJUNCTIONS,
 )
 _FINAL_MARKS = regex.compile(r"(?r)[\s.!?…。！？]*\Z")
 

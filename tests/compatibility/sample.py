@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from keepwell.domain import Workspace
 from keepwell.server.tools import TOOLS
 from keepwell.service.admin import api_tokens, held, members
-from keepwell.service.admin.audit import audit
+from keepwell.service.admin.audit import audit_log
 from keepwell.service.background.maintain import maintain
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.resources.profile import read_profile
@@ -121,7 +121,7 @@ def readings(service):
     """What its users see. It changes nothing but the audit log, which is read first."""
     service.clock.now = READ_AT
     seen = {
-        "audit": audit(service, ANA, 200, None, None),
+        "audit": audit_log(service, ANA, 200, None, None),
         "members": members.list_members(service),
         "tokens": api_tokens.list_tokens(service),
         "held": held.held(service, ANA, 20),

@@ -53,17 +53,20 @@ class Exchange(Generic[Place]):
     speeches: list[tuple[Place, Speech]] = field(default_factory=list)
     forgets: bool = False
     """Whether the assistant forgot something in it. Then its words name what is to be gone."""
+    answered: bool = False
+    """Whether the assistant has spoken since the last prompt, and since it last forgot."""
 
     def after(self, data: dict[str, Any], place: Place, session: str) -> "Exchange[Place]":
         """This exchange with the line taken in, or the next if the line starts one."""
         speech = speech_in(data, session)
         last = self.speeches[-1][1] if self.speeches else None
-        answered = self.forgets or (last and last.role == "assistant")
-        if speech and speech.role == "user" and answered:
+        if speech and speech.role == "user" and self.answered:
             return Exchange([(place, speech)])
         if speech and not (last and last.absorb(speech)):
             self.speeches.append((place, speech))
-        self.forgets |= any(map(_forgets, fields.items(_message(data).get("content"))))
+        self.answered |= bool(speech and speech.role == "assistant")
+        if any(map(_forgets, fields.items(_message(data).get("content")))):
+            self.forgets, self.answered = True, False
         return self
 
 

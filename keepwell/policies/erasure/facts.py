@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import regex
 
-from keepwell.text.phrases import PLACEHOLDER, Phrase, in_pieces, restatements, wording
+from keepwell.text.phrases import PLACEHOLDER, Phrase, in_pieces, restatements, wording, words
 from keepwell.text.sentences import Span, clauses, sentences, trimmed
 from keepwell.text.terms import STOP_WORDS, index_terms, is_identifier, query_terms
 
@@ -98,9 +98,22 @@ def source_part(fact: str, turn: str, cut: Collection[Span]) -> list[Span]:
         shared = 2 * len(terms & wanted)
         first = missing == wanted and shared >= len(wanted)
         if terms & missing and (first or shared >= len(terms)):
-            found.append(_tight(left, span))
+            mostly_else = len(terms - wanted) > max(shared, 3)
+            found.append(_shared_part(left, span, wanted) if mostly_else else _tight(left, span))
             missing -= terms
     return found
+
+
+def _shared_part(text: str, span: Span, wanted: frozenset[str]) -> Span:
+    """From the first to the last of the span's words that the fact has too."""
+    start, clause = span[0], text[span[0] : span[1]]
+    characters = {char for term in wanted if not term.isascii() for char in term}
+    shared = [
+        word
+        for word in words(clause)
+        if word.plain in characters or content_terms(clause[word.start : word.end]) & wanted
+    ]
+    return (start + shared[0].start, start + shared[-1].end) if shared else _tight(text, span)
 
 
 def stripped_sentences(text: str) -> Iterator[tuple[Span, str]]:

@@ -11,6 +11,7 @@ from keepwell.service.runtime import Service
 from keepwell.service.write import supersession
 from keepwell.service.write.indexing import Features, describe, describe_turn, index, still_stated
 from keepwell.storage.database import Store
+from keepwell.text.phrases import wording
 
 
 def apply(service: Service, store: Store, plan: Plan) -> None:
@@ -23,7 +24,10 @@ def apply(service: Service, store: Store, plan: Plan) -> None:
         store.threads.save(replace(text.holder, summary=None, summarised=0))
         store.erasure.reopen_summary(text.holder)
     delete(store, [one for one in (*plan.erased, *plan.derived) if isinstance(one, Item)])
-    store.threads.erase([one for one in plan.erased if isinstance(one, Thread)])
+    threads = [one for one in plan.erased if isinstance(one, Thread)]
+    for thread in threads:  # one that has gained a turn since the preview lives on
+        store.threads.save(replace(thread, summary=None, summarised=0))
+    store.threads.erase(threads)
     store.blocks.erase([one for one in plan.erased if isinstance(one, Block)])
     if containers := [one.id for one in plan.erased if not isinstance(one, Item)]:
         store.controls.audit("erase", containers)
@@ -55,7 +59,9 @@ def scrub_memory(
 def _reworded(
     service: Service, memory: Memory, given: Sequence[Relation], content: str
 ) -> tuple[Memory, Features]:
-    left = replace(memory, content=content, dates=dates_in(content, memory.dates))
+    cut = set(wording(memory.content)) - set(wording(content))
+    tags = tuple(tag for tag in memory.tags if cut.isdisjoint(wording(tag)))
+    left = replace(memory, content=content, tags=tags, dates=dates_in(content, memory.dates))
     return left, describe(service, left, still_stated(given, memory.content, content), embed=False)
 
 

@@ -78,7 +78,7 @@ class Controls:
             t.confirmation.insert().values(
                 owner=self._user,
                 token=token,
-                tx=self._fingerprint(),
+                reach=self._fingerprint(),
                 expires_at=expires_at,
                 selection=selection,
             )
@@ -88,7 +88,7 @@ class Controls:
     def offered(self, token: str) -> str | None:
         """None if the token is unknown, used, expired or someone else's."""
         c = t.confirmation.c
-        this = sa.and_(c.owner == self._user, c.token == token, c.tx == self._fingerprint())
+        this = sa.and_(c.owner == self._user, c.token == token, c.reach == self._fingerprint())
         query = sa.select(c.selection).where(this, c.expires_at > self._tx.now)
         return self._execute(query).scalar()
 

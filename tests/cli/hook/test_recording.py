@@ -95,6 +95,7 @@ def test_a_request_to_forget_and_its_reply_are_not_recorded_or_imported(world, u
     claude.write("user", "Drop what I told you of the okapi.")
     claude.reply("Looking for the okapi.", stop_reason="tool_use")
     forget_call(claude)
+    claude.write("user", "and hurry up")
     claude.stop("The okapi is gone.")  # before the transcript has the reply
     claude.reply("The okapi is gone.")
     claude.exchange("Now test it.", "It passes.")

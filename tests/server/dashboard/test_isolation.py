@@ -98,10 +98,10 @@ WRITES = {
     "POST /data/erase": erasing,
 }
 ELSEWHERE = {
-    "/static/{version}/{name:path}": "test_doors.py",
-    "/sign-in": "test_doors.py",
-    "/sign-out": "test_doors.py",
-    **dict.fromkeys(("/mcp", "/healthz", "/readyz", "/metrics"), "tests/server/http/test_routes.py"),
+    "/static/{version}/{name:path}": "test_authentication.py",
+    "/sign-in": "test_authentication.py",
+    "/sign-out": "test_authentication.py",
+    **dict.fromkeys(("/mcp", "/healthz", "/readyz", "/metrics"), "../http/test_routes.py"),
 }
 
 

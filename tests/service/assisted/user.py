@@ -1,7 +1,7 @@
 """A user of the service with no background threads, so that a test says when work is done."""
 
 from keepwell.server.tools import TOOLS
-from keepwell.service.admin.audit import audit
+from keepwell.service.admin.audit import audit_log
 from keepwell.service.admin.held import held
 from keepwell.service.assisted import assist
 from keepwell.service.background.maintain import catch_up
@@ -74,5 +74,5 @@ class User:
 
     def llm_did(self, id):
         """What the audit log says that the LLM did with this id."""
-        entries = audit(self.service, self.caller, 50, None, id).entries
+        entries = audit_log(self.service, self.caller, 50, None, id).entries
         return {entry.action for entry in entries if entry.agent == "keepwell-llm"}

@@ -26,8 +26,20 @@ ALIKE = [
     ("The billing API listens on port 5432", "The billing API listens on port 6543."),
     ("London", "We fly to London, Paris and Rome."),
     ("喜欢吃香菜", "妹妹不喜欢吃香菜。"),
+    ("Deploy on a Friday", "Don't ever deploy on a Friday."),
+    ("The backups are encrypted", "It is false that the backups are encrypted."),
+    ("I have diabetes", "I have diabetes supplies to deliver."),
+    ("Tomas Vell has epilepsy", "The son of Tomas Vell has epilepsy."),
+    ("我住在杭州", "我住在杭州路的酒店，明天开会。"),
+    ("猫が好きです", "妹は猫が好きです。"),
 ]
 RESTATED = [
+    ("Je suis enceinte", "Oui mais je suis enceinte.", "Oui mais [forgotten]."),
+    (
+        "I keep newts",
+        "Don't forget that I keep newts at home",
+        "Don't forget that [forgotten] at home",
+    ),
     ("I live in London", "i LIVE in london!", "[forgotten]"),
     ("The user lives in London.", "Hi. I live in London. Bye.", "Hi. [forgotten] Bye."),
     ("User doesn't eat pork", "As you know, I don't eat pork.", "As you know, [forgotten]."),
@@ -93,6 +105,18 @@ def test_the_same_words_go_and_the_rest_of_the_text_stays(ana):
             "I moved house. [forgotten] The van comes at nine.",
         ),
         ("I'm allergic to lychees", "Lychees.", "[forgotten]"),
+        (
+            "Hat Asthma",
+            "Ich habe Asthma und der Zug fährt.",
+            "[forgotten] und der Zug fährt.",
+        ),
+        ("用户对花生过敏", "我对花生过敏而且明天要开会", "[forgotten]而且明天要开会"),
+        ("The hint is marmoset", '{"hint":"marmoset","port":8443}', '[forgotten],"port":8443}'),
+        (
+            "User's landlord is Pruitt",
+            "Book the early train to Leeds for the meeting with my landlord Pruitt",
+            "Book the early train to Leeds for the meeting with my [forgotten]",
+        ),
     ],
 )
 def test_only_the_part_of_its_source_that_a_memory_came_from_goes(ana, fact, said, left):
@@ -191,3 +215,18 @@ def test_an_assistant_cannot_edit_a_read_only_block_by_forgetting(world, person)
     result = ana.forget(ana.remember("Never send mail unasked"))
     assert [quote["id"] for quote in result["stays"]] == [block] and not result["confirm"]
     assert world.json("forget", ana.remember("Never send mail unasked"))["scrubbed"] == [block]
+
+
+def test_a_scrubbed_memory_loses_the_tags_that_repeat_what_went(world, ana):
+    ana.remember("I like rowing, and I owe money to Vandermolen", tags=["vandermolen", "sport"])
+    ana.forget(ana.remember("I owe money to Vandermolen"))
+    assert ana.call("list")["memories"][0]["tags"] == ["sport"]
+    assert world.files_holding("vandermolen") == []
+
+
+def test_a_cleared_thread_that_went_on_after_the_preview_loses_its_summary(world, ana):
+    ana.say("I am divorcing Plomley")
+    token = ana.call("forget", thread="t")["confirm"]
+    ana.say("Clear this thread", summary="User is divorcing Plomley")
+    ana.call("forget", confirm=token)
+    assert world.files_holding("Plomley") == []
