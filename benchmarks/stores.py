@@ -19,8 +19,7 @@ from benchmarks import common, corpus
 from benchmarks.client import maintain
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.runtime import Service
-from keepwell.service.write import supersession
-from keepwell.service.write.admission import Remember, draft
+from keepwell.service.write.drafting import Remember, draft
 from keepwell.service.write.indexing import index
 from keepwell.settings import load_settings
 from keepwell.storage import tables as t
@@ -70,10 +69,9 @@ def _admit(home: Path, texts: list[str]) -> None:
             ]
             with service.write(access) as store:
                 for one in drafts:
-                    memory = supersession.with_decay(service.settings, one.memory)
+                    memory = service.settings.decay.applied(one.memory)
                     store.items.add(memory)
                     index(store, memory, one.features)
-                    store.jobs.claim("compare", memory.id)
 
 
 def _imitate(path: Path, texts: list[str]) -> None:

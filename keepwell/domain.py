@@ -43,6 +43,9 @@ MAX_TAGS = 32
 MAX_NAME = 200
 MAX_DATES = 100
 
+DERIVATION = 1
+"""Raise it when passages, terms, labels or graph edges change, and stored items are rebuilt."""
+
 # Combining marks are no word characters, except for two that become marks under NFKC.
 _PILE_OF_MARKS = re.compile(r"((?:[^\w\s]|[\uff9e\uff9f]){64})")
 
@@ -188,6 +191,10 @@ class Scope:
     user: str
     project: str = ""
     agent: str = ""
+
+    @property
+    def shared(self) -> bool:
+        return self.kind == "team"
 
 
 @dataclass(frozen=True, slots=True)
@@ -357,6 +364,7 @@ class Filter:
     types: tuple[ItemType, ...] = ("memory",)
     statuses: tuple[Status, ...] = ("active",)
     scopes: tuple[ScopeKind, ...] = ()
+    within: Scope | None = None
     kinds: tuple[Kind, ...] = ()
     tags: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()

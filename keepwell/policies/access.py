@@ -111,7 +111,7 @@ def is_among(project: Project, names: Collection[str] | None) -> bool:
 
 def own(user: str, agent: str, scopes: Iterable[Scope], project: Project | None = None) -> Access:
     """Access to exactly these scopes, for the person's own controls and for background work."""
-    mine = frozenset(scope for scope in scopes if scope.user == user or scope.kind == "team")
+    mine = frozenset(scope for scope in scopes if scope.user == user or scope.shared)
     return Access(user, agent, mine, mine, project)
 
 
@@ -138,20 +138,10 @@ def destination(access: Access, wanted: ScopeKind | None, *, personal: bool = Fa
     raise InvalidInput('scope "project" needs a project; name one in `project`, or use "user"')
 
 
-def require_shareable(scope: Scope, sensitive: Collection[str], policy: TeamPolicy) -> None:
-    if scope.kind == "team" and (
-        kept := [label for label in sensitive if label not in policy.share_sensitive]
-    ):
-        raise Refused(
-            f"scope: this is sensitive ({', '.join(kept)}), so it is not shared; keep it in "
-            "another scope, or allow it in share_sensitive under [team] in config.toml"
-        )
-
-
 def require_may_replace(scope: Scope, replaced: Iterable[Item]) -> None:
     """A private write would take a memory from others and give them nothing in its place."""
     for old in replaced:
-        if old.scope != scope and (old.scope.kind == "team" or scope.kind == "agent"):
+        if old.scope != scope and (old.scope.shared or scope.kind == "agent"):
             raise Refused(
                 f"replaces: {old.id} is seen by others, so a private memory can't supersede it; "
                 f'write the new one with scope "{old.scope.kind}"'
@@ -163,9 +153,4 @@ def may_remove(access: Access, scope: Scope, author: str) -> bool:
     if scope not in access.writable:
         return False
     membership = access.project and access.project.membership
-    return (
-        scope.kind != "team"
-        or author == access.user
-        or not membership
-        or membership.role == "admin"
-    )
+    return not scope.shared or author == access.user or not membership or membership.role == "admin"

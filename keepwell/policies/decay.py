@@ -1,6 +1,7 @@
 """The forgetting curve. Only a repeat or a confirmation resets it; being recalled does not."""
 
 import math
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -47,6 +48,11 @@ class DecayPolicy(Section):
         if not self.enabled or days > _NEVER_DAYS:
             return None
         return confirmed_at + timedelta(milliseconds=round(days * 86_400_000))
+
+    def applied(self, memory: Memory) -> Memory:
+        """With the time at which it fades."""
+        due = self.fades_at(memory.kind, memory.confirmed_at, memory.confirmations)
+        return replace(memory, fades_at=None if memory.pinned else due)
 
     def strength(self, memory: Memory, now: datetime) -> float:
         """From 1, when just stored or confirmed, towards 0."""

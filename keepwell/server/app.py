@@ -11,7 +11,6 @@ from contextlib import (
     asynccontextmanager,
     contextmanager,
     nullcontext,
-    suppress,
 )
 from functools import cache
 from typing import Any, TypeVar
@@ -22,7 +21,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
 from keepwell import __version__
-from keepwell.domain import Contended, InvalidInput, KeepwellError, NotFound, Refused
+from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
 from keepwell.server.completions import completed, subject_of
 from keepwell.server.identity import Context, Identity
 from keepwell.server.prompts import PROMPTS
@@ -35,8 +34,6 @@ from keepwell.service.logs import log_crash
 from keepwell.service.resources.completion import complete
 from keepwell.service.results import Result
 from keepwell.service.runtime import Service
-
-RETRIES = 3
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -197,17 +194,9 @@ def _declarations() -> list[types.Tool]:
     return [tool.declaration() for tool in TOOLS.values()]
 
 
-def _until_through(run: Callable[[], T]) -> T:
-    """Repeats a call whose write gave way to another, which by then has the locks it needs."""
-    for _ in range(RETRIES):
-        with suppress(Contended):
-            return run()
-    return run()
-
-
 async def _in_thread(name: str, run: Callable[[], T]) -> T:
     try:
-        return await to_thread.run_sync(_until_through, run)
+        return await to_thread.run_sync(run)
     except KeepwellError:
         raise
     except Exception as error:  # noqa: BLE001

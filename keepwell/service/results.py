@@ -137,7 +137,7 @@ def item_fields(item: Item, zone: ZoneInfo, content: str | None = None) -> dict[
         "kind": item.kind if isinstance(item, Memory) else None,
         "scope": item.scope.kind,
         "source": item.source,
-        "author": item.author if item.scope.kind == "team" else None,
+        "author": item.author if item.scope.shared else None,
         "at": stamp(item.valid_from, zone),
         "excerpt": True if content not in (None, item.content) else None,
     }

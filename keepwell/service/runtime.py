@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any, Self
@@ -48,6 +48,7 @@ class Service:
         self.work_due = threading.Event()
         self.reads_due = threading.Event()
         self._reads: list[AuditEntry] = []
+        self._later: list[tuple[Access, Callable[[Store], None]]] = []
         self._reads_lock = threading.Lock()
 
     def load_libraries(self) -> None:
@@ -84,9 +85,19 @@ class Service:
                 self._reads.append(entry)
             self.reads_due.set()
 
+    def later(self, access: Access, write: Callable[[Store], None]) -> None:
+        """For what a read has worked out. It is kept if it can be, and nothing depends on that."""
+        with self._reads_lock:
+            self._later.append((access, write))
+        self.reads_due.set()
+
     def flush_reads(self) -> None:
         with self._reads_lock:
             entries, self._reads = self._reads, []
+            writes, self._later = self._later, []
+        for access, write in writes:
+            with suppress(StoreError), self.write(access) as store:
+                write(store)
         try:
             if entries:
                 self.database.append_audit(entries)

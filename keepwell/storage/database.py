@@ -68,7 +68,8 @@ class Store:
     @property
     def version(self) -> Hashable:
         """Differs after any process's write to a scope in reach, and in a replaced store."""
-        return weakref.ref(self._index), frozenset(self._tx.versions.items())
+        versions = frozenset(self._tx.versions.items())
+        return weakref.ref(self._index), versions, frozenset(self._tx.written)
 
     def containers(self) -> list[Thread | Block]:
         """All content that is not an item."""

@@ -85,6 +85,7 @@ class ItemRow(Row, table=True):
             *("updated_at", "held"),
         ),
         sa.Index("item_by_digest", "scope_id", "digest"),
+        sa.Index("item_by_derivation", "scope_id", "derived"),
         sa.Index("item_by_key", "scope_id", "key"),
         sa.Index("item_by_successor", "superseded_by"),
         sa.Index("item_by_speaker", "scope_id", "speaker", "thread_id"),
@@ -103,6 +104,8 @@ class ItemRow(Row, table=True):
     recorded_at: datetime = Field(sa_type=Instant)
     updated_at: datetime = Field(sa_type=Instant)
     valid_from: datetime = Field(sa_type=Instant)
+    derived: int = Field(sa_column_kwargs={"server_default": "0"})
+    """The version of its passages, terms, labels and graph edges."""
 
     kind: str | None
     key: str | None
@@ -220,6 +223,7 @@ class JobRow(Row, table=True):
     scope_id: int = primary()
     item_id: str = primary()
     kind: str = primary()
+    attempts: int = Field(sa_column_kwargs={"server_default": "0"})
 
 
 class PassageRow(Row, table=True):

@@ -52,8 +52,11 @@ class Transaction:
         return table.c.scope_id.in_(list(self.scopes))
 
     def selected(self, filter: Filter) -> list[int]:
-        kinds = filter.scopes
-        return [id for id, scope in self.scopes.items() if not kinds or scope.kind in kinds]
+        return [
+            id
+            for id, scope in self.scopes.items()
+            if scope.kind in (filter.scopes or [scope.kind]) and filter.within in (None, scope)
+        ]
 
     def writable(self, scope: Scope) -> int:
         """The id of a scope that the caller may write to, which is created if need be."""
@@ -139,7 +142,7 @@ def user_lock(user: str) -> str:
 
 
 def lock_of(scope: Scope) -> str:
-    return f"team:{scope.project}" if scope.kind == "team" else user_lock(scope.user)
+    return f"team:{scope.project}" if scope.shared else user_lock(scope.user)
 
 
 def locks_of(access: Access) -> set[str]:

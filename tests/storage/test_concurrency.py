@@ -13,8 +13,8 @@ from keepwell.service.tools.core import core
 from keepwell.service.tools.forget import Forget, forget
 from keepwell.service.tools.record import Record, record
 from keepwell.service.tools.remember import remember
-from keepwell.service.write.admission import Remember
 from keepwell.service.write.blocks import Core
+from keepwell.service.write.drafting import Remember
 from tests.harness import eventually
 from tests.storage.shelves import private, shelve
 

@@ -251,13 +251,13 @@ def _restatements(
     in_held = Restated(phrase for _, some in phrases for phrase in some)
     phrases = [(holder, some) for holder, some in phrases if not _is_held(holder)]
     in_private = Restated(phrase for _, some in phrases for phrase in some)
-    in_team = Restated(p for holder, some in phrases if holder.scope.kind == "team" for p in some)
+    in_team = Restated(p for holder, some in phrases if holder.scope.shared for p in some)
     found = {}
     for text in others:
         holder = text.holder
         if holdings.may_change(holder) and _is_own(holder, holdings.access):
             private = in_held if _is_held(holder) else in_private
-            restated = in_team if holder.scope.kind == "team" else private
+            restated = in_team if holder.scope.shared else private
             # Cutting words out of a memory's clause would leave it saying something else.
             if spans := restated.within(text.content, _is_memory(text)):
                 found[text.seal] = list(spans)
@@ -314,9 +314,7 @@ def _sources(
     for fact in facts:
         for id in holdings.evidence.get(fact.holder.id, ()):
             turn = turns.get(id)
-            if turn and (
-                turn.holder.scope.kind != "team" or turn.holder.scope == fact.holder.scope
-            ):
+            if turn and (not turn.holder.scope.shared or turn.holder.scope == fact.holder.scope):
                 yield turn, fact.content
 
 
@@ -363,7 +361,7 @@ def _has_turn(cited: Sequence[str], erased: Mapping[str, Holder]) -> bool:
 
 def _is_own(holder: Holder, access: Access) -> bool:
     """Not even an admin changes a teammate's words unasked."""
-    if holder.scope.kind != "team":
+    if not holder.scope.shared:
         return holder.scope.user == access.user
     own = not isinstance(holder, Item) or holder.author == access.user
     return own and holder.scope in access.writable

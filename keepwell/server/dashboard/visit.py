@@ -89,7 +89,7 @@ class Visit:
         name = project.name if project else "Everywhere"
         if scope.kind == "agent":
             return f"{name}, {scope.agent} only" if project else f"{scope.agent} only"
-        return f"{name} team" if scope.kind == "team" else name
+        return f"{name} team" if scope.shared else name
 
     def strength(self, memory: Memory) -> float:
         return self.service.settings.decay.strength(memory, self.service.clock())

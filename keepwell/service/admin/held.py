@@ -4,13 +4,15 @@ from dataclasses import replace
 
 from keepwell.domain import Filter, Memory, NotFound
 from keepwell.policies.erasure.plan import Selection
+from keepwell.policies.supersession import refreshed
 from keepwell.service.caller import Caller, owner_access
 from keepwell.service.forgetting.eraser import Eraser
 from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.results import ItemView, Result, framed, item_fields, optional
 from keepwell.service.runtime import Service
-from keepwell.service.write import supersession
-from keepwell.service.write.indexing import describe_stored
+from keepwell.service.write import placing
+from keepwell.service.write.judging import judge_stored
+from keepwell.service.write.retry import retried
 
 _HELD = Filter(types=("memory", "turn"), statuses=("held",))
 
@@ -59,6 +61,7 @@ def held(service: Service, caller: Caller, limit: int) -> Held:
     return Held(held=views, total=total, notice=advice if views else None)
 
 
+@retried
 def release(service: Service, caller: Caller, ids: list[str]) -> Released:
     """A released memory takes its place as if it were stored now, and may supersede others."""
     access = owner_access(service, caller, teams=True)
@@ -71,22 +74,16 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
             item = replace(item, held=None)
             if isinstance(item, Memory):
                 item = replace(item, confidence=None)  # the person has vouched for it
-                item = supersession.with_decay(
-                    service.settings, supersession.refreshed(item, store.now)
-                )
-                near = supersession.neighbours(
-                    store, service.settings, item, describe_stored(service, store, item)
-                )
-                arranged = supersession.arrange(store, item, near, exact_start=True)
-                item = supersession.save(store, arranged.memory)
-                superseded += supersession.close(store, arranged.closed)
-                supersession.raise_doubts(
-                    store, item, [n for n in near if n.verdict != "supersedes"]
-                )
+                item = service.settings.decay.applied(refreshed(item, store.now))
+                superseded += [m.id for m in placing.place(store, placing.save(store, item)).closed]
+                store.jobs.add("judge", item)
             else:
                 store.items.save(item)
                 store.jobs.add("extract", item)
         store.controls.audit("release", ids)
+    for id in dict.fromkeys(ids):
+        if placement := judge_stored(service, access, id, may_retire=True):
+            superseded += [old.id for old in placement.closed]
     service.work_due.set()
     return Released(released=ids, superseded=superseded)
 

@@ -18,15 +18,16 @@ from keepwell.service.assisted import grounding
 from keepwell.service.assisted.asking import AGENT, Asker, Matter
 from keepwell.service.assisted.outbound import sendable, shown
 from keepwell.service.assisted.vetting import one_line
-from keepwell.service.background.extraction import access_of, already_known, draft_from
+from keepwell.service.background.extraction import access_of, admit_extracted, draft_from
 from keepwell.service.forgetting.marks import was_forgotten
-from keepwell.service.write.admission import Draft, admit
+from keepwell.service.write.admission import Consulted, consult
+from keepwell.service.write.drafting import Draft
 from keepwell.service.write.indexing import describe, relate
 from keepwell.storage.database import Store
 from keepwell.text import framing
 
 CONFIDENCE = 0.6
-"""Below `reconcile.SURE`, which makes it a guess."""
+"""Below `SURE`, which makes it a guess."""
 BATCH = 32
 MOST_PER_TURN = 5
 MOST_OF_THE_GRAPH = 8
@@ -153,11 +154,12 @@ def _store(
     drafts = []
     for found in grounded:
         with suppress(Refused, InvalidInput):
-            drafts.append((found, _draft(asker, access, turn, found)))
+            drafted = _draft(asker, access, turn, found)
+            drafts.append((found, drafted, consult(asker.service, access, drafted)))
     with asker.closing(matter, access) as store:
-        for found, drafted in drafts:
+        for found, drafted, consulted in drafts:
             if store and not _buried(store, drafted, found, local):
-                asker.changes += _admit(asker, store, drafted, turn)
+                asker.changes += _admit(asker, store, drafted, consulted, turn)
 
 
 def _draft(asker: Asker, access: Access, turn: Turn, found: Proposed) -> Draft:
@@ -202,7 +204,7 @@ def _buried(store: Store, drafted: Draft, found: Proposed, local: list[Keepable]
     )
 
 
-def _admit(asker: Asker, store: Store, drafted: Draft, turn: Turn) -> bool:
+def _admit(asker: Asker, store: Store, drafted: Draft, consulted: Consulted, turn: Turn) -> bool:
     """Saying again what is known is no confirmation of it, though it may add to the graph."""
     memory = drafted.memory
     for sibling in store.items.get(store.links.citing([turn.id])).values():
@@ -210,9 +212,7 @@ def _admit(asker: Asker, store: Store, drafted: Draft, turn: Turn) -> bool:
             return not memory.held and _enrich(asker, store, sibling, drafted)
     if store.items.repeated_by(memory):
         return False
-    if already_known(asker.service, store, drafted, turn):
-        return False
-    return admit(asker.service, store, drafted).outcome != "reinforced"
+    return admit_extracted(store, asker.settings.decay, drafted, consulted)
 
 
 def _repeats(text: str, known: str) -> bool:

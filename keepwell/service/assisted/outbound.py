@@ -21,7 +21,7 @@ def sendable(settings: Settings, text: str) -> str | None:
 
 def shown(settings: Settings, item: Item) -> str | None:
     """External text is where injections come from, and a team's is not one member's to send."""
-    if item.held or item.source == "external" or item.scope.kind == "team":
+    if item.held or item.source == "external" or item.scope.shared:
         return None
     text = item.spelt_out if isinstance(item, Memory) else item.content
     return sendable(settings, text) if _allowed(settings, item.sensitive) else None

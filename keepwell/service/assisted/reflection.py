@@ -11,7 +11,8 @@ from keepwell.service.assisted.outbound import shown
 from keepwell.service.assisted.vetting import screened
 from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.search.clusters import ripe_clusters
-from keepwell.service.write.admission import Draft, Remember, admit, draft
+from keepwell.service.write.admission import admit, plan
+from keepwell.service.write.drafting import Draft, Remember, draft
 from keepwell.text import framing
 from keepwell.text.budget import shorten
 
@@ -62,7 +63,7 @@ def _reflect_on(asker: Asker, notes: dict[Memory, str]) -> None:
         if not store or not drafted or was_forgotten(store, drafted.memory.content):
             return
         if not store.items.repeated_by(drafted.memory):
-            admit(asker.service, store, drafted)
+            admit(store, drafted, plan(store, asker.settings.decay, drafted, None))
             asker.changes += 1
 
 

@@ -40,7 +40,7 @@ def assist(service: Service, *, sweep: bool = True) -> Assisted:
     tasks = [t for t in tasks_on(service.settings) if t in _TASKS and (sweep or t not in _SWEEPS)]
     if not tasks:
         return Assisted()
-    askers = [Asker(service, scope) for scope in service.database.scopes() if scope.kind != "team"]
+    askers = [Asker(service, scope) for scope in service.database.scopes() if not scope.shared]
     problem = None
     try:
         with _alone(service):

@@ -5,10 +5,11 @@ from typing import Literal
 from keepwell.domain import Filter, Item, Memory
 from keepwell.inference.llm import Answer
 from keepwell.language.duplicates import wording
+from keepwell.policies.supersession import refreshed
 from keepwell.service.assisted import grounding, vetting
 from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import shown
-from keepwell.service.write import supersession
+from keepwell.service.write import placing
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import shorten
@@ -80,8 +81,8 @@ def _review(asker: Asker, memory: Memory, text: str, evidence: dict[Item, str]) 
             return
         if answer.verdict == "holds" and grounding.supports(source, text, share=OWN_WORDS):
             # Not `confirmed`: that would lengthen its half-life on a model's word.
-            refreshed = supersession.refreshed(memory, min(witness.valid_from, store.now))
-            supersession.save(store, supersession.with_decay(settings, refreshed))
+            fresh = refreshed(memory, min(witness.valid_from, store.now))
+            placing.save(store, settings.decay.applied(fresh))
             store.controls.audit("update", [memory.id])
             asker.changes += 1
         elif answer.verdict == "outdated" and not grounding.supports(source, text):

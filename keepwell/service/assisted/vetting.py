@@ -1,9 +1,9 @@
 """What the LLM's answers may do, however well grounded they are."""
 
 from keepwell.domain import InvalidInput, Memory, Refused
-from keepwell.policies import timeline
 from keepwell.policies.profile import is_constraint
-from keepwell.service.write import supersession
+from keepwell.policies.supersession import SURE
+from keepwell.service.write import placing
 from keepwell.service.write.screening import Screen
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
@@ -31,7 +31,7 @@ def screened(settings: Settings, text: str) -> str | None:
 
 def is_guess(memory: Memory) -> bool:
     """Nobody stated it outright, and nobody has vouched for it since."""
-    return memory.confidence is not None and memory.confidence < supersession.SURE
+    return memory.confidence is not None and memory.confidence < SURE
 
 
 def is_untouchable(memory: Memory) -> bool:
@@ -49,4 +49,4 @@ def may_retire(settings: Settings, memory: Memory, *, by_statement: bool) -> boo
 def retire(store: Store, memory: Memory, successor: Memory | None) -> None:
     """As `update` would, so it is audited, listed as superseded, and can be restored."""
     at = successor.valid_from if successor else store.now
-    supersession.close(store, [timeline.close(memory, at, successor.id if successor else None)])
+    placing.retire(store, memory, at, successor.id if successor else None)

@@ -8,7 +8,7 @@ from keepwell.service.runtime import Service
 
 
 def busy_scopes(service: Service) -> list[Scope]:
-    """Those with turns to extract from, memories to compare, or text for a model that is ready."""
+    """Those with a job to do, or with text for a model that is ready."""
     with service.database.workload() as workload:
         # Asking for the turns' encoder loads it, and many stores never need it.
         types: tuple[ItemType, ...] = ("memory", "turn") if workload.has_turns() else ("memory",)
@@ -19,7 +19,7 @@ def busy_scopes(service: Service) -> list[Scope]:
         for type in of
     ]
     with service.database.workload() as workload:
-        return workload.busy(("compare", "extract"), owed)
+        return workload.busy(("compare", "extract", "judge", "rebuild"), owed)
 
 
 AGENT = "keepwell"

@@ -1,44 +1,40 @@
 """Drawing memories from recorded turns, in the background."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from keepwell.domain import Access, InvalidInput, Refused, Turn
+from keepwell.domain import Access, InvalidInput, Item, Refused, Turn
 from keepwell.language.extraction import Keepable, extract_memories
 from keepwell.policies.access import grant
+from keepwell.policies.decay import DecayPolicy
+from keepwell.service.background.backlog import Step
 from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.runtime import Service
-from keepwell.service.write import supersession
-from keepwell.service.write.admission import Draft, Remember, admit, draft
+from keepwell.service.write.admission import Consulted, admit, consult, plan
+from keepwell.service.write.drafting import Draft, Remember, draft
 from keepwell.storage.database import Store
 
-BATCH = 32
 AWAITING_APPROVAL = "extracted from a conversation, and awaiting approval"
 
 
-def extract_due(service: Service, access: Access) -> Iterator[int]:
-    """Works through one scope's waiting turns, and yields how many memories each step stored."""
-    while True:
-        with service.read(access) as store:
-            due = [] if store.controls.paused_since() else store.jobs.due("extract", BATCH)
-            turns = [turn for turn in store.items.get(due).values() if isinstance(turn, Turn)]
-            previous = {turn.id: store.threads.previous(turn) for turn in turns}
-        if not turns:
-            return
-        barren = []
-        for turn in turns:
-            service.foreground.give_way()
-            # Nothing is shared but on purpose, so a team's turns stay turns.
-            wanted = service.settings.extraction.enabled and turn.scope.kind != "team"
-            if wanted and (candidates := extract_memories(turn, previous[turn.id])):
-                yield _store(service, turn, candidates)
-            else:
-                barren.append(turn)
-        with service.write(access) as store:
-            for turn in barren:
-                _claim(service, store, turn)
-        yield 0
+def extract_from(service: Service, access: Access, items: Sequence[Item]) -> Step:
+    turns = [turn for turn in items if isinstance(turn, Turn)]
+    with service.read(access) as store:
+        previous = {turn.id: store.threads.previous(turn) for turn in turns}
+    barren, stored = [], 0
+    for turn in turns:
+        service.foreground.give_way()
+        # Nothing is shared but on purpose, so a team's turns stay turns.
+        wanted = service.settings.extraction.enabled and not turn.scope.shared
+        if wanted and (candidates := extract_memories(turn, previous[turn.id])):
+            stored += _store(service, turn, candidates)
+        else:
+            barren.append(turn)
+    with service.write(access) as store:
+        for turn in barren:
+            _claim(service, store, turn)
+    return Step(extracted=stored)
 
 
 def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
@@ -46,7 +42,8 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
     drafts = []
     for candidate in candidates:
         with suppress(Refused, InvalidInput):
-            drafts.append(draft_from(service, access, turn, candidate))
+            drafted = draft_from(service, access, turn, candidate)
+            drafts.append((drafted, consult(service, access, drafted)))
     with service.write(access) as store:
         if store.controls.paused_since():
             return 0
@@ -54,14 +51,17 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
         # A turn that was scrubbed in the meantime is read afresh.
         if not current or current.content != turn.content or not _claim(service, store, turn):
             return 0
-        return sum(_admit(service, store, one, turn) for one in drafts)
+        return sum(
+            admit_extracted(store, service.settings.decay, drafted, consulted)
+            for drafted, consulted in drafts
+        )
 
 
 def _claim(service: Service, store: Store, turn: Turn) -> bool:
     """An LLM reads a turn only after the rules have, so that its failing costs nothing."""
     claimed = store.jobs.claim("extract", turn.id)
     wanted = service.settings.extraction.enabled and service.settings.llm.does("extraction")
-    if claimed and wanted and turn.role == "user" and turn.scope.kind != "team":
+    if claimed and wanted and turn.role == "user" and not turn.scope.shared:
         store.jobs.add("assist", turn)
     return claimed
 
@@ -102,19 +102,13 @@ def draft_from(
     return replace(drafted, memory=extracted)
 
 
-def already_known(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
-    """An assistant often remembers a fact and records the turn too. That makes one memory."""
-    for near in supersession.neighbours(store, service.settings, drafted.memory, drafted.features):
-        if near.duplicate:
-            store.links.add(near.memory, "evidence", turn.id)
-            return True
-    return False
-
-
-def _admit(service: Service, store: Store, drafted: Draft, turn: Turn) -> bool:
+def admit_extracted(store: Store, decay: DecayPolicy, drafted: Draft, consulted: Consulted) -> bool:
+    """Whether it was new. An assistant often remembers a fact and records the turn too."""
     if was_forgotten(store, drafted.memory.content):
         return False
-    twins = store.items.repeated_by(drafted.memory)
-    if not twins and already_known(service, store, drafted, turn):
+    placement = plan(store, decay, drafted, consulted)
+    for known in placement.duplicates:
+        store.links.add(known, "evidence", drafted.request.evidence[0])
         return False
-    return admit(service, store, drafted).outcome != "reinforced"
+    admit(store, drafted, placement)
+    return placement.outcome != "reinforced"

@@ -1,18 +1,19 @@
 """Background work. All of it can be cut short at any point and resumed by any process."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
-from keepwell.domain import Access, ItemType, Memory
+from keepwell.domain import Access, Item, KeepwellError
 from keepwell.service.assisted import assist
 from keepwell.service.background.backlog import Step, busy_scopes, each_scope, own_scope
-from keepwell.service.background.extraction import extract_due
+from keepwell.service.background.extraction import extract_from
+from keepwell.service.background.jobs import BATCH, work_through
+from keepwell.service.background.rebuild import rebuild
 from keepwell.service.background.retention import apply_policies
 from keepwell.service.results import Result, notices, optional
 from keepwell.service.runtime import Service
-from keepwell.service.write import supersession
-from keepwell.service.write.indexing import describe_stored, embed_backlog
-
-BATCH = 32
+from keepwell.service.write.indexing import embed_backlog
+from keepwell.service.write.judging import judge_stored
 
 
 class Maintained(Result):
@@ -70,40 +71,35 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
 
 
 def catch_up(service: Service) -> Iterator[Step]:
-    """Extraction, and what had to wait for a model."""
+    """Extraction, and what had to wait for a model. A scope that fails holds up no other."""
+    failure = None
     for access in map(own_scope, busy_scopes(service)):
-        with service.read(access) as store:
-            types: tuple[ItemType, ...] = (
-                ("memory", "turn") if store.candidates.has_turns() else ("memory",)
-            )
-        for model, of in service.encoders_for(types):
-            encoder = model.get()
-            while encoder and (embedded := embed_backlog(service, access, encoder, of, BATCH)):
-                yield Step(embedded=embedded)
-        if service.encoder.get():
-            yield from _compare(service, access)
-        for extracted in extract_due(service, access):
-            yield Step(extracted=extracted)
+        try:
+            yield from _catch_up(service, access)
+        except KeepwellError as error:
+            failure = error
+    if failure:
+        raise failure
 
 
-def _compare(service: Service, access: Access) -> Iterator[Step]:
-    """Nobody is there to be told of a supersession, so this only raises doubts for `review`."""
-    while True:
-        with service.read(access) as store:
-            due = store.jobs.due("compare", BATCH)
-        if not due:
-            return
-        done = 0
-        with service.write(access) as store:
-            for memory in store.items.get(due).values():
-                if done and not service.foreground.idle_seconds():
-                    break  # a call is waiting, perhaps for this lock
-                done += 1
-                claimed = store.jobs.claim("compare", memory.id)
-                if claimed and isinstance(memory, Memory) and memory.status == "active":
-                    features = describe_stored(service, store, memory)
-                    near = supersession.neighbours(store, service.settings, memory, features)
-                    supersession.raise_doubts(
-                        store, memory, [n for n in near if not n.memory.valid_to]
-                    )
-        yield Step(compared=done)
+def _catch_up(service: Service, access: Access) -> Iterator[Step]:
+    yield from work_through(service, access, "rebuild", rebuild)
+    with service.read(access) as store:
+        has_turns, paused = store.candidates.has_turns(), store.controls.paused_since()
+    for model, of in service.encoders_for(("memory", "turn") if has_turns else ("memory",)):
+        encoder = model.get()
+        while encoder and (embedded := embed_backlog(service, access, encoder, of, BATCH)):
+            yield Step(embedded=embedded)
+    if paused:
+        return
+    yield from work_through(service, access, "extract", extract_from)
+    if service.encoder.get():
+        yield from work_through(service, access, "judge", partial(_judge, may_retire=True))
+        yield from work_through(service, access, "compare", partial(_judge, may_retire=False))
+
+
+def _judge(service: Service, access: Access, items: Sequence[Item], *, may_retire: bool) -> Step:
+    for item in items:
+        service.foreground.give_way()
+        judge_stored(service, access, item.id, may_retire=may_retire)
+    return Step(compared=len(items))

@@ -12,8 +12,13 @@ from keepwell.service.runtime import Service
 
 
 def apply_policies(service: Service) -> Iterator[Step]:
-    """Applies retention limits, and a changed decay policy."""
+    """Applies retention limits, a changed decay policy, and a new version of derived data."""
     for access in each_scope(service):
+        with service.read(access) as store:
+            behind = store.jobs.are_behind()
+        if behind:
+            with service.write(access) as store:
+                store.jobs.renew()
         for scope in access.writable:
             _apply_decay(service, access, scope)
         yield Step(erased=_apply_retention(service, access))

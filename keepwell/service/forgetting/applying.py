@@ -8,8 +8,9 @@ from keepwell.domain import Block, Item, Memory, Relation, Scope, Thread, Turn, 
 from keepwell.policies.erasure.plan import Cut, Holder, Plan, phrases_in
 from keepwell.service.forgetting import marks
 from keepwell.service.runtime import Service
-from keepwell.service.write import supersession
+from keepwell.service.write import placing
 from keepwell.service.write.indexing import Features, describe, describe_turn, index, still_stated
+from keepwell.service.write.related import memories
 from keepwell.storage.database import Store
 from keepwell.text.phrases import wording
 
@@ -40,7 +41,7 @@ def delete(store: Store, items: Sequence[Item]) -> None:
     plans = [item for item in items if isinstance(item, Memory) and item.status == "scheduled"]
     for plan in sorted(plans, key=lambda plan: plan.valid_from):
         # Read again, since calling off one plan moves the end of the one before it.
-        supersession.call_off(store, supersession.memories(store, "ids", [plan.id])[0])
+        placing.call_off(store, memories(store, "ids", [plan.id])[0])
     store.items.erase(items)
     if items:
         store.controls.audit("erase", [item.id for item in items])
@@ -77,7 +78,7 @@ def _scrub(service: Service, store: Store, cut: Cut) -> None:
         case Memory():
             memory, features = _reworded(service, holder, store.graph.given(holder), content)
             store.passages.remove(memory)
-            index(store, supersession.save(store, memory), features)
+            index(store, placing.save(store, memory), features)
         case Turn():
             turn = replace(holder, content=content)
             store.items.save(turn)

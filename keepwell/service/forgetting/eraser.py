@@ -19,6 +19,7 @@ from keepwell.service.forgetting.reply import Forgotten
 from keepwell.service.results import notices
 from keepwell.service.runtime import Service
 from keepwell.service.write.blocks import is_read_only
+from keepwell.service.write.retry import retried
 from keepwell.storage.database import Store
 
 CONFIRM_WITHIN = timedelta(minutes=15)
@@ -83,6 +84,7 @@ class Eraser:
             raise
         return self.erase(selection.narrowed(only) if only else selection, redeem)
 
+    @retried
     def erase(self, selection: Selection, then: Callable[[Store], None] | None = None) -> Forgotten:
         alike = self._alike(selection)
         plan, version = self._plan(selection, alike)

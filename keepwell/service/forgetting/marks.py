@@ -93,9 +93,9 @@ class Scrubber:
     def __init__(
         self, store: Store, bound_for: Scope, among: Collection[Scope] | None = None
     ) -> None:
-        shared = bound_for.kind == "team"
+        shared = bound_for.shared
         among = store.access.readable if among is None else among
-        self._among = [scope for scope in among if (scope.kind == "team") == shared]
+        self._among = [scope for scope in among if (scope.shared) == shared]
         self._tombstones = store.tombstones
         self._phrases = store.tombstones.phrases(self._among)
         self._from_before = store.tombstones.any(undated=True)

@@ -12,7 +12,7 @@ from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import prepare
 from keepwell.service.search.stages import Hit, search
 from keepwell.service.tools.recall import WHOLE_UP_TO, shown_part
-from keepwell.service.write import supersession
+from keepwell.service.write.judging import outranked
 from keepwell.service.write.names import stored_name
 from keepwell.storage.database import Store
 from keepwell.text import fields, framing
@@ -59,6 +59,6 @@ def _news(service: Service, store: Store, hits: list[Hit], shown: list[str]) -> 
     # The turn that a shown memory came from would only repeat it.
     sources = store.links.partners(shown, "evidence").values()
     told = {*shown, *(id for ids in sources for id in ids if id.startswith("t_"))}
-    outranked = {m.id for m in memories if supersession.outranked(service.settings, m, memories)}
+    outranked = {m.id for m in memories if outranked(service.settings, m, memories)}
     best = [hit for hit in hits if hit.item.id not in outranked][:MOST]
     return [hit for hit in best if hit.item.id not in told]

@@ -16,7 +16,9 @@ from keepwell.service.caller import Caller, owner_access, project_called
 from keepwell.service.projects.recognition import recognise
 from keepwell.service.projects.workspace import detect, is_git_folder, workspace_at
 from keepwell.service.runtime import Service
-from keepwell.service.write import supersession
+from keepwell.service.write import placing
+from keepwell.service.write.related import memories
+from keepwell.service.write.retry import retried
 from keepwell.storage.database import Store
 
 
@@ -29,6 +31,7 @@ def rename_project(service: Service, caller: Caller, old: str, new: str) -> None
         directory.rename(project, renamed.name)
 
 
+@retried
 def merge_projects(service: Service, caller: Caller, source_name: str, target_name: str) -> None:
     """Everything in the source moves to the target. Where both have a key, the later value wins."""
     target = existing_project(service, caller, target_name)
@@ -82,10 +85,7 @@ def _move_scope(store: Store, old: Scope, new: Scope) -> None:
     store.tombstones.move_all(old, new)
     store.items.move(old, new)
     for id in keyed:
-        (memory,) = supersession.memories(store, "id", [id])
-        arranged = supersession.arrange(store, memory, [], exact_start=True)
-        supersession.save(store, arranged.memory)
-        supersession.close(store, arranged.closed)
+        placing.place(store, memories(store, "id", [id])[0])
 
 
 def _require_same_policy(service: Service, old: Project, new: Project) -> None:

@@ -68,7 +68,7 @@ def profile_values(service: Service, store: Store) -> list[ProfileValue]:
         latest = store.items.page(Filter(), SCANNED_FOR_OWN_FIELDS)
         memories += [item for item in latest if isinstance(item, Memory)]
     # In what a colleague has shared, "I" is the colleague.
-    own = {m.id: m for m in memories if m.scope.kind != "team" or m.author == store.access.user}
+    own = {m.id: m for m in memories if not m.scope.shared or m.author == store.access.user}
     return profile(own.values(), policy)
 
 

@@ -1,17 +1,16 @@
 """Getting a query ready for search: reading it, and embedding it with each encoder."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from keepwell.domain import Access, Filter, ItemType, ModelError, StoreError
+from keepwell.domain import Access, Filter, ItemType, ModelError
 from keepwell.inference.models import Encoder
 from keepwell.language import dates
 from keepwell.retrieval.calibration import Calibration
 from keepwell.retrieval.query import Reading, read
 from keepwell.service.runtime import Service
 from keepwell.service.timing import stage
-from keepwell.service.write.indexing import calibrated, embed_backlog, model_notice
+from keepwell.service.write.indexing import backlog_texts, calibrated, model_notice
 from keepwell.storage.sqlite.vector_cache import Vectors
 
 CATCH_UP = 32
@@ -26,6 +25,8 @@ class Probe:
     model: str
     vectors: Vectors
     calibration: Calibration
+    unstored: Mapping[int, Vectors]
+    """By passage: those that were embedded for this query, since they were still waiting."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,37 +60,44 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
         encoders = [(model, model.get(), of) for model, of in wanted]
         backlog_size = store.passages.backlog_size
         waiting = [backlog_size(e.identity, of, COUNTED) if e else 0 for _, e, of in encoders]
-
+        few = [
+            backlog_texts(store, encoder.identity, of, count)
+            if encoder and 0 < count <= CATCH_UP
+            else {}
+            for (_, encoder, of), count in zip(encoders, waiting, strict=True)
+        ]
     wordings = {t: [reading.topic if t == "turn" else texts[0], *texts[1:]] for t in types}
     probes: dict[ItemType, list[Probe]] = {type: [] for type in types}
     shortfall = None
     with stage("embed query"):
-        for (model, encoder, of), backlog in zip(encoders, waiting, strict=True):
+        for (model, encoder, of), backlog, due in zip(encoders, waiting, few, strict=True):
             if encoder is None:
                 shortfall = model_notice(service, model)
                 break
             try:
-                shortfall = _catch_up(service, access, encoder, of, backlog) or shortfall
+                unstored = _embedded(service, access, encoder, due)
                 distinct = list(dict.fromkeys(text for type in of for text in wordings[type]))
                 vectors, scale = encoder.encode_queries(distinct), calibrated(model, encoder)
             except ModelError as error:
                 shortfall = f"Search by meaning failed: {error}."
                 break
+            if backlog > CATCH_UP:
+                service.work_due.set()
+                count = f"{backlog} or more" if backlog == COUNTED else backlog
+                shortfall = (
+                    f"{count} passages are not embedded yet, and are found mainly by keyword."
+                )
             for type in of:
                 rows = [distinct.index(text) for text in wordings[type]]
-                probes[type].append(Probe(encoder.identity, vectors[rows], scale))
+                probes[type].append(Probe(encoder.identity, vectors[rows], scale, unstored))
     return Question(reading, wordings, probes, filter, shortfall)
 
 
-def _catch_up(
-    service: Service, access: Access, encoder: Encoder, types: Sequence[ItemType], waiting: int
-) -> str | None:
-    if 0 < waiting <= CATCH_UP:
-        with suppress(StoreError):
-            embed_backlog(service, access, encoder, types, CATCH_UP)
-            return None
-    if waiting:
-        service.work_due.set()
-        count = f"{waiting} or more" if waiting == COUNTED else waiting
-        return f"{count} passages are not embedded yet, and are found mainly by keyword."
-    return None
+def _embedded(
+    service: Service, access: Access, encoder: Encoder, texts: Mapping[int, str]
+) -> dict[int, Vectors]:
+    if not texts:
+        return {}
+    vectors = encoder.encode_passages(list(texts.values()))
+    service.later(access, lambda s: s.passages.add_vectors(encoder.identity, list(texts), vectors))
+    return dict(zip(texts, vectors, strict=True))

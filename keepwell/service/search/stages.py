@@ -110,6 +110,7 @@ def _gather(
                     ids.update(store.search.matching(list(wording.shares), filter, depth))
     with stage("vector"):
         for probe in probes:
+            ids.update(store.candidates.among(list(probe.unstored), own))
             for vector in probe.vectors:
                 for filter in filters:
                     ids.update(store.search.nearest(probe.model, vector, filter, depth))
@@ -141,6 +142,7 @@ def _within(filter: Filter, question: Question) -> list[Filter]:
 
 def _cosines(store: Store, probe: Probe, passages: list[Candidate]) -> dict[int, float]:
     vectors = store.search.vectors(probe.model, [passage.id for passage in passages])
+    vectors |= {one.id: probe.unstored[one.id] for one in passages if one.id in probe.unstored}
     if not vectors:
         return {}
     cosines = (np.stack(list(vectors.values())) @ probe.vectors.T).max(axis=1)

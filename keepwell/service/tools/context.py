@@ -22,8 +22,8 @@ from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import Question, prepare
 from keepwell.service.search.stages import Hit, search
 from keepwell.service.tools.recall import shown_part
-from keepwell.service.write import supersession
 from keepwell.service.write.indexing import CONSTRAINT
+from keepwell.service.write.judging import outranked
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import shorten, tokens
@@ -128,9 +128,7 @@ def _build(service: Service, store: Store, budget: int, shared: bool) -> _Standi
     local = latest(Filter(scopes=("project", "team"), kinds=("procedure", "preference")))
     general = {m.id: m for m in (*pinned, *procedures, *(value.memory for value in values))}
     overridden = frozenset(
-        id
-        for id, memory in general.items()
-        if supersession.outranked(service.settings, memory, local)
+        id for id, memory in general.items() if outranked(service.settings, memory, local)
     )
 
     essential = int(budget * ESSENTIAL_SHARE) if shared else budget
@@ -151,9 +149,7 @@ def _build(service: Service, store: Store, budget: int, shared: bool) -> _Standi
 
     if not shared:  # with nothing to search for, the room that is left goes to the latest
         rest = [m for m in latest(Filter()) if m.source != "external" and m.kind != "procedure"]
-        rest = [
-            m for m in rest[:MOST_OTHERS] if not supersession.outranked(service.settings, m, local)
-        ]
+        rest = [m for m in rest[:MOST_OTHERS] if not outranked(service.settings, m, local)]
         page.fill(OTHER, [_entry(service, memory) for memory in rest], budget, gaps=False)
 
     missing = worth_learning(values) if len(values) < 3 else []
@@ -175,7 +171,7 @@ def _add_relevant(
 
     def stands(hit: Hit) -> bool:
         item = hit.item
-        beaten = isinstance(item, Memory) and supersession.outranked(service.settings, item, local)
+        beaten = isinstance(item, Memory) and outranked(service.settings, item, local)
         return not beaten and item.id not in overridden and item.id not in told
 
     # The turn that a memory on the page came from would only repeat it.
@@ -236,7 +232,7 @@ def _entry(service: Service, item: Item, label: str | None = None) -> BriefingLi
         )
     else:
         who = ", ".join(filter(None, [item.source, label]))
-    if item.scope.kind == "team":
+    if item.scope.shared:
         who += f", shared by {framing.quote(item.author)}"
     at, text = stamp(item.valid_from, service.settings.zone), shorten(item.content, LINE_CHARACTERS)
     if isinstance(item, Memory):

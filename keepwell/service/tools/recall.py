@@ -35,8 +35,8 @@ from keepwell.service.results import (
 from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import prepare
 from keepwell.service.search.stages import Hit, search
-from keepwell.service.write import supersession
 from keepwell.service.write.indexing import model_notice
+from keepwell.service.write.judging import outranked
 from keepwell.storage.database import Store
 from keepwell.text.budget import pack, tokens
 
@@ -182,9 +182,7 @@ def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -
 
 def _overrider(service: Service, hit: Hit, hits: dict[str, Hit]) -> Hit | None:
     memories = (other.item for other in hits.values() if isinstance(other.item, Memory))
-    local = isinstance(hit.item, Memory) and supersession.outranked(
-        service.settings, hit.item, memories
-    )
+    local = isinstance(hit.item, Memory) and outranked(service.settings, hit.item, memories)
     return hits[local.id] if local else None
 
 

@@ -19,7 +19,7 @@ from keepwell.domain import (
     Turn,
     new_id,
 )
-from keepwell.policies.access import destination, require_shareable
+from keepwell.policies.access import destination
 from keepwell.service.arguments import Arguments, Name, Request, When, instant, listed, text
 from keepwell.service.forgetting.marks import Scrubber, copy_mark, is_copy, turn_mark
 from keepwell.service.results import Result, notices, optional
@@ -87,7 +87,7 @@ def record(
         raise InvalidInput("turns is empty; give turns, a summary or both")
     if sum(len(turn.content) for turn in request.turns) > MAX_CALL:
         raise InvalidInput(f"turns hold over {MAX_CALL:,} characters in all; send them in parts")
-    screen = Screen(service.settings, "assistant")
+    screen = Screen(service.settings, "assistant", request.scope)
     name = stored_name(service, request.thread, screen)
     if screen.held:
         raise InvalidInput("thread reads as an instruction; use a plain name")
@@ -98,7 +98,11 @@ def record(
     drafts = [
         (draft, describe_turn(draft))
         for number, turn in enumerate(request.turns)
-        if (draft := draft_turn(service, access, name, number, turn, screen.redacted, said[number]))
+        if (
+            draft := draft_turn(
+                service, access, name, number, turn, screen.redacted, said[number], request.scope
+            )
+        )
     ]
     refs = [turn.ref for turn in request.turns if turn.ref] if screen.redacted else []
     unkeyed = {stored_name(service, ref): unkeyed_name(service, ref) for ref in refs}
@@ -116,7 +120,6 @@ def record(
             thread = thread or store.threads.start(scope, name)
             thread, turns = append(service, store, thread, drafts, scrub)
             if summarised:
-                require_shareable(scope, screen.sensitive, service.settings.team)
                 summary = scrub(summary, store.now)
                 thread = replace(thread, summary=summary, summarised=thread.last_position)
             if turns or summarised:
@@ -182,7 +185,6 @@ def append(
         if (content := scrub(turn.content, turn.valid_from)) != turn.content:
             turn = replace(turn, content=content)
             features = describe_turn(turn)
-        require_shareable(turn.scope, turn.sensitive, service.settings.team)
         store.items.add(turn, thread.id)
         index(store, turn, features)
         if service.settings.extraction.enabled and not turn.held:
@@ -193,8 +195,8 @@ def append(
 
 def save_thread(store: Store, thread: Thread, added: Sequence[Turn]) -> None:
     store.threads.save(thread)
-    store.controls.audit(
-        "share" if thread.scope.kind == "team" else "write",
+    store.controls.audit_write(
+        thread.scope,
         [thread.id, *(turn.id for turn in added if not turn.held)],
     )
     if held := [turn.id for turn in added if turn.held]:
@@ -209,13 +211,14 @@ def draft_turn(
     turn: NewTurn,
     redacted: list[str],
     previous: str,
+    into: ScopeKind | None,
     *,
     external: bool = False,
 ) -> Turn | None:
     """None if nothing in it is to be kept. What it redacts is added to `redacted`."""
     now, source = service.clock(), SOURCES["tool" if external else turn.role]
     at = instant(f"turns.{number}.at", turn.at, service.settings.zone)
-    screen = Screen(service.settings, source)
+    screen = Screen(service.settings, source, into)
     content = screen.content(framing.unframe(turn.content).text, after=previous)
     speaker = next(iter(screen.labels([turn.speaker or ""])), None)
     ref = turn.ref and stored_name(service, turn.ref, screen)

@@ -1,8 +1,10 @@
 """Storing a memory."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from keepwell.domain import Access, InvalidInput, Kind, Memory, ScopeKind
+from keepwell.policies.supersession import Outcome, Placement
 from keepwell.service.forgetting.marks import unforget
 from keepwell.service.results import (
     DateView,
@@ -17,9 +19,12 @@ from keepwell.service.results import (
     stamp,
 )
 from keepwell.service.runtime import Service
-from keepwell.service.write.admission import Admitted, Outcome, Remember, admit, draft
+from keepwell.service.write.admission import admit, consult, plan
+from keepwell.service.write.drafting import Remember, draft
 from keepwell.service.write.indexing import model_notice
+from keepwell.service.write.judging import judge_stored
 from keepwell.service.write.pause import require_capture
+from keepwell.service.write.retry import retried
 from keepwell.text import framing
 from keepwell.text.budget import shorten
 
@@ -58,19 +63,25 @@ class Remembered(Result):
         return lines + [conflict.line() for conflict in self.conflicts]
 
 
+@retried
 def remember(service: Service, access: Access, request: Remember) -> Remembered:
     own_output = framing.unframe(request.content)
     if not own_output.text.strip():
         return _already_known(service, access, own_output.ids)
     drafted = draft(service, access, request.model_copy(update={"content": own_output.text}))
+    consulted = consult(service, access, drafted)
     with service.write(access) as store:
         require_capture(store)
-        admitted = admit(service, store, drafted)
-        if not admitted.memory.held:
-            unforget(store, admitted.memory.content)
-    if not drafted.features.embedded:
+        placement = plan(store, service.settings.decay, drafted, consulted)
+        placement = replace(placement, memory=admit(store, drafted, placement))
+        if not placement.memory.held:
+            unforget(store, placement.memory.content)
+    if not placement.judged and drafted.features.embedding:  # a neighbour arrived meanwhile
+        late = judge_stored(service, access, placement.memory.id, may_retire=True)
+        placement = replace(late, closed=[*placement.closed, *late.closed]) if late else placement
+    if not (placement.judged and drafted.features.embedded):
         service.work_due.set()
-    return _result(service, access, admitted, drafted.redacted)
+    return _result(service, access, placement, drafted.redacted)
 
 
 def _already_known(service: Service, access: Access, ids: tuple[str, ...]) -> Remembered:
@@ -78,21 +89,22 @@ def _already_known(service: Service, access: Access, ids: tuple[str, ...]) -> Re
     with service.read(access) as store:
         for item in store.items.get(ids).values():
             if isinstance(item, Memory) and not item.held:
-                result = _result(service, access, Admitted(item, "reinforced", [], []), [])
+                result = _result(service, access, Placement(item, "reinforced"), [])
                 notice = "The content was Keepwell's own output, so nothing new was stored."
                 return result.model_copy(update={"notice": notice})
     raise InvalidInput("content is Keepwell's own output; state the fact itself to store it")
 
 
 def _result(
-    service: Service, access: Access, admitted: Admitted, redacted: list[str]
+    service: Service, access: Access, placement: Placement, redacted: list[str]
 ) -> Remembered:
-    memory, superseded, conflicts = admitted.memory, admitted.superseded, admitted.conflicts
+    memory, conflicts = placement.memory, placement.conflicts
+    superseded = [old.id for old in placement.closed]
     zone, project = service.settings.zone, access.project
     semantic = service.encoder.get() is not None
     return Remembered(
         id=memory.id,
-        status=admitted.outcome,
+        status=placement.outcome,
         scope=memory.scope.kind,
         project=project.name if project and memory.scope.project else None,
         content=memory.content,

@@ -30,6 +30,7 @@ from keepwell.service.transfer.run import ImportOptions, Run, Stopped
 from keepwell.service.transfer.turns import Turns
 from keepwell.service.write.indexing import embed_backlog
 from keepwell.service.write.pause import require_capture
+from keepwell.service.write.retry import retried
 
 __all__ = [
     "ImportOptions",
@@ -45,6 +46,7 @@ EMBED_AT_ONCE = 256
 _TYPES: tuple[ItemType, ...] = ("memory", "turn")
 
 
+@retried
 def import_path(
     service: Service,
     caller: Caller,
@@ -187,4 +189,4 @@ def finish_jobs(service: Service, progress: Progress) -> None:
 def _jobs_waiting(service: Service) -> int:
     with service.database.workload() as workload:
         jobs = workload.jobs()
-    return jobs["compare"] + jobs["extract"]
+    return jobs["judge"] + jobs["compare"] + jobs["extract"]

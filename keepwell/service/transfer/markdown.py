@@ -105,7 +105,7 @@ def _title(snapshot: Snapshot, scope: Scope) -> str:
     where = f"Project {project.name}" if project else "Everywhere"
     if scope.kind == "agent":
         return f"{where}, notes of {scope.agent}"
-    return f"{where}, shared with the team" if scope.kind == "team" else where
+    return f"{where}, shared with the team" if scope.shared else where
 
 
 def _sections(sections: Mapping[str, list[str]], level: str) -> Iterator[str]:

@@ -10,15 +10,16 @@ from keepwell.domain import Access, InvalidInput, Memory, Refused
 from keepwell.importers.records import ImportedBlock, ImportedMemory, Origin
 from keepwell.language.entities import parse_relation
 from keepwell.policies import blocks as block_rules
-from keepwell.policies import timeline
 from keepwell.policies.access import destination
 from keepwell.policies.safety.redaction import redact
 from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import block_mark, body_mark, fact_marks
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
-from keepwell.service.write import supersession
-from keepwell.service.write.admission import Draft, Remember, admit, draft
+from keepwell.service.write import placing
+from keepwell.service.write.admission import admit, plan
 from keepwell.service.write.blocks import Core, edit_block
+from keepwell.service.write.drafting import Draft, Remember, draft
+from keepwell.service.write.judging import judge_stored
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
@@ -40,6 +41,7 @@ class Memories:
         self._run = run
         self._folder = folder or Path()
         self._sections: dict[tuple[Access, str], set[str]] = defaultdict(set)
+        self._dated: list[tuple[Access, str]] = []
         self._rehearsed: set[tuple[Access, str]] = set()
 
     def add(self, access: Access, record: ImportedMemory) -> None:
@@ -69,8 +71,12 @@ class Memories:
         run.add(access, step, MEMORY_COST, len(content))
 
     def finish(self) -> None:
-        """Retires the sections that the documents no longer have."""
+        """Retires what dated memories outdate, and the sections that documents no longer have."""
         self._run.commit()
+        for access, id in self._dated:
+            if placement := judge_stored(self._run.service, access, id, may_retire=True):
+                ended = len(placement.closed) + bool(placement.memory.valid_to)
+                self._run.tally.counts["superseded"] += ended
         for (access, document), current in self._sections.items():
             self._run.add(access, partial(self._retire, document, current), MEMORY_COST)
         self._run.commit()
@@ -179,9 +185,10 @@ class Memories:
 
     def _admit(self, store: Store, record: ImportedMemory, drafted: Draft) -> Memory:
         run = self._run
-        admitted = admit(run.service, store, drafted)
-        memory = admitted.memory
-        run.tally.counts["superseded"] += len(admitted.superseded)
+        placement = plan(store, run.settings.decay, drafted, None)
+        memory = admit(store, drafted, placement)
+        if memory.id == drafted.memory.id and drafted.supersedes and not run.options.dry_run:
+            self._dated.append((store.access, memory.id))
         if memory.id == drafted.memory.id:
             run.stored("memories", memory.scope)
             run.tally.screened(record.origin, drafted.redacted, memory.held)
@@ -202,7 +209,7 @@ class Memories:
             # Without its receipts, the section is new again should the document go back to it.
             store.transfer.drop_receipts(memory, [document, *records[memory.id]])
             if memory.valid_to is None:
-                supersession.close(store, [timeline.close(memory, store.now, None)])
+                placing.retire(store, memory, store.now)
                 self._run.tally.counts["superseded"] += 1
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from keepwell.domain import Block, InvalidInput, Refused, Revision
 from keepwell.importers.records import Origin
-from keepwell.policies.access import project_name, require_shareable
+from keepwell.policies.access import project_name
 from keepwell.policies.blocks import MAX_BLOCKS
 from keepwell.service.forgetting.marks import block_mark, id_mark
 from keepwell.service.transfer.id_mapping import IdMapping
@@ -25,7 +25,8 @@ class BlockMerge:
         if run.options.source == "external":
             raise Refused("a block is in every briefing, so none is taken from an external source")
         mapping.require_past(line.updated_at)
-        screen = Screen(run.settings, "assistant")
+        scope, agent = mapping.scope(line.scope), mapping.agent(line.agent)
+        screen = Screen(run.settings, "assistant", scope.kind)
         screen.name(line.label.replace("_", " "))
         label = line.label
         if run.has_secret(label):
@@ -42,8 +43,6 @@ class BlockMerge:
         }
         if screen.held:
             raise Refused(f"the block would be held ({screen.held}), and blocks can't be")
-        scope, agent = mapping.scope(line.scope), mapping.agent(line.agent)
-        require_shareable(scope, screen.sensitive, run.settings.team)
         block = Block(line.id, scope, label, text, line.version, line.updated_at, agent, line.limit)
         step = partial(self._merge, origin, line, block, history, screen.redacted)
         run.add(mapping.access, step, MEMORY_COST + len(history))
@@ -97,7 +96,7 @@ class BlockMerge:
                 if (not local or version > local.version) and not forgotten(old.content):
                     old = replace(old, content=scrubbed(old.content))
                     store.blocks.add_revision(block, version, old)
-            store.controls.audit("share" if block.scope.kind == "team" else "write", [block.id])
+            store.controls.audit_write(block.scope, [block.id])
             run.tally.screened(origin, redacted, None)
 
 
@@ -105,7 +104,7 @@ def _gives_way(store: Store, local: Block, block: Block, line: BlockLine, *, sam
     """Raises where the export's text is left out and the store has never had it."""
     if local.text == block.text:
         return False
-    if local.scope.kind == "team" and local.scope != block.scope:
+    if local.scope.shared and local.scope != block.scope:
         if block.updated_at > local.updated_at:
             raise Refused("it is shared here, so the change was left out; use `keepwell core`")
         return False

@@ -7,7 +7,6 @@ from functools import partial
 from keepwell.domain import (
     MAX_TAGS,
     Entity,
-    InvalidInput,
     Memory,
     Relation,
     ResolvedDate,
@@ -16,16 +15,15 @@ from keepwell.domain import (
     dates_in,
 )
 from keepwell.importers.records import Origin
-from keepwell.policies.access import require_shareable
 from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import fact_marks, id_mark
 from keepwell.service.transfer.id_mapping import IdMapping
 from keepwell.service.transfer.lines import Date, End, GivenRelation, LinkLine, MemoryLine
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
-from keepwell.service.write import supersession
-from keepwell.service.write.admission import screened_relations
+from keepwell.service.write import placing
+from keepwell.service.write.drafting import screened, screened_relations
 from keepwell.service.write.indexing import Features, describe, index, relate
-from keepwell.service.write.names import stored_name
+from keepwell.service.write.related import memories
 from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
 
@@ -79,14 +77,12 @@ class MemoryMerge:
     def _screened(self, origin: Origin, line: MemoryLine) -> _Incoming:
         run, mapping = self._run, self._mapping
         mapping.require_past(line.recorded_at, line.updated_at)
-        screen = Screen(run.settings, mapping.source(line))
-        key = line.key and stored_name(run.service, line.key, screen).lower()
-        content = screen.content(line.content, key)
-        if not content.strip():
-            raise InvalidInput("content is private from end to end")
-        tags = screen.tags(line.tags)
+        scope = mapping.scope(line.scope)
+        screen = Screen(run.settings, mapping.source(line), scope.kind)
+        screen.carry(line.sensitive)
+        content, key, tags = screened(run.service, screen, line.content, line.key, line.tags)
         relations = screened_relations(screen, map(_relation, line.relations))
-        sensitive = tuple(dict.fromkeys((*line.sensitive, *screen.sensitive)))
+        sensitive = screen.sensitive
         history = []
         for old in line.history:
             earlier = screen.content(old.content, key)
@@ -100,7 +96,7 @@ class MemoryMerge:
         as_given |= {"stated_at", "recorded_at", "updated_at", "confirmed_at"}
         memory = Memory(
             **line.model_dump(include=as_given),
-            scope=mapping.scope(line.scope),
+            scope=scope,
             content=content,
             dates=_dates(content, line.dates),
             source=mapping.source(line),
@@ -110,7 +106,6 @@ class MemoryMerge:
             sensitive=sensitive,
             held=mapping.held(screen, line.held),
         )
-        require_shareable(memory.scope, screen.sensitive + sensitive, run.settings.team)
         features = describe(run.service, memory, relations, embed=False)
         if line.documents:
             features = replace(features, slots=frozenset(), marks=frozenset())
@@ -125,8 +120,7 @@ class MemoryMerge:
         if held := [memory.id for memory in written if memory.held]:
             store.controls.audit("hold", held)
         if stored := [memory for memory in written if not memory.held]:
-            shared = stored[0].scope.kind == "team"
-            store.controls.audit("share" if shared else "write", [memory.id for memory in stored])
+            store.controls.audit_write(stored[0].scope, [memory.id for memory in stored])
 
     def _merge(self, store: Store, incoming: _Incoming) -> Memory | None:
         """Returns the memory if it was stored or changed."""
@@ -162,8 +156,8 @@ class MemoryMerge:
             return None
         store.transfer.add_receipts(memory, "record", line.records)
         store.transfer.add_receipts(memory, "document", line.documents)
-        if line.documents:
-            store.jobs.claim("compare", memory.id)
+        if not line.documents and (local is None or local.content != memory.content):
+            store.jobs.add("compare", memory)
         run.tally.screened(incoming.origin, incoming.redacted, memory.held)
         return memory
 
@@ -201,7 +195,7 @@ class MemoryMerge:
         return None
 
     def _add(self, store: Store, memory: Memory, incoming: _Incoming) -> Memory:
-        memory = supersession.with_decay(self._run.settings, memory)
+        memory = self._run.settings.decay.applied(memory)
         store.items.add(memory)
         store.transfer.add_revisions(memory, incoming.history)
         index(store, memory, incoming.features)
@@ -220,9 +214,9 @@ class MemoryMerge:
             newer = replace(newer, tags=tags, pinned=newer.pinned or local.pinned)
         if not (local.held or incoming.line.held) and local.content == newer.content:
             newer = replace(newer, held=None)  # the person has released it here
-        if newer.scope.kind == "team":
+        if newer.scope.shared:
             newer = replace(newer, scope=local.scope)  # sharing is done on purpose, with `update`
-        newer = supersession.with_decay(self._run.settings, replace(newer, id=local.id))
+        newer = self._run.settings.decay.applied(replace(newer, id=local.id))
         if newer.scope != local.scope:
             store.items.move(local.scope, newer.scope, local.id)
         store.items.save(newer)
@@ -247,11 +241,9 @@ class MemoryMerge:
         ]
 
     def _keep_one_value(self, store: Store, id: str) -> None:
-        (memory,) = supersession.memories(store, "id", [id])
-        arranged = supersession.arrange(store, memory, [], exact_start=True)
-        cut_short = [arranged.memory] if arranged.memory != memory else []
-        closed = supersession.close(store, [*cut_short, *arranged.closed])
-        self._run.tally.counts["superseded"] += len(closed)
+        (memory,) = memories(store, "id", [id])
+        placement = placing.place(store, memory)
+        self._run.tally.counts["superseded"] += len(placement.closed) + (placement.memory != memory)
 
     def _link(self, line: LinkLine, exported_at: datetime | None, store: Store) -> None:
         ids = self._mapping.ids(store, (line.memory, line.other))
@@ -276,7 +268,7 @@ class MemoryMerge:
 
 def _may_change(store: Store, local: Memory, origin: Scope) -> bool:
     """A shared memory takes no private wording, and no words but those of its author."""
-    own = local.scope.kind != "team" or (local.scope, local.author) == (origin, store.access.user)
+    own = not local.scope.shared or (local.scope, local.author) == (origin, store.access.user)
     return own and local.scope in store.access.writable
 
 

@@ -5,7 +5,6 @@ from functools import partial
 
 from keepwell.domain import InvalidInput, Thread, Turn
 from keepwell.importers.records import Origin
-from keepwell.policies.access import require_shareable
 from keepwell.service.forgetting.marks import id_mark, turn_mark
 from keepwell.service.tools.record import save_thread
 from keepwell.service.transfer.id_mapping import IdMapping
@@ -40,16 +39,15 @@ class ThreadMerge:
         self.close()
         run, mapping = self._run, self._mapping
         mapping.require_past(line.updated_at)
-        screen = Screen(run.settings, run.options.source or "assistant")
+        scope = mapping.scope(line.scope)
+        screen = Screen(run.settings, run.options.source or "assistant", scope.kind)
         name = stored_name(run.service, line.name, screen)
         if screen.held:
             raise InvalidInput("name: it reads as an instruction; use a plain name")
-        scope = mapping.scope(line.scope)
         summary = screen.content(line.summary or "").strip() or None
         if summary and screen.held:
             run.tally.note("skipped", origin, f"the thread's summary was left out: {screen.held}")
             summary = None
-        require_shareable(scope, screen.sensitive, run.settings.team)
         run.tally.screened(origin, screen.redacted, None)
         summarised = min(line.summarised, line.last_position) if summary else 0
         self._thread = (
@@ -64,7 +62,8 @@ class ThreadMerge:
         thread = self._thread[1]
         mapping.require_past(line.recorded_at)
         source = "external" if run.options.source == "external" else line.source
-        screen = Screen(run.settings, source)
+        screen = Screen(run.settings, source, thread.scope.kind)
+        screen.carry(line.sensitive)
         content, self._previous = screen.content(line.content, after=self._previous), line.content
         if not content.strip():
             raise InvalidInput("content is private from end to end")
@@ -79,12 +78,11 @@ class ThreadMerge:
             content=content,
             source=source,
             agent=mapping.agent(line.agent),
-            sensitive=tuple(dict.fromkeys((*line.sensitive, *screen.sensitive))),
+            sensitive=screen.sensitive,
             held=mapping.held(screen, line.held),
             valid_from=line.valid_from,
             recorded_at=line.recorded_at,
         )
-        require_shareable(turn.scope, turn.sensitive, run.settings.team)
         if self._cost >= COMMIT_AT / 2:
             self._flush()
         self._turns.append(
@@ -155,7 +153,7 @@ class ThreadMerge:
         """Never a team's for turns that are to be private."""
         for id in (exported.id, self._mapping.alias(exported.id)):
             for thread in store.threads.named(id):
-                shares = thread.scope.kind == "team" and thread.scope != exported.scope
+                shares = thread.scope.shared and thread.scope != exported.scope
                 if thread.id == id and not shares:
                     return thread
         namesakes = store.threads.named(exported.name)

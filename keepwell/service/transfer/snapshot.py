@@ -49,7 +49,7 @@ class Snapshot:
                 item
                 for item in self.store.items.get(ids[start : start + PAGE]).values()
                 if isinstance(item, type)
-                and (teammates or item.scope.kind != "team" or item.author == user)
+                and (teammates or not item.scope.shared or item.author == user)
             ]
             if page:
                 yield page

@@ -5,7 +5,7 @@ from functools import partial
 
 from keepwell.domain import Access, InvalidInput, Turn
 from keepwell.importers.records import ImportedTurn, Origin
-from keepwell.policies.access import destination, require_shareable
+from keepwell.policies.access import destination
 from keepwell.service.forgetting.marks import turn_mark
 from keepwell.service.tools.record import (
     NewTurn,
@@ -107,11 +107,18 @@ class Turns:
         # A turn's source follows its role, unless the whole conversation is someone else's.
         external = run.options.source == "external"
         turn = draft_turn(
-            run.service, access, name, 0, given, redacted, previous, external=external
+            run.service,
+            access,
+            name,
+            0,
+            given,
+            redacted,
+            previous,
+            run.options.scope,
+            external=external,
         )
         if turn is None:
             raise InvalidInput("the turn has nothing in it to keep")
-        require_shareable(destination(access, run.options.scope), turn.sensitive, run.settings.team)
         return turn
 
     def _store(self, name: str, drafts: list[_Drafted], store: Store) -> None:

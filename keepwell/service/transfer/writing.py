@@ -97,7 +97,7 @@ def _relations(snapshot: Snapshot, memory: Memory) -> list[dict[str, Any]]:
 def _thread(snapshot: Snapshot, thread: Thread) -> Iterator[lines.ThreadLine | lines.TurnLine]:
     pages = snapshot.turns(thread)
     first = next(pages, [])
-    if thread.scope.kind == "team" and not first:
+    if thread.scope.shared and not first:
         return
     yield lines.ThreadLine.model_validate(
         asdict(thread) | {"scope": _place(snapshot, thread.scope)}

@@ -67,7 +67,7 @@ def move(viewer: Viewer, item: Item, project: Project | None, kind: ScopeKind) -
         aside = _with(source, origin, only=(item.scope,))
         update(viewer.service, aside, Update(id=item.id, scope="agent"), by_person=True)
     access = _with(target, origin, only=tuple(target.writable))
-    if origin.kind == "team":
+    if origin.shared:
         access = replace(access, project=source.project)  # whose role allows the removal
     update(viewer.service, access, Update(id=item.id, scope=kind), by_person=True)
 
@@ -79,7 +79,7 @@ def forget_selected(viewer: Viewer, selection: Ticked, *, preview: bool) -> dict
     chosen += [(thread.id, thread.scope, viewer.caller.user) for thread in selection.threads]
     groups: dict[str, list[str]] = {}
     for id, scope, author in chosen:
-        project = viewer.project_of(scope) if scope.kind == "team" else None
+        project = viewer.project_of(scope) if scope.shared else None
         group = project.id if project else ""
         if not may_remove(eraser_for(viewer, group).access, scope, author):
             raise Refused(

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from keepwell.domain import Access, Memory, Relation
-from keepwell.policies.access import require_shareable
+from keepwell.policies.supersession import Outcome
 from keepwell.service.runtime import Service
 from keepwell.service.timing import collect
 from keepwell.service.tools.core import BlockView, core
 from keepwell.service.tools.recall import Recall, Recalled, recall
-from keepwell.service.write import supersession
-from keepwell.service.write.admission import Outcome, Remember, draft
+from keepwell.service.write.admission import consult, plan
 from keepwell.service.write.blocks import Core
+from keepwell.service.write.drafting import Remember, draft
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,29 +42,22 @@ def trace(service: Service, access: Access, request: Recall) -> Trace:
 
 
 def rehearse(service: Service, access: Access, request: Remember) -> Rehearsal:
-    """Takes `remember`'s steps up to its first write. A caller who may only read can too."""
+    """`remember`'s plan, not applied. A caller who may only read can see it too."""
     drafted = draft(service, replace(access, writable=access.readable), request)
-    memory, features = drafted.memory, drafted.features
-    require_shareable(memory.scope, memory.sensitive, service.settings.team)
-    result = Rehearsal(memory, "stored", drafted.redacted, features.found.relations)
-    if memory.held:
-        return replace(result, outcome="held")
+    consulted = consult(service, access, drafted)
     with service.read(access) as store:
-        twins = [m for m in store.items.repeated_by(memory) if _current(m)]
-        if twins:
-            result = replace(result, outcome="reinforced", repeats=twins[:1])
-        else:
-            near = supersession.neighbours(store, service.settings, memory, features)
-            closed = supersession.arrange(store, memory, near, exact_start=False).closed
-            doubts = [n.memory for n in near if n.verdict not in ("compatible", "supersedes")]
-            conflicts = [other for other in doubts if other.status in ("active", "scheduled")]
-            result = replace(
-                result, supersedes=closed, conflicts=conflicts[: supersession.MAX_CONFLICTS]
-            )
-    service.audit_read(
-        access, [m.id for m in (*result.repeats, *result.supersedes, *result.conflicts)]
+        placement = plan(store, service.settings.decay, drafted, consulted)
+    repeats = [placement.memory] if placement.outcome == "reinforced" else []
+    service.audit_read(access, [m.id for m in (*repeats, *placement.closed, *placement.conflicts)])
+    return Rehearsal(
+        placement.memory,
+        placement.outcome,
+        drafted.redacted,
+        drafted.features.found.relations,
+        repeats,
+        placement.closed,
+        placement.conflicts,
     )
-    return result
 
 
 def every_block(service: Service, access: Access) -> list[BlockView]:
@@ -76,7 +69,3 @@ def every_block(service: Service, access: Access) -> list[BlockView]:
         labels = [block.label for block in store.blocks.all()]
     wanted = dict.fromkeys([*(block.label for block in first.blocks), *labels])
     return [block for label in wanted for block in core(service, access, Core(label=label)).blocks]
-
-
-def _current(memory: Memory) -> bool:
-    return memory.status in ("active", "archived")

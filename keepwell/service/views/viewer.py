@@ -29,7 +29,7 @@ class Viewer:
     @property
     def private(self) -> Access:
         """Every scope but the teams', so that forgetting scrubs the person's turns everywhere."""
-        own = frozenset(scope for scope in self.everything.readable if scope.kind != "team")
+        own = frozenset(scope for scope in self.everything.readable if not scope.shared)
         return replace(
             self.everything, readable=own, writable=frozenset() if self.read_only else own
         )
@@ -105,6 +105,6 @@ def viewer_of(service: Service, caller: Caller) -> Viewer:
 
 
 def _lies_in(scope: Scope, project: Project) -> bool:
-    if scope.kind == "team":
+    if scope.shared:
         return project.membership is not None and scope == project.membership.scope
     return scope.project == project.id

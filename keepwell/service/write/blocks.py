@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from keepwell.domain import Block, InvalidInput, Refused, ScopeKind, new_id
 from keepwell.policies import blocks as rules
-from keepwell.policies.access import destination, project_name, require_shareable
+from keepwell.policies.access import destination, project_name
 from keepwell.service import arguments
 from keepwell.service.arguments import Name, Request
 from keepwell.service.runtime import Service
@@ -64,7 +64,7 @@ def edit_block(
             f"{before.version}; view it and make the edit again, or name another `scope`"
         )
     # The whole text is screened, since a secret or an instruction can be put together in parts.
-    screen = Screen(service.settings, "assistant")
+    screen = Screen(service.settings, "assistant", before.scope.kind)
     screen.name(request.label.replace("_", " "))
     if Screen(service.settings, "assistant").name(request.label) != request.label:
         raise InvalidInput("label looks like a secret; use a name such as active_context")
@@ -74,7 +74,6 @@ def edit_block(
     text = screen.content(rules.edited(before.text, request.action, added, request.old_text))
     if screen.held:
         raise Refused(f"text: the block is unchanged, since it would be held ({screen.held})")
-    require_shareable(before.scope, screen.sensitive, service.settings.team)
     if text == before.text:
         return before, screen.redacted
     if text and not (by_person and only_removes(before.text, text)):
@@ -101,7 +100,7 @@ def edit_block(
             f"label: a scope holds at most {rules.MAX_BLOCKS} blocks; forget one by id"
         )
     store.blocks.save(block, before if before.version else None)
-    store.controls.audit("share" if block.scope.kind == "team" else "write", [block.id])
+    store.controls.audit_write(block.scope, [block.id])
     return block, screen.redacted
 
 

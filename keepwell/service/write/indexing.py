@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from keepwell.domain import (
     Access,
     Item,
@@ -121,8 +123,6 @@ def index(store: Store, item: Item, features: Features) -> None:
     if isinstance(item, Memory):
         store.items.set_slots(item, features.slots | features.marks)
         relate(store, item, features)
-        if not embedding:
-            store.jobs.add("compare", item)
 
 
 def relate(store: Store, memory: Memory, features: Features, kept: Sequence[Relation] = ()) -> None:
@@ -146,18 +146,35 @@ def embed_backlog(
 ) -> int:
     """Embeds up to `limit` passages that lack this model's vector, and returns how many."""
     with service.read(access) as store:
-        backlog = store.passages.backlog(encoder.identity, types, limit)
-        passages = store.candidates.by_id([one.id for one in backlog]) if "memory" in types else []
-    if backlog:
-        dated = {one.id: spelt_out(one.text, one.dates) for one in passages}
-        texts = [
-            f"{one.speaker}: {one.text}" if one.speaker else dated.get(one.id, one.text)
-            for one in backlog
-        ]
-        vectors = encoder.encode_passages(texts)
+        texts = backlog_texts(store, encoder.identity, types, limit)
+    if texts:
+        vectors = _encoded(encoder, list(texts.values()))
         with service.write(access) as store:
-            store.passages.add_vectors(encoder.identity, [one.id for one in backlog], vectors)
-    return len(backlog)
+            store.passages.add_vectors(encoder.identity, list(texts), vectors)
+    return len(texts)
+
+
+def backlog_texts(
+    store: Store, model: str, types: Collection[ItemType], limit: int
+) -> dict[int, str]:
+    """By passage, as the encoder is to read them."""
+    backlog = store.passages.backlog(model, types, limit)
+    passages = store.candidates.by_id([one.id for one in backlog]) if "memory" in types else []
+    dated = {one.id: spelt_out(one.text, one.dates) for one in passages}
+    return {
+        one.id: f"{one.speaker}: {one.text}" if one.speaker else dated.get(one.id, one.text)
+        for one in backlog
+    }
+
+
+def _encoded(encoder: Encoder, texts: Sequence[str]) -> Vectors:
+    """A text on which a working model fails is close to nothing, and is found by keyword."""
+    try:
+        return encoder.encode_passages(texts)
+    except ModelError:
+        if len(texts) == 1:
+            return 0 * encoder.encode_passages(["The model works."])
+        return np.concatenate([_encoded(encoder, [text]) for text in texts])
 
 
 def model_notice(service: Service, model: Model[object]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from keepwell.domain import Refused, Source
+from keepwell.domain import Refused, ScopeKind, Source
 from keepwell.policies.safety.quarantine import hold_reason
 from keepwell.policies.safety.redaction import redact
 from keepwell.policies.safety.sensitivity import sensitive_labels
@@ -15,7 +15,9 @@ _SELF = ("i", "me", "user", "the user")
 class Screen:
     """Screens the text fields of one item, and gathers what it found in them."""
 
-    def __init__(self, settings: Settings, source: Source) -> None:
+    def __init__(self, settings: Settings, source: Source, into: ScopeKind | None = None) -> None:
+        """Text that is bound for a team is refused if it is sensitive."""
+        self._shared = into == "team"
         self._settings = settings
         self._source = source
         self.redacted: list[str] = []
@@ -56,14 +58,23 @@ class Screen:
                 kept.append(text)
         return kept
 
+    def carry(self, labels: Iterable[str]) -> None:
+        """Takes on sensitive labels, such as those that the item has already."""
+        self.sensitive = tuple(dict.fromkeys((*self.sensitive, *labels)))
+        allowed = self._settings.team.share_sensitive
+        if self._shared and (kept := [label for label in self.sensitive if label not in allowed]):
+            raise Refused(
+                f"scope: this is sensitive ({', '.join(kept)}), so it is not shared; keep it in "
+                "another scope, or allow it in share_sensitive under [team] in config.toml"
+            )
+
     def name(self, text: str) -> str:
         """For text that identifies something. `stored_name` keeps two such names apart."""
         return self._screen(text, "assistant")
 
     def _screen(self, text: str, source: Source, after: str = "") -> str:
         text = self._redact(text, after)
-        found = sensitive_labels(text, self._settings.sensitive)
-        self.sensitive = tuple(dict.fromkeys(self.sensitive + found))
+        self.carry(sensitive_labels(text, self._settings.sensitive))
         self.held = self.held or hold_reason(text, source, self._settings.quarantine)
         return text
 

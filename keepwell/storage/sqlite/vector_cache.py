@@ -20,6 +20,11 @@ __all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors", "stored_cosines"]
 COMPRESS_FROM = 16_384
 """Below this, comparing every vector costs less than checking a shortlist against SQL."""
 
+ALWAYS_KEPT = 12
+"""As many as one call can search: four scopes, each with its memories and its turns twice."""
+MOST_INDEXES = 256
+MOST_BYTES = 128 * 2**20
+
 _OF_SHELF = "FROM vector WHERE scope_id = ? AND model = ? AND type = ?"
 _LISTED = "SELECT passage_id, data FROM vector WHERE passage_id IN (SELECT value FROM json_each(?))"
 
@@ -36,6 +41,7 @@ class VectorIndex:
         self._shelf = shelf
         self._lock = threading.Lock()
         self._change = 0
+        self._dimensions = dimensions
         self._latest = Exact(dimensions)
         self._older: Compressed | None = None
 
@@ -43,6 +49,11 @@ class VectorIndex:
     def compressed(self) -> bool:
         """Whether its order is only approximate."""
         return self._older is not None
+
+    @property
+    def bytes(self) -> int:
+        """At two a dimension, or at one bit once compressed."""
+        return self._dimensions * (2 * len(self._latest) + len(self._older or ()) // 8)
 
     def catch_up(self, db: sqlite3.Connection, added: int, rearranged: int) -> None:
         """The connection must hold only committed vectors, or a rollback would leave ghosts."""
@@ -90,13 +101,23 @@ class VectorIndex:
 
 
 class VectorCache:
+    """Keeps the indexes that were searched last, so that memory follows use and not uptime."""
+
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._indexes: dict[Shelf, VectorIndex] = {}
 
     def index(self, shelf: Shelf, dimensions: int) -> VectorIndex:
-        if shelf not in self._indexes:
-            self._indexes.setdefault(shelf, VectorIndex(shelf, dimensions))
-        return self._indexes[shelf]
+        with self._lock:
+            index = self._indexes.pop(shelf, None) or VectorIndex(shelf, dimensions)
+            self._indexes[shelf] = index
+            while len(self._indexes) > ALWAYS_KEPT and self._is_full():
+                del self._indexes[next(iter(self._indexes))]
+            return index
+
+    def _is_full(self) -> bool:
+        held = sum(index.bytes for index in self._indexes.values())
+        return held > MOST_BYTES or len(self._indexes) > MOST_INDEXES
 
 
 def stored_cosines(

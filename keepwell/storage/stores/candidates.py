@@ -91,6 +91,14 @@ class Candidates:
     def by_id(self, passage_ids: Collection[int]) -> list[Candidate]:
         return self._load(_BY_ID, list(passage_ids))
 
+    def among(self, passage_ids: Sequence[int], filter: Filter) -> list[int]:
+        """Those that pass the filter."""
+        if not passage_ids:
+            return []
+        query = sa.select(_p.id).join(t.item, of_item(t.passage)).where(*allowed(filter))
+        query = query.where(_p.scope_id.in_(self._tx.selected(filter)), _p.id.in_(passage_ids))
+        return list(self._execute(query, moments(self._tx.now, filter)).scalars())
+
     def of_items(self, item_ids: Collection[str]) -> list[Candidate]:
         return self._load(_OF_ITEMS, list(item_ids))
 

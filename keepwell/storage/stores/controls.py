@@ -6,7 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from keepwell.domain import Access, Action, AuditEntry, Period, new_id
+from keepwell.domain import Access, Action, AuditEntry, Period, Scope, new_id
 from keepwell.storage import tables as t
 from keepwell.storage.transaction import Transaction
 
@@ -23,6 +23,9 @@ class Controls:
         """Logs in the same transaction as the act itself."""
         entry = audit_entry(self._tx.access, self._tx.now, action, ids)
         write_audit(self._tx.connection, [entry])
+
+    def audit_write(self, scope: Scope, ids: Iterable[str]) -> None:
+        self.audit("share" if scope.shared else "write", ids)
 
     def audit_log(self, limit: int, since: datetime | None, id: str | None) -> list[AuditEntry]:
         """Newest first."""

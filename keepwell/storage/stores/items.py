@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from keepwell.domain import (
+    DERIVATION,
     MAX_NAME,
     Filter,
     Item,
@@ -215,6 +216,7 @@ class Items:
             "author": item.author or self._tx.access.user,
             "updated_at": item.recorded_at,
             "thread_id": thread_id,
+            "derived": DERIVATION,
             **_columns(item),
         }
         self._execute(t.item.insert(), values)
@@ -230,6 +232,10 @@ class Items:
         self._execute(t.tag.delete().where(self._of(t.tag, item)))
         self._add_tags(item)
         self._seal(item)
+
+    def mark_derived(self, item: Item) -> None:
+        this = sa.and_(_c.scope_id == self._tx.writable(item.scope), _c.id == item.id)
+        self._execute(t.item.update().where(this).values(derived=DERIVATION))
 
     def add_revision(self, memory: Memory) -> None:
         """Keeps the memory's present wording in its history."""

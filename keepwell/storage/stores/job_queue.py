@@ -1,17 +1,21 @@
-"""Durable notes of background work within a scope."""
+"""Background work that is owed to the items of a scope."""
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from keepwell.domain import Item, Kind, Scope
+from keepwell.domain import DERIVATION, Item, Kind, Scope
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
 from keepwell.storage.transaction import SCOPES, Transaction
 
-JobKind = Literal["assist", "compare", "extract"]
+JobKind = Literal["assist", "compare", "extract", "judge", "rebuild"]
+"""A memory that waits to be judged may retire others. One that is only compared may not."""
+
+ATTEMPTS = 3
+DUE = t.job.c.attempts < ATTEMPTS
 
 _CLAIM = t.job.delete().where(
     t.job.c.scope_id.in_(SCOPES),
@@ -35,7 +39,7 @@ class JobQueue:
         query = (
             sa.select(t.job.c.item_id)
             .join(t.item, of_item(t.job))
-            .where(self._tx.within(t.job), t.job.c.kind == kind)
+            .where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
             .order_by(t.item.c.valid_from, t.item.c.position)
         )
         return list(self._execute(query.limit(limit)).scalars())
@@ -44,6 +48,26 @@ class JobQueue:
         """True for the one process that gets to do the job, in this same transaction."""
         job = {"scopes": list(self._tx.scopes), "item": id, "of_kind": kind}
         return bool(self._execute(_CLAIM, job).rowcount)
+
+    def count_failure(self, kind: JobKind, id: str) -> None:
+        this = sa.and_(self._tx.within(t.job), t.job.c.item_id == id, t.job.c.kind == kind)
+        self._execute(t.job.update().where(this).values(attempts=t.job.c.attempts + 1))
+
+    def are_behind(self) -> bool:
+        """Whether `renew` would add a job, or give one new attempts."""
+        given_up = sa.select(t.job.c.item_id).where(self._tx.within(t.job), ~DUE)
+        return any(self._execute(q.limit(1)).first() for q in (self._outdated(), given_up))
+
+    def renew(self) -> None:
+        """Queues each item whose derived data is of an earlier version, and what was given up."""
+        self._execute(t.job.insert().from_select(["scope_id", "item_id", "kind"], self._outdated()))
+        self._execute(t.job.update().where(self._tx.within(t.job), ~DUE).values(attempts=0))
+
+    def _outdated(self) -> sa.Select[Any, Any, str]:
+        queued = sa.exists().where(of_item(t.job), t.job.c.kind == "rebuild")
+        return sa.select(t.item.c.scope_id, t.item.c.id, sa.literal("rebuild")).where(
+            self._tx.within(t.item), t.item.c.derived < DERIVATION, ~queued
+        )
 
     def decay_policy(self, scope: Scope) -> str | None:
         query = sa.select(t.scope.c.decay).where(t.scope.c.id == self._tx.ids.get(scope))

@@ -77,6 +77,13 @@ class Passages:
         self._execute(t.passage.insert(), rows)
         return ids
 
+    def of(self, item: Item) -> list[Passage]:
+        query = sa.select(_p.start, _p.stop, _p.terms).where(
+            _p.scope_id == self._tx.ids[item.scope], _p.item_id == item.id
+        )
+        rows = self._execute(query.order_by(_p.start))
+        return [Passage(start, stop, tuple(terms.split())) for start, stop, terms in rows]
+
     def remove(self, item: Item) -> None:
         scope_id = self._tx.writable(item.scope)
         self._execute(t.passage.delete().where(_p.scope_id == scope_id, _p.item_id == item.id))

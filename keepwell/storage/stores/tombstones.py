@@ -66,7 +66,7 @@ class Tombstones:
     def remove(self, marks: Iterable[str]) -> None:
         """A team's stays, unless this transaction has written to the team."""
         tx = self._tx
-        scopes = [id for id, s in tx.scopes.items() if s.kind != "team" or id in tx.written]
+        scopes = [id for id, s in tx.scopes.items() if not s.shared or id in tx.written]
         for hashes in batches([self._hash(mark) for mark in marks]):
             self._delete(scopes, hashes)
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import ItemType, Scope
 from keepwell.storage import tables as t
-from keepwell.storage.stores.job_queue import JobKind
+from keepwell.storage.stores.job_queue import DUE, JobKind
 from keepwell.storage.transaction import scope_of
 
 
@@ -44,7 +44,7 @@ class Workload:
 
 @lru_cache(maxsize=8)
 def _busy(jobs: tuple[JobKind, ...], owed: tuple[tuple[str, ItemType], ...]) -> sa.Select[Any]:
-    with_job = t.scope.c.id.in_(sa.select(t.job.c.scope_id).where(t.job.c.kind.in_(jobs)))
+    with_job = t.scope.c.id.in_(sa.select(t.job.c.scope_id).where(t.job.c.kind.in_(jobs), DUE))
     waiting = sa.or_(with_job, *(_unembedded(model, type) > 0 for model, type in owed))
     return sa.select(t.scope).where(waiting).order_by(t.scope.c.id)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from keepwell.service.write import supersession
+from keepwell.policies.supersession import SURE
 from tests.service.assisted.user import BEES, BEES_FOUND, found, memories
 
 KNOWN = ["Beekeeping takes up the user's weekends."]
@@ -19,7 +19,7 @@ def test_what_the_rules_missed_becomes_a_guess_linked_to_its_turn_and_is_asked_o
     endpoint.will_reply(BEES_FOUND)
     assert user.work().changes == 1
     (memory,) = user.memories(ids=[user.memories()[0]["id"]])
-    assert [memory["content"]] == KNOWN and memory["confidence"] < supersession.SURE
+    assert [memory["content"]] == KNOWN and memory["confidence"] < SURE
     assert user.knows(ids=memory["evidence"]) == [BEES]
     assert user.llm_did(memory["id"]) == {"write"}
     assert user.llm_did(memory["evidence"][0]) == {"read"}

@@ -9,7 +9,7 @@ from keepwell.server.dashboard import glossary
 from keepwell.server.dashboard.visit import Visit
 from keepwell.service.tools.recall import Recall, Recalled
 from keepwell.service.views.inspector import rehearse, trace
-from keepwell.service.write.admission import Remember
+from keepwell.service.write.drafting import Remember
 
 COLOURS = 8
 

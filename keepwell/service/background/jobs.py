@@ -1,0 +1,49 @@
+"""Working through a scope's jobs, so that one bad item holds up no other."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+
+from keepwell.domain import Access, Item, StoreError
+from keepwell.service.background.backlog import Step
+from keepwell.service.logs import log_crash
+from keepwell.service.runtime import Service
+from keepwell.storage.stores.job_queue import JobKind
+
+BATCH = 32
+
+Work = Callable[[Service, Access, Sequence[Item]], Step]
+"""It claims the job of each item that it has dealt with."""
+
+log = logging.getLogger(__name__)
+
+
+def work_through(service: Service, access: Access, kind: JobKind, work: Work) -> Iterator[Step]:
+    """Tries each job once. One that keeps failing rests until `JobQueue.renew`."""
+    waiting: set[str] = set()
+    tried: list[str] = []
+    while True:
+        with service.read(access) as store:
+            due = store.jobs.due(kind, len(waiting) + len(tried) + BATCH)
+            waiting |= set(due) & set(tried)
+            tried = [id for id in due if id not in waiting][:BATCH]
+            items = list(store.items.get(tried).values())
+        if not items:
+            return
+        yield from _attempt(service, access, kind, work, items)
+
+
+def _attempt(
+    service: Service, access: Access, kind: JobKind, work: Work, items: Sequence[Item]
+) -> Iterator[Step]:
+    try:
+        yield work(service, access, items)
+    except StoreError:
+        raise
+    except Exception as error:  # noqa: BLE001
+        if len(items) > 1:
+            for item in items:
+                yield from _attempt(service, access, kind, work, [item])
+            return
+        log_crash(log, f"The {kind} job of {items[0].id}", error)
+        with service.write(access) as store:
+            store.jobs.count_failure(kind, items[0].id)

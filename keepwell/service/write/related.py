@@ -1,0 +1,85 @@
+"""Reading the memories that a write may bear on."""
+
+from collections.abc import Collection, Sequence
+
+from keepwell.domain import Filter, Memory, NotFound, spelt_out
+from keepwell.policies.supersession import Neighbour, Related
+from keepwell.retrieval.bm25 import BM25
+from keepwell.service.write.indexing import Features
+from keepwell.storage.database import Store
+from keepwell.text.budget import shorten
+from keepwell.text.terms import query_terms
+
+NEAREST = 8
+BEST_BY_KEYWORD = 5
+ALWAYS_JUDGED = 3
+CLOSE = 0.6
+
+
+def memories(store: Store, argument: str, ids: Collection[str]) -> list[Memory]:
+    """An id that is held, or outside the caller's reach, is like one that never existed."""
+    items = store.items.get(ids).values()
+    found = {item.id: item for item in items if isinstance(item, Memory) and not item.held}
+    for id in ids:
+        if id not in found:
+            raise NotFound(
+                f"{argument}: no memory has the id {shorten(id, 40)!r}; find ids with recall"
+            )
+    return list(found.values())
+
+
+def read_related(
+    store: Store, memory: Memory, features: Features | None, replaced: Sequence[Memory] = ()
+) -> Related:
+    """Without `features`, no neighbours are looked for."""
+    return Related(
+        twins=store.items.repeated_by(memory),
+        same_key=same_key(store, memory),
+        near=_neighbours(store, memory, features) if features and not memory.held else (),
+        replaced=replaced,
+    )
+
+
+def same_key(store: Store, memory: Memory) -> list[Memory]:
+    return store.items.with_key(memory.scope, memory.key) if memory.key else []
+
+
+def _neighbours(store: Store, memory: Memory, features: Features) -> list[Neighbour]:
+    cosines = _similar(store, memory, features)
+    ids = store.items.with_slots(memory.scope, features.slots, memory.valid_from)
+    ids += _worth_judging(cosines, memory.id)
+    settled = {memory.id, *store.links.partners([memory.id], "compatible")[memory.id]}
+    found = [
+        Neighbour(other, cosines.get(other.id))
+        for other in store.items.get(id for id in ids if id not in settled).values()
+        # With a key on each, the caller has said whether they are rivals.
+        if isinstance(other, Memory) and not (other.key and memory.key)
+    ]
+    return sorted(found, key=lambda one: -(one.cosine or 0))
+
+
+def _worth_judging(similarity: dict[str, float | None], own_id: str) -> list[str]:
+    """Judging is most of a write's time, so past the nearest few only close ones are read."""
+    cosines = {id: 1.0 if cosine is None else cosine for id, cosine in similarity.items()}
+    ranked = sorted(cosines.keys() - {own_id}, key=lambda id: (-cosines[id], id))
+    return [id for rank, id in enumerate(ranked) if rank < ALWAYS_JUDGED or cosines[id] >= CLOSE]
+
+
+def _similar(store: Store, memory: Memory, features: Features) -> dict[str, float | None]:
+    """Candidates by meaning and by keyword, with their cosine where there is one."""
+    search = store.search
+    same_scope = Filter(within=memory.scope, statuses=("active", "scheduled", "archived"))
+    opening = features.passages[0]
+    terms = query_terms(spelt_out(memory.content[opening.start : opening.end], memory.dates))
+    rarest = BM25(terms, search.frequencies(terms), search.totals()).shares
+    ids = search.matching(list(rarest)[:8], same_scope, BEST_BY_KEYWORD)
+    cosines: dict[int, float] = {}
+    if embedding := features.embedding:
+        query = embedding.vectors[0]
+        ids += search.nearest(embedding.model, query, same_scope, NEAREST)
+        vectors = search.vectors(embedding.model, ids)
+        cosines = {
+            id: float(embedding.calibration.as_reference(v @ query)) for id, v in vectors.items()
+        }
+    closest_last = sorted(search.passages(ids), key=lambda found: cosines.get(found.id, -1))
+    return {found.item_id: cosines.get(found.id) for found in closest_last}
