@@ -13,7 +13,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev,llm,postgres]"
+	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev,postgres]"
 	touch $@
 
 models: $(INSTALLED)

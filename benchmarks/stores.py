@@ -23,8 +23,8 @@ from keepwell.service.write.drafting import Remember, draft
 from keepwell.service.write.indexing import index
 from keepwell.settings import load_settings
 from keepwell.storage import tables as t
-from keepwell.storage.halfvec import STORED
 from keepwell.storage.sqlite.faiss_indexes import decode
+from keepwell.storage.vectors import STORED
 from keepwell.text.terms import index_terms
 
 USER = "bench"

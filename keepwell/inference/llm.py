@@ -21,7 +21,6 @@ from keepwell.inference.llm_options import LLMOptions
 
 if TYPE_CHECKING:
     import httpx2
-    from openai.resources.chat import Completions
 
 FIRST_REST_SECONDS = 30
 LONGEST_REST_SECONDS = 3600
@@ -37,8 +36,6 @@ _REMEDIES = {
 }
 # These may be about one request, which must not block those behind it for ever.
 _MAY_BE_THE_REQUEST = (400, 413, 422, 500)
-# The client reads this back from the sent request, to know that the body is to be left unread.
-_CLIENTS_OWN = ("X-Stainless-Raw-Response",)
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +129,6 @@ class LLM:
         self._closed: Future[str] = Future()
         self._lock = threading.Lock()
         self._http: httpx2.Client | None = None
-        self._completions: Completions | None = None
 
     @property
     def closed(self) -> bool:
@@ -177,7 +173,7 @@ class LLM:
                 if self._http:
                     self._http.close()
 
-    def _client(self) -> "Completions":
+    def _client(self) -> "httpx2.Client":
         options = self._options
         key = options.key()
         if options.api_key_env and not key:
@@ -186,50 +182,25 @@ class LLM:
         if not (key.isascii() and key.isprintable()):
             raise Unavailable("the LLM's key has characters that no key has; copy it again")
         with self._lock:
-            self._completions = self._completions or self._connect()
-            return self._completions
+            self._http = self._http or self._connect(key)
+            return self._http
 
-    def _connect(self) -> "Completions":
-        try:
-            import httpx2
-            import openai
-        except ImportError:
-            raise Unavailable("the LLM needs its client; install keepwell[llm]") from None
+    def _connect(self, key: str) -> "httpx2.Client":
+        import httpx2
+
+        headers = {"User-Agent": f"keepwell/{__version__}"}
         try:
             # Neither a redirect nor, for a local model, a proxy may take memories elsewhere.
-            self._http = httpx2.Client(
+            return httpx2.Client(
+                base_url=self._options.base_url,
+                headers=headers | ({"Authorization": f"Bearer {key}"} if key else {}),
                 follow_redirects=False,
                 trust_env=not self._options.on_this_machine,
-                event_hooks={"request": [self._set_headers]},
-            )
-            client = openai.OpenAI(
-                base_url=self._options.base_url,
-                api_key="replaced when sent",
-                max_retries=0,
-                http_client=self._http,
             )
         except (ImportError, OSError, ValueError, httpx2.InvalidURL):
             raise Unavailable(
                 "the LLM's client can't start; check llm.base_url and the proxy and SSL variables"
             ) from None
-        return client.chat.completions
-
-    def _set_headers(self, request: "httpx2.Request") -> None:
-        """The client adds what it finds in OPENAI_* variables, which is meant for another host."""
-        key = self._options.key()
-        own = {name: request.headers[name] for name in _CLIENTS_OWN if name in request.headers}
-        request.headers.clear()
-        request.headers.update(
-            {
-                **own,
-                "Host": request.url.netloc.decode("ascii"),
-                "User-Agent": f"keepwell/{__version__}",
-                "Accept": "application/json",
-                "Content-Type": "application/json",
-                "Content-Length": str(len(request.content)),
-                **({"Authorization": f"Bearer {key}"} if key else {}),
-            }
-        )
 
     def _within(self, seconds: float, request: Callable[[], str]) -> str:
         """A socket's timeout starts again with each byte, and nothing can interrupt its read."""
@@ -253,37 +224,38 @@ class LLM:
 
     def _request(
         self,
-        client: "Completions",
+        client: "httpx2.Client",
         instructions: str,
         material: str,
         shape: type[Answer],
         seconds: float,
     ) -> str:
         import httpx2
-        import openai
 
         options = self._options
+        messages = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": material},
+        ]
+        sent = {"model": options.model, "messages": messages, **options.parameters}
         try:
-            with client.with_streaming_response.create(
-                model=options.model,
-                messages=[
-                    {"role": "system", "content": instructions},
-                    {"role": "user", "content": material},
-                ],
-                extra_body=options.parameters | _response_format(options, shape),
+            with client.stream(
+                "POST",
+                "chat/completions",
+                json=sent | _response_format(options, shape),
                 timeout=httpx2.Timeout(seconds, connect=seconds / 2),
             ) as response:
+                if not response.is_success:
+                    retry_after = response.headers.get("retry-after", "")
+                    raise _refusal(options.base_url, response.status_code, retry_after)
                 body = ""
                 for text in response.iter_text():
                     if len(body := body + text) > LONGEST_RESPONSE:
                         raise Unanswered("the LLM's answer is far too long; check llm.parameters")
                 return body
-        except openai.APIStatusError as error:
-            retry_after = error.response.headers.get("retry-after", "")
-            raise _refusal(options.base_url, error.status_code, retry_after) from None
-        except (openai.APIConnectionError, httpx2.TransportError) as error:
-            if any(isinstance(one, httpx2.ReadTimeout) for one in (error, error.__cause__)):
-                raise self._timed_out(seconds) from None
+        except httpx2.ReadTimeout:
+            raise self._timed_out(seconds) from None
+        except httpx2.TransportError:
             raise Unavailable(
                 f"{options.base_url} can't be reached; start it, or correct llm.base_url"
             ) from None

@@ -9,13 +9,14 @@ from functools import cache
 
 from keepwell.domain import Kind
 from keepwell.language import kind_cues as cues
+from keepwell.text.sentences import sentence_texts
 
 # A memory opens with its point, so the rest of a long one is not read.
 _READ = 2_000
 # Beyond this a text is a note, which may hold anything however it opens.
 _LONGEST_PERSONAL = 500
 
-_SENTENCE_END = re.compile(r"(?<!\b[DM]r\.)(?<!\b[SM]t\.)(?<!Ms\.)(?<!Mrs\.)(?<=[.!?;])\s+|\n+")
+
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -70,7 +71,7 @@ def _mentions_work(sentence: str) -> bool:
 def _sentences(text: str) -> list[str]:
     """The sentences in one voice: "The user's" reads "my", and "I'm" reads "I is"."""
     voiced = []
-    for part in _SENTENCE_END.split(text.replace("’", "'")):
+    for part in sentence_texts(text.replace("’", "'").replace("; ", "\n")):
         sentence = " ".join(part.split())
         for wording, plain in cues.VOICE:
             sentence = _pattern(wording).sub(plain, sentence)

@@ -1,6 +1,7 @@
 """Whether anything found is really about the query."""
 
 import math
+from collections.abc import Mapping
 
 from keepwell.retrieval.fusion import Parts
 from keepwell.retrieval.matching import Match
@@ -16,6 +17,24 @@ KEYWORD_COVER = 0.5
 def floor_for(passages: int) -> float:
     low, high = FLOOR_RANGE
     return min(max(FLOOR_AT_50 + 0.2 * math.log(max(passages, 1) / 50), low), high)
+
+
+def relevant(
+    matches: Mapping[str, Match],
+    scores: dict[str, Parts],
+    floor: float,
+    *,
+    strict: bool,
+    drop: bool,
+) -> tuple[dict[str, Parts], set[str]]:
+    """The scores that are worth showing, and the ids that are on topic by themselves."""
+    on_topic = {id for id, match in matches.items() if is_on_topic(match, scores[id], floor)}
+    kept = {
+        id: parts
+        for id, parts in scores.items()
+        if (id in on_topic or not strict) and not (drop and is_unrelated(matches[id], parts))
+    }
+    return kept, on_topic
 
 
 def is_on_topic(match: Match, parts: Parts, floor: float) -> bool:
@@ -34,13 +53,3 @@ def is_unrelated(match: Match, parts: Parts) -> bool:
     if match.passage.thread_id:  # a turn can answer in words of its own
         return "reply" not in parts and "window" not in parts and (match.meaning or 0) <= UNRELATED
     return (match.meaning or 0) <= UNRELATED
-
-
-def lift_memories(scores: dict[str, Parts], memories: list[str], turns: list[str]) -> None:
-    """Puts the k-th memory no lower than just after the k-th turn. Both lists are best first.
-
-    Turns that are worded like the question would otherwise bury the memory that answers it.
-    """
-    for memory, turn in zip(memories, turns, strict=False):
-        if (gap := sum(scores[turn].values()) - sum(scores[memory].values()) - 0.001) > 0:
-            scores[memory]["lift"] = gap

@@ -11,6 +11,8 @@ from keepwell.service.projects.hints import with_merge_hint, with_spelling_hint
 from keepwell.service.projects.recognition import recognise
 from keepwell.service.projects.workspace import workspace_at
 from keepwell.service.runtime import Service
+from keepwell.settings import Settings
+from keepwell.storage.database import Database
 from keepwell.storage.stores.projects import Projects
 
 
@@ -56,7 +58,7 @@ def _project_at(service: Service, user: str, workspace: Workspace) -> Project:
 
 def _project_typed(service: Service, caller: Caller, typed: str) -> Project:
     with service.database.projects(caller.user) as projects:
-        project = project_called(service, projects, typed)
+        project = project_called(service.settings, projects, typed)
         if project.registered:
             return project
         reachable = [one for one in projects.all() if is_among(one, caller.limits.projects)]
@@ -67,7 +69,7 @@ def _project_typed(service: Service, caller: Caller, typed: str) -> Project:
 
 
 def owner_access(
-    service: Service, caller: Caller, *projects: Project, teams: bool = False
+    database: Database, caller: Caller, *projects: Project, teams: bool = False
 ) -> Access:
     """For the person's own controls: all they have stored, or all of it in these projects.
 
@@ -75,7 +77,7 @@ def owner_access(
     """
     if caller.limits.projects is not None:
         raise Refused("this needs a token that is not limited to some projects")
-    with service.database.projects(caller.user) as directory:
+    with database.projects(caller.user) as directory:
         scopes, known = directory.scopes(), directory.all()
     ids = {project.id for project in projects}
     chosen = [scope for scope in scopes if not ids or scope.project in ids]
@@ -87,11 +89,11 @@ def owner_access(
     return replace(access, writable=frozenset()) if caller.limits.read_only else access
 
 
-def project_called(service: Service, projects: Projects, typed: str) -> Project:
+def project_called(settings: Settings, projects: Projects, typed: str) -> Project:
     name = project_name(typed)
     if not name:
         raise InvalidInput("project needs a letter or a digit; use a short name such as web-shop")
     project = projects.named(name)
-    if not project.registered and redact(typed, service.settings.redaction).types:
+    if not project.registered and redact(typed, settings.redaction).types:
         raise InvalidInput("project looks like a secret; use a short name such as web-shop")
     return project

@@ -21,7 +21,7 @@ from keepwell.storage.columns import (
     sort_time,
 )
 from keepwell.storage.dates import ResolvedDates
-from keepwell.storage.halfvec import VECTOR
+from keepwell.storage.vectors import VectorColumn
 
 _PHRASE = sa.text("words IS NOT NULL")
 
@@ -257,7 +257,7 @@ class VectorRow(Row, table=True):
     model: str = primary()
     type: str
     change: int = Field(sa_type=sa.BigInteger)
-    data: bytes = Field(sa_column=sa.Column(VECTOR, nullable=False))
+    data: bytes = Field(sa_column=sa.Column(VectorColumn, nullable=False))
     """Little-endian 16-bit floats."""
 
 

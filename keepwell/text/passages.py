@@ -6,12 +6,12 @@ from itertools import zip_longest
 import regex
 
 from keepwell.domain import Passage
+from keepwell.text.sentences import sentences
 from keepwell.text.terms import STOP_WORDS, index_terms
 
 PASSAGE_CHARACTERS = 400
 OWN_SUBJECT_CHARACTERS = 200
 
-_BREAK = regex.compile(r"(?<=[.!?…])[\"'”’)\]]{0,3}\s+|(?<=[。！？])\s*|\n\s*")
 _LAST_SPACE = regex.compile(r"(?r)\s")
 
 
@@ -42,17 +42,6 @@ def _continues(passage: Passage, piece: Passage, following: Passage | None) -> b
     next_subject = set(following.terms) - STOP_WORDS
     marked = any(len(next_subject.intersection(side)) >= 2 for side in (subject, passage.terms))
     return passage.end - passage.start < OWN_SUBJECT_CHARACTERS and not marked
-
-
-def sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Spans that cover the text, each with the space that follows it."""
-    start = 0
-    for found in _BREAK.finditer(text):
-        if found.end() > start:
-            yield start, found.end()
-            start = found.end()
-    if start < len(text):
-        yield start, len(text)
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int]]:

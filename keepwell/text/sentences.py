@@ -18,15 +18,21 @@ _CLAUSE_BREAK = regex.compile(
     r'|\s\L<joining>\s|,(?=")|而且|并且|但是|不过|然后|所以|因为',
     joining=CONJUNCTIONS,
 )
+_MAY_END = regex.compile(r"[\p{Sentence_Terminal}…].")
 _FINAL_MARKS = regex.compile(r"(?r)[\s.!?…。！？]*\Z")
 
 
 def sentences(text: str) -> Iterator[Span]:
     """Spans that cover the text, each with the space that follows it. A line ends a sentence."""
     for line in _LINE.finditer(text):
-        found = sentencex.get_sentence_boundaries("en", line[0].rstrip())
+        said = line[0].rstrip()
+        found = sentencex.get_sentence_boundaries("en", said) if _MAY_END.search(said) else []
         starts = [line.start() + one["start_index"] for one in found[1:] if one["text"].strip()]
         yield from pairwise([line.start(), *starts, line.end()])
+
+
+def sentence_texts(text: str) -> list[str]:
+    return [said for start, end in sentences(text) if (said := text[start:end].strip())]
 
 
 def clauses(text: str) -> Iterator[Span]:

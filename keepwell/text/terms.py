@@ -71,6 +71,10 @@ def query_terms(text: str) -> list[str]:
     return list(dict.fromkeys(kept))
 
 
+def stem(word: str) -> str:
+    return _stem(word)[0]
+
+
 def is_identifier(term: str) -> bool:
     """Whether a term names one thing exactly, so that a near miss is worth little."""
     return bool(_IDENTIFIER.search(term)) and not _QUANTITY.fullmatch(term)

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-import Stemmer
+from keepwell.text import terms
 
 _PAST = """
     became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
@@ -41,8 +41,7 @@ def stem(word: str) -> str:
     word = _BASES.get(word, word)
     if not word.isalpha():
         return word
-    # A stemmer holds state, so threads can't share one.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+    return terms.stem(word)
 
 
 def words(table: str) -> frozenset[str]:

@@ -9,7 +9,7 @@ from keepwell.language.entities.mentions import Mention, find_mentions, role_nam
 from keepwell.language.entities.predicates import predicate_for
 from keepwell.language.entities.relations import find_relations, noun_objects
 from keepwell.language.entities.values import USER, Extracted
-from keepwell.language.entities.words import Token, sentences
+from keepwell.language.entities.words import Token, tokenised
 
 MAX_ENTITIES = 64
 MAX_RELATIONS = 64
@@ -42,7 +42,7 @@ def extract(text: str, speaker: str | None = None) -> Extracted:
     entities: dict[str, Entity] = {}
     edges: dict[tuple[str, str, str], None] = {}
     topic: Entity | None = None
-    for tokens in sentences(text):
+    for tokens in tokenised(text):
         tokens = _with_capitals(tokens)
         if _omits_subject(tokens):
             tokens = [Token("I", "i"), Token(tokens[0].lower, tokens[0].lower), *tokens[1:]]

@@ -10,7 +10,7 @@ from keepwell.language.entities.mentions import find_mentions, role_named, shape
 from keepwell.language.entities.predicates import ALIAS, predicate_for
 from keepwell.language.entities.relations import relate
 from keepwell.language.entities.values import USER, key_of, named, role_of
-from keepwell.language.entities.words import Token, sentences
+from keepwell.language.entities.words import Token, tokenised
 
 MAX_QUERY_KEYS = 64
 
@@ -90,7 +90,7 @@ def query_keys(query: str) -> list[str]:
     """Up to 64 keys that the query may name, longest first. Most will be in no graph."""
     likely: list[str] = []
     possible: list[str] = []
-    for tokens in sentences(query[:MAX_QUERY]):
+    for tokens in tokenised(query[:MAX_QUERY]):
         for mention in find_mentions(tokens, USER):
             likely += [found.key for found in (mention.entity, *mention.owners)]
         for index, token in enumerate(tokens):

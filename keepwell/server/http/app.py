@@ -23,6 +23,7 @@ from keepwell.server.http.metrics import Metrics
 from keepwell.server.http.oauth import OAuth
 from keepwell.server.http.request_log import RequestLog
 from keepwell.service.runtime import Service
+from keepwell.settings import Settings
 
 MAX_BODY = 32 * 1024 * 1024
 """Room for the most text that `record` takes, with every character escaped."""
@@ -40,12 +41,14 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
     routes: list[BaseRoute] = [
         Route(
             "/mcp",
-            _for_pages(service, BearerAuthentication(transport.handle_request, service, oauth)),
+            _for_pages(
+                service.settings, BearerAuthentication(transport.handle_request, service, oauth)
+            ),
         ),
         Route("/healthz", health.alive),
         Route("/readyz", health.ready),
         Route("/metrics", metrics.page),
-        *(_metadata_routes(service, oauth) if oauth else ()),
+        *(_metadata_routes(service.settings, oauth) if oauth else ()),
         *dashboard.routes(service),
     ]
     app = Starlette(
@@ -59,20 +62,20 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
     return app
 
 
-def _metadata_routes(service: Service, oauth: OAuth) -> list[Route]:
+def _metadata_routes(settings: Settings, oauth: OAuth) -> list[Route]:
     async def metadata(request: Request) -> Response:
-        return JSONResponse(oauth.metadata(f"{base_url(service, request)}/mcp"))
+        return JSONResponse(oauth.metadata(f"{base_url(settings, request)}/mcp"))
 
-    page = _for_pages(service, request_response(metadata))
+    page = _for_pages(settings, request_response(metadata))
     paths = (f"{METADATA_PATH}/mcp", METADATA_PATH)
     return [Route(path, page, methods=("GET", "OPTIONS")) for path in paths]
 
 
-def _for_pages(service: Service, app: ASGIApp) -> ASGIApp:
+def _for_pages(settings: Settings, app: ASGIApp) -> ASGIApp:
     """Lets a client in a page of an allowed origin read the answers. Never with cookies."""
     return CORSMiddleware(
         app,
-        allow_origins=service.settings.http.allowed_origins,
+        allow_origins=settings.http.allowed_origins,
         allow_methods=("GET", "POST"),
         allow_headers=("*",),
         expose_headers=("WWW-Authenticate", "Retry-After"),

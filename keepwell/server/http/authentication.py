@@ -17,6 +17,7 @@ from keepwell.server.identity import Context, client_name
 from keepwell.service.admin.api_tokens import verify_token
 from keepwell.service.caller import Caller
 from keepwell.service.runtime import Service
+from keepwell.settings import Settings
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 _CALLER = "keepwell.caller"
@@ -29,8 +30,8 @@ def bearer(request: Request) -> str:
     return secret.strip() if scheme.lower() == "bearer" else ""
 
 
-def base_url(service: Service, request: Request) -> str:
-    return service.settings.http.public_url or str(request.base_url).rstrip("/")
+def base_url(settings: Settings, request: Request) -> str:
+    return settings.http.public_url or str(request.base_url).rstrip("/")
 
 
 class BearerAuthentication:
@@ -84,7 +85,9 @@ class BearerAuthentication:
     def _challenge(self, request: Request, error: str | None = None) -> dict[str, str]:
         fields = {"realm": "keepwell", "error": error}
         if self._oauth:
-            fields["resource_metadata"] = f"{base_url(self._service, request)}{METADATA_PATH}/mcp"
+            fields["resource_metadata"] = (
+                f"{base_url(self._service.settings, request)}{METADATA_PATH}/mcp"
+            )
             fields["scope"] = " ".join(self._oauth.scopes)
         pairs = (f'{name}="{value}"' for name, value in fields.items() if value)
         return {"WWW-Authenticate": f"Bearer {', '.join(pairs)}"}

@@ -12,12 +12,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated
 
-from keepwell.domain import InvalidInput, NotFound, Refused, new_id
+from keepwell.domain import Clock, InvalidInput, NotFound, Refused, new_id
 from keepwell.policies.access import Limits, project_name
 from keepwell.service.arguments import Arguments, Name, When, instant, listed
 from keepwell.service.caller import Caller, project_called
 from keepwell.service.results import Data, Result, maybe_stamp, stamp
 from keepwell.service.runtime import Service
+from keepwell.settings import Settings
 from keepwell.storage.stores.credentials import Credential, Credentials, TokenKind
 
 PREFIXES: dict[TokenKind, str] = {"api": "kw_", "link": "kwl_", "session": "kws_"}
@@ -90,7 +91,7 @@ class Revoked(Result):
 def create_token(service: Service, new: NewToken) -> CreatedToken:
     """The only time that the secret is known."""
     now = service.clock()
-    expires_at = _expiry(service, new.expires, now)
+    expires_at = _expiry(service.settings, new.expires, now)
     # Spelled as a client's name is, so that an agent keeps the scope that it has over stdio.
     agent = new.agent and project_name(new.agent)
     if agent == "":
@@ -199,14 +200,14 @@ def _live(service: Service, secret: str, *kinds: TokenKind) -> Credential | None
         return None
     with service.database.tokens() as tokens:
         token = tokens.find(_digest(secret))
-    if token is None or token.kind not in kinds or _expired(service, token):
+    if token is None or token.kind not in kinds or _expired(service.clock, token):
         return None
     # Without its projects a token would be unbound, and an isolated one would gain the user scope.
     return None if token.projects == [] else token
 
 
-def _expired(service: Service, token: Credential) -> bool:
-    return token.expires_at is not None and token.expires_at <= service.clock()
+def _expired(clock: Clock, token: Credential) -> bool:
+    return token.expires_at is not None and token.expires_at <= clock()
 
 
 def _caller(token: Credential, default_agent: str) -> Caller:
@@ -230,13 +231,13 @@ def _project_ids(service: Service, user: str, names: Iterable[str] | None) -> li
     ids = set()
     with service.database.projects(user, write=True) as directory:
         for name in names:
-            project = project_called(service, directory, name)
+            project = project_called(service.settings, directory, name)
             directory.register(project)
             ids.add(project.id)
     return sorted(ids)
 
 
-def _expiry(service: Service, typed: str | None, now: datetime) -> datetime | None:
+def _expiry(settings: Settings, typed: str | None, now: datetime) -> datetime | None:
     if typed is None:
         return None
     moment: datetime | None
@@ -244,7 +245,7 @@ def _expiry(service: Service, typed: str | None, now: datetime) -> datetime | No
         moment = now + timedelta(**{_UNITS[duration[2]]: int(duration[1])})
     else:
         try:
-            moment = instant("expires", typed, service.settings.zone, end=True)
+            moment = instant("expires", typed, settings.zone, end=True)
         except InvalidInput as error:
             raise InvalidInput(f"{error}, or a duration such as 12h or 90d") from None
     if moment and moment <= now:
@@ -264,5 +265,5 @@ def _view(service: Service, token: Credential) -> TokenView:
         read_only=token.read_only,
         created_at=stamp(token.created_at, zone),
         expires_at=maybe_stamp(token.expires_at, zone),
-        expired=_expired(service, token),
+        expired=_expired(service.clock, token),
     )

@@ -35,7 +35,7 @@ def audit_log(
 ) -> Audit:
     zone = service.settings.zone
     service.flush_reads()
-    with service.read(owner_access(service, caller)) as store:
+    with service.read(owner_access(service.database, caller)) as store:
         names = {project.id: project.name for project in store.projects.all()}
         entries = store.controls.audit_log(limit, instant("since", since, zone), id)
     return Audit(

@@ -8,6 +8,7 @@ from keepwell.domain import InvalidInput, Refused, StoreError
 from keepwell.service.results import Result, notices
 from keepwell.service.runtime import Service
 from keepwell.service.transfer.report import some
+from keepwell.storage.database import Database
 from keepwell.storage.sqlite import backups
 
 FOLDER = "keepwell-backups"
@@ -37,7 +38,7 @@ class Restored(Result):
 
 def back_up(service: Service, path: Path | None = None) -> BackedUp:
     """`path` is a new file, or a folder to put one in."""
-    store = _file_of(service, "pg_dump --format=custom")
+    store = _file_of(service.database, "pg_dump --format=custom")
     if not backups.is_there(store):
         raise InvalidInput(f"there is no store at {store} to back up; check KEEPWELL_HOME")
     if path is None or path.is_dir():
@@ -58,7 +59,9 @@ def back_up(service: Service, path: Path | None = None) -> BackedUp:
 
 
 def restore(service: Service, path: Path, keep_in: Path | None = None) -> Restored:
-    store = _file_of(service, "pg_restore --clean, on what pg_dump wrote, with the servers stopped")
+    store = _file_of(
+        service.database, "pg_restore --clean, on what pg_dump wrote, with the servers stopped"
+    )
     if path.exists() and store.exists() and path.samefile(store):
         raise InvalidInput(f"{path} is the store itself; name a file that `keepwell backup` wrote")
     contents = backups.verify(path)
@@ -84,10 +87,10 @@ def _counted(memories: int, turns: int) -> str:
     return f"{some(memories, 'memory', 'memories')} and {some(turns, 'turn', 'turns')}"
 
 
-def _file_of(service: Service, instead: str) -> Path:
-    if service.database.path is None:
+def _file_of(database: Database, instead: str) -> Path:
+    if database.path is None:
         raise Refused(f"the store is in PostgreSQL, which has its own tools; use {instead}")
-    return service.database.path
+    return database.path
 
 
 def _new_file(service: Service, folder: Path | None, prefix: str) -> Path:

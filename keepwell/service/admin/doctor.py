@@ -50,7 +50,7 @@ def _run(
 
 def _store(service: Service, caller: Caller) -> Finding:
     service.database.check()
-    with service.read(owner_access(service, caller)) as store:
+    with service.read(owner_access(service.database, caller)) as store:
         return "ok", f"{service.database.location}, {store.items.count(Filter())} active memories"
 
 
@@ -77,7 +77,7 @@ def _pending(service: Service, caller: Caller) -> Finding:
     if service.database.erasure_pending():
         return "warning", "an erasure is unfinished; run `keepwell maintain`"
     encoder = service.encoder.get()
-    with service.read(owner_access(service, caller)) as store:
+    with service.read(owner_access(service.database, caller)) as store:
         waiting = encoder and store.passages.backlog_size(encoder.identity, ("memory", "turn"))
     if waiting:
         return "warning", f"{waiting} passages are not embedded; run `keepwell maintain`"
@@ -85,7 +85,7 @@ def _pending(service: Service, caller: Caller) -> Finding:
 
 
 def _capture(service: Service, caller: Caller) -> Finding:
-    with service.read(owner_access(service, caller)) as store:
+    with service.read(owner_access(service.database, caller)) as store:
         if store.controls.paused_since():
             return "warning", "paused; run `keepwell resume`"
         held = store.items.count(Filter(types=("memory", "turn"), statuses=("held",)))
@@ -93,7 +93,7 @@ def _capture(service: Service, caller: Caller) -> Finding:
 
 
 def _llm(service: Service, caller: Caller) -> Finding:
-    with service.read(owner_access(service, caller)) as store:
+    with service.read(owner_access(service.database, caller)) as store:
         paused = store.controls.paused_since() is not None
     return check_endpoint(service, paused=paused)
 

@@ -16,7 +16,7 @@ def erase_all(
     service: Service, caller: Caller, project: Project | None, confirm: str | None
 ) -> Forgotten:
     """Previews, then erases, a whole project or all that the user has, every agent's included."""
-    access = replace(owner_access(service, caller), project=project)
+    access = replace(owner_access(service.database, caller), project=project)
     eraser = Eraser(service, access, by_person=True)
     scopes = [scope for scope in access.readable if not project or scope.project == project.id]
 

@@ -45,7 +45,7 @@ class Released(Result):
 
 def held(service: Service, caller: Caller, limit: int) -> Held:
     """Shown whole, since the person must be able to read all that they release."""
-    with service.read(owner_access(service, caller, teams=True)) as store:
+    with service.read(owner_access(service.database, caller, teams=True)) as store:
         names = {project.id: project.name for project in store.projects.all()}
         views = [
             HeldView(
@@ -64,7 +64,7 @@ def held(service: Service, caller: Caller, limit: int) -> Held:
 @retried
 def release(service: Service, caller: Caller, ids: list[str]) -> Released:
     """A released memory takes its place as if it were stored now, and may supersede others."""
-    access = owner_access(service, caller, teams=True)
+    access = owner_access(service.database, caller, teams=True)
     superseded: list[str] = []
     with service.write(access) as store:
         for id in dict.fromkeys(ids):
@@ -89,7 +89,7 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
 
 
 def erase_held(service: Service, caller: Caller, ids: list[str]) -> Forgotten:
-    access = owner_access(service, caller, teams=True)
+    access = owner_access(service.database, caller, teams=True)
     with service.read(access) as store:
         waiting = {item.id for item in store.items.get(ids).values() if item.held}
     if missing := [id for id in ids if id not in waiting]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from keepwell.domain import Access, EntityType, InvalidInput, Memory, Refused, Turn
+from keepwell.domain import Access, EntityType, InvalidInput, Memory, NotFound, Refused, Turn
 from keepwell.inference.llm import Answer, at_most
 from keepwell.language.duplicates import wording
 from keepwell.language.entities import entity
@@ -153,7 +153,7 @@ def _store(
     access = replace(access_of(asker.service, turn), agent=AGENT)
     drafts = []
     for found in grounded:
-        with suppress(Refused, InvalidInput):
+        with suppress(Refused, InvalidInput, NotFound):
             drafted = _draft(asker, access, turn, found)
             drafts.append((found, drafted, consult(asker.service, access, drafted)))
     with asker.closing(matter, access) as store:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 import regex
 
 from keepwell.language.duplicates import wording
-from keepwell.text.passages import sentences
+from keepwell.text.sentences import sentences
 from keepwell.text.signs import signs
 
 SHORTEST_QUOTE = 6

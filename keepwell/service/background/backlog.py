@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from keepwell.domain import Access, ItemType, Scope
 from keepwell.policies.access import own
 from keepwell.service.runtime import Service
+from keepwell.storage.database import Database
 
 
 def busy_scopes(service: Service) -> list[Scope]:
@@ -35,8 +36,8 @@ class Step:
     erased: int = 0
 
 
-def each_scope(service: Service) -> list[Access]:
-    return [own_scope(scope) for scope in service.database.scopes()]
+def each_scope(database: Database) -> list[Access]:
+    return [own_scope(scope) for scope in database.scopes()]
 
 
 def own_scope(scope: Scope) -> Access:

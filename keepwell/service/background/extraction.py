@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from keepwell.domain import Access, InvalidInput, Item, Refused, Turn
+from keepwell.domain import Access, InvalidInput, Item, NotFound, Refused, Turn
 from keepwell.language.extraction import Keepable, extract_memories
 from keepwell.policies.access import grant
 from keepwell.policies.decay import DecayPolicy
@@ -13,6 +13,7 @@ from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.runtime import Service
 from keepwell.service.write.admission import Consulted, admit, consult, plan
 from keepwell.service.write.drafting import Draft, Remember, draft
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 
 AWAITING_APPROVAL = "extracted from a conversation, and awaiting approval"
@@ -33,7 +34,7 @@ def extract_from(service: Service, access: Access, items: Sequence[Item]) -> Ste
             barren.append(turn)
     with service.write(access) as store:
         for turn in barren:
-            _claim(service, store, turn)
+            _claim(service.settings, store, turn)
     return Step(extracted=stored)
 
 
@@ -41,7 +42,7 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
     access = access_of(service, turn)
     drafts = []
     for candidate in candidates:
-        with suppress(Refused, InvalidInput):
+        with suppress(Refused, InvalidInput, NotFound):
             drafted = draft_from(service, access, turn, candidate)
             drafts.append((drafted, consult(service, access, drafted)))
     with service.write(access) as store:
@@ -49,7 +50,11 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
             return 0
         current = store.items.get([turn.id]).get(turn.id)
         # A turn that was scrubbed in the meantime is read afresh.
-        if not current or current.content != turn.content or not _claim(service, store, turn):
+        if (
+            not current
+            or current.content != turn.content
+            or not _claim(service.settings, store, turn)
+        ):
             return 0
         return sum(
             admit_extracted(store, service.settings.decay, drafted, consulted)
@@ -57,10 +62,10 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
         )
 
 
-def _claim(service: Service, store: Store, turn: Turn) -> bool:
+def _claim(settings: Settings, store: Store, turn: Turn) -> bool:
     """An LLM reads a turn only after the rules have, so that its failing costs nothing."""
     claimed = store.jobs.claim("extract", turn.id)
-    wanted = service.settings.extraction.enabled and service.settings.llm.does("extraction")
+    wanted = settings.extraction.enabled and settings.llm.does("extraction")
     if claimed and wanted and turn.role == "user" and not turn.scope.shared:
         store.jobs.add("assist", turn)
     return claimed

@@ -52,7 +52,7 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
     if service.settings.llm.enabled:
         progress("Asking the LLM")
     assisted = assist(service)
-    for access in each_scope(service):
+    for access in each_scope(service.database):
         with service.write(access) as store:
             store.passages.drop_vectors(keep=in_use)
     done = service.database.finish_erasure()

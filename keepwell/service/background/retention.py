@@ -13,7 +13,7 @@ from keepwell.service.runtime import Service
 
 def apply_policies(service: Service) -> Iterator[Step]:
     """Applies retention limits, a changed decay policy, and a new version of derived data."""
-    for access in each_scope(service):
+    for access in each_scope(service.database):
         with service.read(access) as store:
             behind = store.jobs.are_behind()
         if behind:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from keepwell.domain import StoreError
 from keepwell.service.background.loops import Background
 from keepwell.service.runtime import Service
+from keepwell.storage.database import Database
 
 POLL_SECONDS = 1
 
@@ -17,7 +18,9 @@ log = logging.getLogger(__name__)
 
 def run_worker(service: Service) -> None:
     """Returns after SIGINT or SIGTERM, once the step under way is committed."""
-    seen = _writes(service)  # a store that can't be opened is an error now, not a retry for ever
+    seen = _writes(
+        service.database
+    )  # a store that can't be opened is an error now, not a retry for ever
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
@@ -31,7 +34,7 @@ def run_worker(service: Service) -> None:
             time.sleep(POLL_SECONDS)
             # Other processes can't wake the loops, so their writes are watched for.
             with suppress(StoreError):  # the loops report it
-                if (writes := _writes(service)) != seen:
+                if (writes := _writes(service.database)) != seen:
                     seen = writes
                     service.work_due.set()
     finally:
@@ -41,6 +44,6 @@ def run_worker(service: Service) -> None:
     log.info("stopped")
 
 
-def _writes(service: Service) -> int:
-    with service.database.workload() as workload:
+def _writes(database: Database) -> int:
+    with database.workload() as workload:
         return workload.writes()

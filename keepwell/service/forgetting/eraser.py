@@ -162,7 +162,7 @@ class Eraser:
 
     def _plan_in(self, store: Store, selection: Selection, alike: _Alike) -> tuple[Plan, Store]:
         blocks = () if self.by_person else store.blocks.all()
-        locked = {block.id for block in blocks if is_read_only(self.service, block)}
+        locked = {block.id for block in blocks if is_read_only(self.service.settings, block)}
         wide = store.widened(selection.ids)
         holdings = read_holdings(store, wide, selection, locked, alike.items)
         return plan_forgetting(selection, holdings, alike.sentences), wide

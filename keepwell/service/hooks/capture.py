@@ -9,7 +9,7 @@ from itertools import groupby
 from keepwell.clients.claude_code.speech import Speech
 from keepwell.clients.claude_code.transcript import Follower
 from keepwell.clients.hook_events import ReadTranscript
-from keepwell.domain import Access, KeepwellError, StoreError
+from keepwell.domain import Access, Clock, KeepwellError, StoreError
 from keepwell.service.forgetting.marks import turn_mark
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
 from keepwell.service.runtime import Service
@@ -54,7 +54,7 @@ def _stretches(follower: Follower) -> Iterator[list[Speech]]:
 def _wanted(service: Service, access: Access, thread: str, speeches: list[Speech]) -> list[NewTurn]:
     """The turns that are not stored already, forgotten, or said during a pause."""
     as_stored = partial(stored_name, service)
-    name, times = as_stored(thread), [_time(service, speech) for speech in speeches]
+    name, times = as_stored(thread), [_time(service.clock, speech) for speech in speeches]
     with service.read(access) as store:
         if store.controls.paused_since():
             return []
@@ -74,12 +74,12 @@ def _wanted(service: Service, access: Access, thread: str, speeches: list[Speech
         ]
 
 
-def _time(service: Service, speech: Speech) -> datetime:
+def _time(clock: Clock, speech: Speech) -> datetime:
     try:
         at = datetime.fromisoformat(str(speech.at)).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
-        return service.clock()
-    return at if 1900 <= at.year <= 9000 else service.clock()
+        return clock()
+    return at if 1900 <= at.year <= 9000 else clock()
 
 
 def _record(service: Service, access: Access, thread: str, turns: list[NewTurn]) -> list[str]:

@@ -19,15 +19,16 @@ from keepwell.service.runtime import Service
 from keepwell.service.write import placing
 from keepwell.service.write.related import memories
 from keepwell.service.write.retry import retried
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 
 
 def rename_project(service: Service, caller: Caller, old: str, new: str) -> None:
     project = existing_project(service, caller, old)
     with service.database.projects(caller.user, write=True) as directory:
-        project_called(service, directory, new)
+        project_called(service.settings, directory, new)
         renamed = replace(project, name=project_name(new), likely=None)
-        _require_same_policy(service, project, renamed)
+        _require_same_policy(service.settings, project, renamed)
         directory.rename(project, renamed.name)
 
 
@@ -44,9 +45,11 @@ def merge_projects(service: Service, caller: Caller, source_name: str, target_na
         raise InvalidInput("both projects are shared with a team; leave one of the teams first")
     # Once they are one, the target no longer borrows the source's isolation.
     _require_same_policy(
-        service, source, replace(target, likely=None) if target.likely == source else target
+        service.settings,
+        source,
+        replace(target, likely=None) if target.likely == source else target,
     )
-    olds = owner_access(service, caller, source).writable
+    olds = owner_access(service.database, caller, source).writable
     moves = {old: replace(old, project=target.id) for old in olds}
     with service.write(own(caller.user, caller.agent, [*moves, *moves.values()], target)) as store:
         store.projects.register(source)
@@ -59,7 +62,7 @@ def merge_projects(service: Service, caller: Caller, source_name: str, target_na
 
 def existing_project(service: Service, caller: Caller, name: str) -> Project:
     with service.database.projects(caller.user) as directory:
-        project = project_called(service, directory, name)
+        project = project_called(service.settings, directory, name)
     if not project.registered:
         raise NotFound(f"no project is named {project.name}; `keepwell projects` lists them")
     return project
@@ -88,8 +91,8 @@ def _move_scope(store: Store, old: Scope, new: Scope) -> None:
         placing.place(store, memories(store, "id", [id])[0])
 
 
-def _require_same_policy(service: Service, old: Project, new: Project) -> None:
-    policies = service.settings.projects
+def _require_same_policy(settings: Settings, old: Project, new: Project) -> None:
+    policies = settings.projects
     if policy_of(old, policies).isolated and not policy_of(new, policies).isolated:
         raise Refused(
             f"{old.name} is isolated and {new.name} would not be; first set isolated = true "

@@ -5,6 +5,7 @@ from keepwell.policies.access import is_among, policy_of
 from keepwell.service.caller import Caller, owner_access
 from keepwell.service.results import Data, Result, optional
 from keepwell.service.runtime import Service
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 
 MAX_NAMED = 20
@@ -43,10 +44,12 @@ class ProjectList(Result):
 def visible_projects(service: Service, access: Access) -> ProjectList:
     """What an assistant may know of: its own project and those it may read, else all open ones."""
     with service.read(access) as store:
-        projects = _nameable(service, store)
+        projects = _nameable(service.settings, store)
         count = store.items.count(Filter(scopes=("project", "agent", "team")))
     views = [
-        _view(service, project, access.project, count if project == access.project else None)
+        _view(
+            service.settings, project, access.project, count if project == access.project else None
+        )
         for project in projects[:MAX_LISTED]
     ]
     cut = len(projects) > MAX_LISTED
@@ -55,11 +58,11 @@ def visible_projects(service: Service, access: Access) -> ProjectList:
     )
 
 
-def elsewhere(service: Service, store: Store) -> str | None:
+def elsewhere(settings: Settings, store: Store) -> str | None:
     """Tells a caller where else its memories could be."""
     if project := store.access.project:
         return project.notice or (None if project.registered else "This project holds nothing yet.")
-    names = [project.name for project in _nameable(service, store)]
+    names = [project.name for project in _nameable(settings, store)]
     if not names:
         return None
     more = " and more" if len(names) > MAX_NAMED else ""
@@ -73,15 +76,15 @@ def all_projects(service: Service, caller: Caller, current: Project | None) -> P
         projects, locators = directory.all(), directory.locators()
     views = []
     for project in projects + ([current] if current and not current.registered else []):
-        with service.read(owner_access(service, caller, project)) as store:
-            view = _view(service, project, current, store.items.count(Filter()))
+        with service.read(owner_access(service.database, caller, project)) as store:
+            view = _view(service.settings, project, current, store.items.count(Filter()))
         places = [place.partition(":")[2] for place, id in locators.items() if id == project.id]
         views.append(view.model_copy(update={"locations": places}))
     return ProjectList(projects=views)
 
 
-def _nameable(service: Service, store: Store) -> list[Project]:
-    policies, current = service.settings.projects, store.access.project
+def _nameable(settings: Settings, store: Store) -> list[Project]:
+    policies, current = settings.projects, store.access.project
     known = [p for p in store.projects.all() if is_among(p, store.access.nameable)]
     if current is None:
         return [project for project in known if not policy_of(project, policies).isolated]
@@ -92,13 +95,13 @@ def _nameable(service: Service, store: Store) -> list[Project]:
 
 
 def _view(
-    service: Service, project: Project, current: Project | None, memories: int | None
+    settings: Settings, project: Project, current: Project | None, memories: int | None
 ) -> ProjectView:
     return ProjectView(
         id=project.id,
         name=project.name,
         current=project == current,
-        isolated=policy_of(project, service.settings.projects).isolated,
+        isolated=policy_of(project, settings.projects).isolated,
         role=project.membership.role if project.membership else None,
         memories=memories,
     )

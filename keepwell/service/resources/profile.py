@@ -6,6 +6,7 @@ from keepwell.policies.profile import ProfileValue, profile, worth_learning
 from keepwell.service.results import Data, DateView, Result, date_views, meanings, optional, stamp
 from keepwell.service.runtime import Service
 from keepwell.service.write.indexing import profile_mark
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import pack, shorten, tokens
@@ -39,7 +40,7 @@ class Profile(Result):
 
 def read_profile(service: Service, access: Access) -> Profile:
     with service.read(access) as store:
-        values = profile_values(service, store)
+        values = profile_values(service.settings, store)
     views = (
         FieldView(
             field=one.field,
@@ -57,8 +58,8 @@ def read_profile(service: Service, access: Access) -> Profile:
     return Profile(fields=fields, worth_learning=worth_learning(values), notice=notice)
 
 
-def profile_values(service: Service, store: Store) -> list[ProfileValue]:
-    policy = service.settings.profile
+def profile_values(settings: Settings, store: Store) -> list[ProfileValue]:
+    policy = settings.profile
     memories = [
         m
         for field in BUILT_IN

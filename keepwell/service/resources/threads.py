@@ -5,6 +5,7 @@ from keepwell.service.arguments import Name, Request
 from keepwell.service.results import Data, ItemView, Result, glimpse, optional, stamp
 from keepwell.service.runtime import Service
 from keepwell.service.write.names import stored_name
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import pack, shorten, tokens
@@ -63,7 +64,9 @@ class Transcript(Result):
 def list_threads(service: Service, access: Access, request: ReadThreads) -> ThreadList:
     skip = max(request.before, 0)
     with service.read(access) as store:
-        views = (_view(service, store, thread, 200) for thread in store.threads.latest()[skip:])
+        views = (
+            _view(service.settings, store, thread, 200) for thread in store.threads.latest()[skip:]
+        )
         shown, more = pack(views, BUDGET, ThreadView.cost, lambda view: None)
     service.audit_read(access, [view.id for view in shown])
     notice = f"For earlier threads, add ?before={skip + len(shown)}" if more else None
@@ -76,7 +79,7 @@ def read_thread(service: Service, access: Access, request: ReadThread) -> Transc
         thread = find_thread(service, store, request.id)
         if thread is None:
             raise NotFound("no thread has that name or id; memory://threads lists them")
-        view = _view(service, store, thread, 3000)
+        view = _view(service.settings, store, thread, 3000)
         turns = store.threads.tail(thread, 200, request.before)
     views = (glimpse(turn, service.settings.zone, 1000) for turn in turns)
     shown, more = pack(views, max(BUDGET - view.cost(), 500), ItemView.cost, ItemView.halved)
@@ -90,12 +93,12 @@ def find_thread(service: Service, store: Store, name: str) -> Thread | None:
     return min(threads, key=lambda t: NARROWEST_FIRST.index(t.scope.kind), default=None)
 
 
-def _view(service: Service, store: Store, thread: Thread, characters: int) -> ThreadView:
+def _view(settings: Settings, store: Store, thread: Thread, characters: int) -> ThreadView:
     return ThreadView(
         id=thread.id,
         name=thread.name,
         scope=thread.scope.kind,
         turns=store.threads.size(thread),
-        updated_at=stamp(thread.updated_at, service.settings.zone),
+        updated_at=stamp(thread.updated_at, settings.zone),
         summary=thread.summary and shorten(thread.summary, characters),
     )

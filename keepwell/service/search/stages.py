@@ -1,38 +1,29 @@
-"""Ranking what is in reach against a question, in small stages."""
+"""The stages of a search: what each reads of the store, and hands to `keepwell.retrieval`."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from keepwell.domain import Candidate, Filter, Item, ItemType, Memory, ModelError, Turn, spelt_out
-from keepwell.language.duplicates import gist
+from keepwell.domain import Candidate, Filter, Item, ItemType, Memory, ModelError
+from keepwell.policies.decay import DecayPolicy
 from keepwell.retrieval import abstention
 from keepwell.retrieval.bm25 import BM25
 from keepwell.retrieval.fusion import REACH, TOLD_AFTER, Parts, reciprocal_ranks, weigh
 from keepwell.retrieval.matching import Match, match_items
+from keepwell.retrieval.reranking import rerank
+from keepwell.retrieval.selection import Hit, best_first, distinct, lift_memories, scored
 from keepwell.service.runtime import Service
 from keepwell.service.search.leads import NO_LEADS, Leads, leads
 from keepwell.service.search.preparation import Probe, Question
 from keepwell.service.timing import stage
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
-from keepwell.text.signs import signs
 from keepwell.text.terms import query_terms
 
 PER_RETRIEVER = {"memory": 24, "turn": 40}
 SEEDS = 20
-RERANKED = 30
-# Shares of an item's relevance, so that neither can lift an irrelevant one.
-RECENCY, IMPORTANCE = 0.04, 0.1
-NEWS_HALF_LIFE_DAYS = 180
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    item: Item
-    passage: Candidate
-    score: float
-    parts: Parts
 
 
 def search(
@@ -56,36 +47,46 @@ def search(
     totals = store.search.totals()
     matches: dict[str, Match] = {}
     for type in question.texts:
-        matches |= _gather(service, store, question, type, found, totals, limit)
+        matches |= _gather(service.settings, store, question, type, found, totals, limit)
     with stage("fuse"):
-        scores = _fuse(service, store, question, matches, found)
+        scores = _fuse(service.settings, store, question, matches, found)
         # If even one retriever's share was not filled, a filter let no more than these through.
         whole = len(matches) < min(PER_RETRIEVER.values()) and all(question.probes.values())
         floor = abstention.floor_for(len(matches) if whole and question.narrowed else totals[0])
-        on_topic = {id for id, m in matches.items() if abstention.is_on_topic(m, scores[id], floor)}
-        if strict:
-            scores = {id: s for id, s in scores.items() if id in on_topic}
-        if policy.abstain:
-            if abstain and not on_topic:
-                return []
-            scores = {
-                id: s for id, s in scores.items() if not abstention.is_unrelated(matches[id], s)
-            }
+        scores, on_topic = abstention.relevant(
+            matches, scores, floor, strict=strict, drop=policy.abstain
+        )
+        if policy.abstain and abstain and not on_topic:
+            return []
     if deep:
         with stage("rerank"):
             _rerank(service, question.reading.text, matches, scores)
     with stage("select"):
-        ranked = _best_first(scores)
-        turns = [id for id in ranked if matches[id].passage.thread_id]
-        memories = [id for id in ranked if id in on_topic and not matches[id].passage.thread_id]
-        abstention.lift_memories(scores, memories, turns)
-        items = store.items.get(_best_first(scores)[: limit + limit // 2 + 2]).values()
-        hits = [_hit(service, store, item, matches[item.id], scores[item.id]) for item in items]
-        return _distinct(store, sorted(hits, key=lambda hit: -hit.score), matches)
+        lift_memories(scores, matches, on_topic)
+        items = store.items.get(best_first(scores)[: limit + limit // 2 + 2])
+        return _selected(service.settings.decay, store, items, matches, scores)
+
+
+def _selected(
+    decay: DecayPolicy,
+    store: Store,
+    items: Mapping[str, Item],
+    matches: Mapping[str, Match],
+    scores: Mapping[str, Parts],
+) -> list[Hit]:
+    strengths = {
+        m.id: decay.strength(m, store.now) for m in items.values() if isinstance(m, Memory)
+    }
+    hits = [
+        scored(i, matches[id], scores[id], strengths.get(id, 1), store.now)
+        for id, i in items.items()
+    ]
+    sources = store.links.partners(strengths, "evidence") if len(strengths) < len(hits) else {}
+    return distinct(sorted(hits, key=lambda hit: -hit.score), matches, sources)
 
 
 def _gather(
-    service: Service,
+    settings: Settings,
     store: Store,
     question: Question,
     type: ItemType,
@@ -94,7 +95,7 @@ def _gather(
     limit: int,
 ) -> dict[str, Match]:
     """Memories and turns are retrieved apart, so that neither crowds the other out."""
-    policy, probes = service.settings.recall, question.probes[type]
+    policy, probes = settings.recall, question.probes[type]
     depth = max(PER_RETRIEVER[type], 2 * limit)
     own = replace(question.filter, types=(type,))
     filters = [own, *(_within(own, question) if policy.weights["date"] else ())]
@@ -160,9 +161,9 @@ def _neighbours(store: Store, matches: Iterable[Match], filter: Filter) -> Colle
 
 
 def _fuse(
-    service: Service, store: Store, question: Question, matches: dict[str, Match], found: Leads
+    settings: Settings, store: Store, question: Question, matches: dict[str, Match], found: Leads
 ) -> dict[str, Parts]:
-    policy, reading = service.settings.recall, question.reading
+    policy, reading = settings.recall, question.reading
     if policy.fusion == "rrf":
         return reciprocal_ranks(matches, found.memories)
     threads = {match.passage.thread_id or "" for match in matches.values()}
@@ -174,66 +175,9 @@ def _rerank(
     service: Service, query: str, matches: dict[str, Match], scores: dict[str, Parts]
 ) -> None:
     reranker = service.reranker and service.reranker.get()
-    head = _best_first(scores)[:RERANKED]
-    if not reranker or not head:
-        return
-    places = {(m.passage.thread_id, m.passage.position): m.passage for m in matches.values()}
-
-    def with_previous(passage: Candidate) -> str:
-        previous = places.get((passage.thread_id, passage.position - 1))
-        before = [_spoken(previous, previous.text[-200:])] if previous and not passage.start else []
-        return "\n".join([*before, _spoken(passage, spelt_out(passage.text, passage.dates))])
-
-    try:
-        logits = reranker.score([(query, with_previous(matches[id].passage)) for id in head])[:, 0]
-    except ModelError:
-        return
-    # Counted from the lowest, so that the head stays above the rest.
-    gains = service.settings.recall.weights["reranker"] * (logits - logits.min())
-    for id, gain in zip(head, gains.tolist(), strict=True):
-        scores[id]["reranker"] = gain
-
-
-def _spoken(passage: Candidate, text: str) -> str:
-    return f"{passage.speaker}: {text}" if passage.speaker else text
-
-
-def _hit(service: Service, store: Store, item: Item, match: Match, parts: Parts) -> Hit:
-    relevance = max(sum(parts.values()), 0)
-    age = max((store.now - item.valid_from).total_seconds() / 86_400, 0)
-    fresh = 0.5 ** (age / NEWS_HALF_LIFE_DAYS)
-    if isinstance(item, Memory):
-        fresh = (fresh + service.settings.decay.strength(item, store.now)) / 2
-        parts["importance"] = relevance * IMPORTANCE * (item.importance - 0.5)
-    parts["recency"] = relevance * RECENCY * fresh
-    return Hit(item, match.passage, sum(parts.values()), parts)
-
-
-def _distinct(store: Store, hits: list[Hit], matches: dict[str, Match]) -> list[Hit]:
-    """Drops what repeats another hit: a copy, or the turn that a memory was drawn from."""
-    memories = [hit.item.id for hit in hits if isinstance(hit.item, Memory)]
-    mixed = 0 < len(memories) < len(hits)
-    links = store.links.partners(memories, "evidence") if mixed else {}
-    told = {
-        turn
-        for memory, turns in links.items()
-        for turn in turns
-        # The turn may say more than the memory, and that may be what was asked for.
-        if turn in matches and matches[turn].terms.keys() <= matches[memory].terms.keys()
-    }
-    gists = {hit.item.id: (gist(hit.passage.terms), signs(hit.passage.text)) for hit in hits}
-    stated = {gists[id] for id in memories}
-    kept: dict[object, Hit] = {}
-    for hit in hits:
-        item = hit.item
-        if isinstance(item, Turn) and (item.id in told or gists[item.id] in stated):
-            continue
-        event = isinstance(item, Turn) or item.kind == "episode"
-        who = item.speaker if isinstance(item, Turn) else (item.key, item.tags)
-        when = item.valid_from.date() if event else None
-        kept.setdefault((gists[item.id], who, when, hit.passage.length // 400), hit)
-    return list(kept.values())
-
-
-def _best_first(scores: dict[str, Parts]) -> list[str]:
-    return sorted(scores, key=lambda id: -sum(scores[id].values()))
+    if reranker and scores:
+        weight = service.settings.recall.weights["reranker"]
+        with suppress(ModelError):
+            rerank(
+                query, matches, scores, lambda pairs: reranker.score(pairs)[:, 0].tolist(), weight
+            )

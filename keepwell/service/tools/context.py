@@ -13,6 +13,7 @@ from keepwell.policies import blocks
 from keepwell.policies.profile import worth_learning
 from keepwell.retrieval.briefing import BriefingLine, BriefingPage
 from keepwell.retrieval.query import needs_memory
+from keepwell.retrieval.selection import Hit
 from keepwell.service.arguments import MaxTokens, Name, Query, Request
 from keepwell.service.projects.listing import elsewhere
 from keepwell.service.resources.profile import learning_note, profile_values
@@ -20,10 +21,11 @@ from keepwell.service.resources.threads import find_thread
 from keepwell.service.results import Result, stamp
 from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import Question, prepare
-from keepwell.service.search.stages import Hit, search
+from keepwell.service.search.stages import search
 from keepwell.service.tools.recall import shown_part
 from keepwell.service.write.indexing import CONSTRAINT
 from keepwell.service.write.judging import outranked
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import shorten, tokens
@@ -82,7 +84,7 @@ def context(service: Service, access: Access, request: Context) -> Briefing:
     with service.read(access) as store:
         standing = _standing(service, store, budget, shared=bool(request.query or request.thread))
         page = standing.page.copy()
-        notes = [question.shortfall if question else None, elsewhere(service, store)]
+        notes = [question.shortfall if question else None, elsewhere(service.settings, store)]
         if request.thread:
             share = page.used + (budget - page.used) * 3 // 5 if question else budget
             notes.append(_add_thread(service, store, page, request.thread, share))
@@ -106,11 +108,11 @@ def _standing(service: Service, store: Store, budget: int, *, shared: bool) -> _
         return known
     if len(service.briefings) >= CACHED:
         service.briefings.clear()
-    standing = service.briefings[key] = _build(service, store, budget, shared)
+    standing = service.briefings[key] = _build(service.settings, store, budget, shared)
     return standing
 
 
-def _build(service: Service, store: Store, budget: int, shared: bool) -> _Standing:
+def _build(settings: Settings, store: Store, budget: int, shared: bool) -> _Standing:
     def latest(filter: Filter) -> list[Memory]:
         items = store.items.page(filter, MOST_OF_A_SECTION)
         return [item for item in items if isinstance(item, Memory)]
@@ -120,37 +122,37 @@ def _build(service: Service, store: Store, budget: int, shared: bool) -> _Standi
         ordered = sorted(
             memories, key=lambda m: (-m.importance, m.scope.kind == "user", m.recorded_at)
         )
-        return [_entry(service, memory) for memory in ordered if memory.id not in overridden]
+        return [_entry(settings, memory) for memory in ordered if memory.id not in overridden]
 
-    values = profile_values(service, store)
+    values = profile_values(settings, store)
     pinned, procedures = latest(Filter(pinned=True)), latest(Filter(kinds=("procedure",)))
     scheduled = sorted(latest(Filter(statuses=("scheduled",))), key=lambda m: m.valid_from)
     local = latest(Filter(scopes=("project", "team"), kinds=("procedure", "preference")))
     general = {m.id: m for m in (*pinned, *procedures, *(value.memory for value in values))}
     overridden = frozenset(
-        id for id, memory in general.items() if outranked(service.settings, memory, local)
+        id for id, memory in general.items() if outranked(settings, memory, local)
     )
 
     essential = int(budget * ESSENTIAL_SHARE) if shared else budget
     page = BriefingPage(framing.SECTIONS)
     page.fill(CONSTRAINTS, entries(store.items.marked(CONSTRAINT, MOST_OF_A_SECTION)), budget)
     in_order = sorted(store.blocks.all(), key=blocks.briefing_order)
-    page.fill(BLOCKS, [_block(service, block) for block in in_order if block.text], essential)
+    page.fill(BLOCKS, [_block(settings, block) for block in in_order if block.text], essential)
     page.fill(PINNED, entries(pinned), essential)
     room = min(page.used + int(budget * STANDING_SHARE), essential) if shared else budget
-    profile = [_entry(service, v.memory, v.field) for v in values if v.memory.id not in overridden]
+    profile = [_entry(settings, v.memory, v.field) for v in values if v.memory.id not in overridden]
     page.fill(PROFILE, profile, page.used + (room - page.used) // 2 if procedures else room)
     page.fill(
         COMING_UP,
-        [_entry(service, memory) for memory in scheduled],
+        [_entry(settings, memory) for memory in scheduled],
         page.used + (room - page.used) // 2,
     )
     page.fill(PROCEDURES, entries(procedures), room)
 
     if not shared:  # with nothing to search for, the room that is left goes to the latest
         rest = [m for m in latest(Filter()) if m.source != "external" and m.kind != "procedure"]
-        rest = [m for m in rest[:MOST_OTHERS] if not outranked(service.settings, m, local)]
-        page.fill(OTHER, [_entry(service, memory) for memory in rest], budget, gaps=False)
+        rest = [m for m in rest[:MOST_OTHERS] if not outranked(settings, m, local)]
+        page.fill(OTHER, [_entry(settings, memory) for memory in rest], budget, gaps=False)
 
     missing = worth_learning(values) if len(values) < 3 else []
     notes = [learning_note(missing)] if missing else []
@@ -182,7 +184,7 @@ def _add_relevant(
         if id.startswith("t_")
     }
     entries = [
-        _entry(service, replace(hit.item, content=shown_part(hit)))
+        _entry(service.settings, replace(hit.item, content=shown_part(hit)))
         for hit in hits[:MOST_RELEVANT]
         if stands(hit)
     ]
@@ -199,13 +201,15 @@ def _add_thread(
     turns = store.threads.tail(thread, MOST_TURNS)
     room, at = up_to - page.used, stamp(thread.updated_at, service.settings.zone)
     latest = BriefingPage([THREAD])
-    latest.fill(THREAD, [_entry(service, turn) for turn in turns], room, gaps=False)
+    latest.fill(THREAD, [_entry(service.settings, turn) for turn in turns], room, gaps=False)
     if not thread.summary and not latest.left_out:
         page.fill(THREAD, latest.sections.get(THREAD, [])[::-1], up_to)
         return None
 
     latest = BriefingPage([THREAD])
-    latest.fill(THREAD, [_entry(service, turn) for turn in turns], room * 3 // 5, gaps=False)
+    latest.fill(
+        THREAD, [_entry(service.settings, turn) for turn in turns], room * 3 // 5, gaps=False
+    )
     shown = latest.sections.get(THREAD, [])
     between = [turn for turn in turns[len(shown) :] if turn.position > thread.summarised][::-1]
     characters = (room - latest.used) * 3
@@ -223,7 +227,7 @@ def _add_thread(
     return None
 
 
-def _entry(service: Service, item: Item, label: str | None = None) -> BriefingLine:
+def _entry(settings: Settings, item: Item, label: str | None = None) -> BriefingLine:
     if isinstance(item, Turn):
         who = (
             f"{item.role} {framing.quote(item.speaker)} said"
@@ -234,14 +238,14 @@ def _entry(service: Service, item: Item, label: str | None = None) -> BriefingLi
         who = ", ".join(filter(None, [item.source, label]))
     if item.scope.shared:
         who += f", shared by {framing.quote(item.author)}"
-    at, text = stamp(item.valid_from, service.settings.zone), shorten(item.content, LINE_CHARACTERS)
+    at, text = stamp(item.valid_from, settings.zone), shorten(item.content, LINE_CHARACTERS)
     if isinstance(item, Memory):
         who = ", ".join([who, *(framing.meaning(*date) for date in dates_in(text, item.dates))])
     return BriefingLine(item.id, framing.brief_line(at, who, text))
 
 
-def _block(service: Service, block: Block) -> BriefingLine:
-    at = stamp(block.updated_at, service.settings.zone)
+def _block(settings: Settings, block: Block) -> BriefingLine:
+    at = stamp(block.updated_at, settings.zone)
     return BriefingLine(
         block.id,
         framing.brief_line(

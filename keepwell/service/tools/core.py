@@ -6,6 +6,7 @@ from keepwell.service.results import Data, Result, RevisionView, optional, stamp
 from keepwell.service.runtime import Service
 from keepwell.service.write.blocks import Core, block_policy, edit_block, find_block, is_read_only
 from keepwell.service.write.pause import require_unpaused
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import pack, tokens
@@ -58,15 +59,17 @@ def core(service: Service, access: Access, request: Core, *, by_person: bool = F
         return _view(service, access, request)
     if request.label is None or request.text is None:
         raise InvalidInput(f"label and text are required to {request.action}")
-    if block_policy(service, request.label).read_only and not by_person:
+    if block_policy(service.settings, request.label).read_only and not by_person:
         raise Refused(
             f"the {request.label} block is read-only; the user edits it with `keepwell core`"
         )
     with service.write(access) as store:
         if not by_person:
             require_unpaused(store)
-        block, redacted = edit_block(service, store, request, by_person=by_person)
-        return BlockList(blocks=[_shown(service, store, block, request.history)], redacted=redacted)
+        block, redacted = edit_block(service.settings, store, request, by_person=by_person)
+        return BlockList(
+            blocks=[_shown(service.settings, store, block, request.history)], redacted=redacted
+        )
 
 
 def _view(service: Service, access: Access, request: Core) -> BlockList:
@@ -79,7 +82,7 @@ def _view(service: Service, access: Access, request: Core) -> BlockList:
         blocks = [block for block in stored if request.label in (None, block.label)]
         blocks += [find_block(store, label, request.scope) for label in missing if access.writable]
         ordered = sorted(blocks, key=rules.briefing_order)
-        views = [_shown(service, store, block, request.history) for block in ordered]
+        views = [_shown(service.settings, store, block, request.history) for block in ordered]
     if not request.label:
         views, _ = pack(views, BUDGET, BlockView.cost, lambda view: None)
     service.audit_read(access, [view.id for view in views if view.id])
@@ -87,16 +90,16 @@ def _view(service: Service, access: Access, request: Core) -> BlockList:
     return BlockList(blocks=views, notice=f"View these by label: {left}." if left else None)
 
 
-def _shown(service: Service, store: Store, block: Block, history: bool) -> BlockView:
-    zone = service.settings.zone
+def _shown(settings: Settings, store: Store, block: Block, history: bool) -> BlockView:
+    zone = settings.zone
     earlier = list(store.blocks.history(block).values()) if history and block.version else []
     return BlockView(
         label=block.label,
         text=block.text,
-        limit=rules.limit_of(block, service.settings.blocks),
+        limit=rules.limit_of(block, settings.blocks),
         version=block.version,
         scope=block.scope.kind,
-        read_only=is_read_only(service, block),
+        read_only=is_read_only(settings, block),
         id=block.id if block.version else None,
         updated_at=stamp(block.updated_at, zone) if block.version else None,
         history=[

@@ -55,7 +55,7 @@ def forget(
             selection, _ = by_ids(store, [thread.id for thread in threads], request.scope)
         else:
             blocks = () if by_person else store.blocks.all()
-            locked = {block.id for block in blocks if is_read_only(service, block)}
+            locked = {block.id for block in blocks if is_read_only(service.settings, block)}
             ids = all_ids(store, [destination(access, request.scope)])
             selection = Selection([id for id in ids if id not in locked], kind="container")
     if not request.ids:

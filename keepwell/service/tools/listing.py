@@ -20,6 +20,7 @@ from keepwell.service.results import (
     stamp,
 )
 from keepwell.service.runtime import Service
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text.budget import pack
 
@@ -55,14 +56,16 @@ class Listed(Result):
 def list_memories(service: Service, access: Access, request: List) -> Listed:
     with service.read(access) as store:
         listed = (
-            _whole(service, store, request.ids) if request.ids else _page(service, store, request)
+            _whole(service.settings, store, request.ids)
+            if request.ids
+            else _page(service.settings, store, request)
         )
     service.audit_read(access, [memory.id for memory in listed.memories])
     return listed
 
 
-def _page(service: Service, store: Store, request: List) -> Listed:
-    zone = service.settings.zone
+def _page(settings: Settings, store: Store, request: List) -> Listed:
+    zone = settings.zone
     since, until = span(request.since, request.until, zone)
     statuses: tuple[Status, ...] = (request.status,)
     filter = Filter(
@@ -86,16 +89,16 @@ def _page(service: Service, store: Store, request: List) -> Listed:
         notes.append(f"For more, list again with cursor {cursor}")
     if any(view.excerpt for view in shown):
         notes.insert(0, "For the whole of an excerpt, list its id.")
-    if not (cursor and request.cursor) and (other := elsewhere(service, store)):
+    if not (cursor and request.cursor) and (other := elsewhere(settings, store)):
         notes.append(other)
     return Listed(memories=shown, total=total, next_cursor=cursor, notice=" ".join(notes) or None)
 
 
-def _whole(service: Service, store: Store, ids: list[str]) -> Listed:
+def _whole(settings: Settings, store: Store, ids: list[str]) -> Listed:
     found = {id: item for id, item in store.items.get(ids).items() if not item.held}
     unknown = [id for id in ids if id not in found]
     return Listed(
-        memories=[in_full(service, store, item) for item in found.values()],
+        memories=[in_full(settings, store, item) for item in found.values()],
         total=len(found),
         next_cursor=None,
         unknown=unknown,
@@ -103,11 +106,11 @@ def _whole(service: Service, store: Store, ids: list[str]) -> Listed:
     )
 
 
-def in_full(service: Service, store: Store, item: Item) -> MemoryView:
-    zone = service.settings.zone
+def in_full(settings: Settings, store: Store, item: Item) -> MemoryView:
+    zone = settings.zone
     fields = memory_fields(item, zone)
     if isinstance(item, Memory):
-        fields["strength"] = round(service.settings.decay.strength(item, store.now), 2)
+        fields["strength"] = round(settings.decay.strength(item, store.now), 2)
         fields["evidence"] = list(store.items.get(store.links.evidence(item)))
         fields["history"] = [
             RevisionView(

@@ -1,6 +1,5 @@
 """Answering a query with the memories and turns that bear on it."""
 
-from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Literal
 
@@ -9,6 +8,7 @@ from pydantic import Field
 from keepwell.domain import Access, Filter, ItemType, Memory, Status
 from keepwell.language import dates
 from keepwell.retrieval.query import needs_memory
+from keepwell.retrieval.selection import Hit, with_other_sides
 from keepwell.service import assisted
 from keepwell.service.arguments import (
     Kinds,
@@ -34,9 +34,10 @@ from keepwell.service.results import (
 )
 from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import prepare
-from keepwell.service.search.stages import Hit, search
+from keepwell.service.search.stages import search
 from keepwell.service.write.indexing import model_notice
 from keepwell.service.write.judging import outranked
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text.budget import pack, tokens
 
@@ -111,9 +112,9 @@ def recall(service: Service, access: Access, request: Recall) -> Recalled:
     shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:
         hits = search(service, store, question, request.limit, deep=request.deep)
-        matches = _matches(service, store, hits, request)
+        matches = _matches(service.settings, store, hits, request)
         unranked = model_notice(service, service.reranker) if shallow and service.reranker else None
-        notice = notices(question.shortfall or unranked, elsewhere(service, store))
+        notice = notices(question.shortfall or unranked, elsewhere(service.settings, store))
     if notice and tokens(notice) > request.max_tokens // 3:
         notice = "Keywords only." if question.shortfall else None
     empty = Recalled(results=[], semantic=False, truncated=False, notice=notices(notice, MORE))
@@ -145,12 +146,13 @@ def _filter(service: Service, request: Recall) -> Filter:
     )
 
 
-def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -> list[ResultView]:
+def _matches(
+    settings: Settings, store: Store, hits: list[Hit], request: Recall
+) -> list[ResultView]:
     """The best hits. One that is outranked, or in doubt, is shown beside the other side."""
     by_id = {hit.item.id: hit for hit in hits}
     leading = hits[: request.limit]
     conflicts = store.links.partners([hit.item.id for hit in leading], "conflict")
-    ordered: dict[str, ResultView] = {}
     if not request.as_of:  # the other side may be worded too differently to have been found
         for id, others in conflicts.items():
             for other in store.items.get(o for o in others if o not in by_id).values():
@@ -159,31 +161,22 @@ def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -
                 ):
                     opening = by_id[id].passage._replace(start=0, end=WHOLE_UP_TO)
                     by_id[other.id] = Hit(other, opening, 0.0, {})
-    for rank, hit in enumerate(leading):
-        overrider = _overrider(service, hit, by_id)
-        rivals = [by_id[id] for id in conflicts[hit.item.id] if id in by_id]
-        if overrider and overrider.item.id not in ordered:
-            ordered[overrider.item.id] = _match(
-                service, replace(overrider, score=hit.score), request
-            )
-        ordered[hit.item.id] = _match(service, hit, request).model_copy(
-            update={
-                "overridden_by": overrider and overrider.item.id,
-                "conflicts_with": [rival.item.id for rival in rivals],
-            }
-        )
-        for rival in rivals[:1] if rank < 3 else ():
-            doubt = {"conflicts_with": [hit.item.id]}
-            ordered.setdefault(
-                rival.item.id, _match(service, rival, request).model_copy(update=doubt)
-            )
-    return list(ordered.values())[: request.limit]
-
-
-def _overrider(service: Service, hit: Hit, hits: dict[str, Hit]) -> Hit | None:
-    memories = (other.item for other in hits.values() if isinstance(other.item, Memory))
-    local = isinstance(hit.item, Memory) and outranked(service.settings, hit.item, memories)
-    return hits[local.id] if local else None
+    rivals = {id: [by_id[o] for o in others if o in by_id] for id, others in conflicts.items()}
+    memories = [hit.item for hit in by_id.values() if isinstance(hit.item, Memory)]
+    overriders = {
+        hit.item.id: by_id[local.id]
+        for hit in leading
+        if isinstance(hit.item, Memory) and (local := outranked(settings, hit.item, memories))
+    }
+    views = []
+    for hit in with_other_sides(leading, rivals, overriders)[: request.limit]:
+        id, overrider = hit.item.id, overriders.get(hit.item.id)
+        doubts = [one.item.id for one in rivals.get(id, ())] or [
+            o for o in rivals if id in conflicts[o]
+        ]
+        relations = {"overridden_by": overrider and overrider.item.id, "conflicts_with": doubts}
+        views.append(_match(settings, hit, request).model_copy(update=relations))
+    return views
 
 
 def shown_part(hit: Hit) -> str:
@@ -195,8 +188,8 @@ def shown_part(hit: Hit) -> str:
     )
 
 
-def _match(service: Service, hit: Hit, request: Recall) -> ResultView:
-    item, zone = hit.item, service.settings.zone
+def _match(settings: Settings, hit: Hit, request: Recall) -> ResultView:
+    item, zone = hit.item, settings.zone
     parts = {name: round(part, 3) for name, part in hit.parts.items() if round(part, 3)}
     return ResultView(
         **item_fields(item, zone, shown_part(hit)),

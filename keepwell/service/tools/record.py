@@ -28,6 +28,7 @@ from keepwell.service.write.indexing import Features, describe_turn, index
 from keepwell.service.write.names import stored_name, unkeyed_name
 from keepwell.service.write.pause import require_capture
 from keepwell.service.write.screening import Screen
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 
@@ -105,7 +106,7 @@ def record(
         )
     ]
     refs = [turn.ref for turn in request.turns if turn.ref] if screen.redacted else []
-    unkeyed = {stored_name(service, ref): unkeyed_name(service, ref) for ref in refs}
+    unkeyed = {stored_name(service, ref): unkeyed_name(service.settings, ref) for ref in refs}
 
     with service.write(access) as store:
         require_capture(store)
@@ -118,7 +119,7 @@ def record(
         turns: list[Turn] = []
         if drafts or summarised:
             thread = thread or store.threads.start(scope, name)
-            thread, turns = append(service, store, thread, drafts, scrub)
+            thread, turns = append(service.settings, store, thread, drafts, scrub)
             if summarised:
                 summary = scrub(summary, store.now)
                 thread = replace(thread, summary=summary, summarised=thread.last_position)
@@ -168,7 +169,7 @@ def forked(
 
 
 def append(
-    service: Service,
+    settings: Settings,
     store: Store,
     thread: Thread,
     drafts: Sequence[tuple[Turn, Features]],
@@ -187,7 +188,7 @@ def append(
             features = describe_turn(turn)
         store.items.add(turn, thread.id)
         index(store, turn, features)
-        if service.settings.extraction.enabled and not turn.held:
+        if settings.extraction.enabled and not turn.held:
             store.jobs.add("extract", turn)
         turns.append(turn)
     return replace(thread, last_position=thread.last_position + len(turns)), turns

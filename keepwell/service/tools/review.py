@@ -9,6 +9,7 @@ from keepwell.service.arguments import Request
 from keepwell.service.results import Data, ItemView, Result, glimpse
 from keepwell.service.runtime import Service
 from keepwell.service.search.clusters import ripe_clusters
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 
@@ -54,8 +55,8 @@ class Reviewed(Result):
 def review(service: Service, access: Access, request: Review) -> Reviewed:
     zone, limit = service.settings.zone, request.limit
     with service.read(access) as store:
-        conflicts = _pairs(service, store, "conflict", limit + 1)
-        duplicates = _pairs(service, store, "duplicate", limit + 1)
+        conflicts = _pairs(service.settings, store, "conflict", limit + 1)
+        duplicates = _pairs(service.settings, store, "duplicate", limit + 1)
         fading = store.items.fading(service.settings.decay.stale_share, limit + 1)
         groups = ripe_clusters(service, store, min(limit, MAX_CLUSTERS))
     clusters = [Cluster(memories=[glimpse(m, zone, CHARACTERS) for m in group]) for group in groups]
@@ -84,10 +85,10 @@ def review(service: Service, access: Access, request: Review) -> Reviewed:
     )
 
 
-def _pairs(service: Service, store: Store, kind: LinkKind, limit: int) -> list[Pair]:
+def _pairs(settings: Settings, store: Store, kind: LinkKind, limit: int) -> list[Pair]:
     pairs = []
     for ids in store.links.open_pairs(kind, limit):
         items = sorted(store.items.get(ids).values(), key=lambda i: (i.valid_from, i.recorded_at))
-        older, newer = (glimpse(item, service.settings.zone, CHARACTERS) for item in items)
+        older, newer = (glimpse(item, settings.zone, CHARACTERS) for item in items)
         pairs.append(Pair(newer=newer, older=older))
     return pairs

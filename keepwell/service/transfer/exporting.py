@@ -15,6 +15,7 @@ from keepwell.service.runtime import Service
 from keepwell.service.transfer import markdown
 from keepwell.service.transfer.snapshot import Snapshot
 from keepwell.service.transfer.writing import written_lines
+from keepwell.storage.database import Database
 from keepwell.storage.sqlite.partial_files import whole_file
 from keepwell.storage.stores.controls import audit_entry
 
@@ -63,7 +64,7 @@ def save(service: Service, lines: Iterable[str], path: Path) -> None:
 
 
 def _chosen(service: Service, caller: Caller, name: str | None) -> Project | None:
-    owner_access(service, caller)  # refuses a token that is limited to some projects
+    owner_access(service.database, caller)  # refuses a token that is limited to some projects
     return existing_project(service, caller, name) if name else None
 
 
@@ -73,7 +74,7 @@ def _export(
     project: Project | None,
     render: Callable[[Snapshot], Iterable[str]],
 ) -> Iterator[str]:
-    access = _access(service, caller, project)
+    access = _access(service.database, caller, project)
     # An open snapshot would hold up erasure for as long as a slow download takes. On disk, the
     # spool is private and has no name, so nothing is left of it even after a crash.
     spool = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
@@ -89,9 +90,9 @@ def _export(
     return _drained(spool)
 
 
-def _access(service: Service, caller: Caller, project: Project | None) -> Access:
-    own = owner_access(service, caller, *([project] if project else []))
-    with service.database.projects(caller.user) as directory:
+def _access(database: Database, caller: Caller, project: Project | None) -> Access:
+    own = owner_access(database, caller, *([project] if project else []))
+    with database.projects(caller.user) as directory:
         projects = [project] if project else directory.all()
     teams = {one.membership.scope for one in projects if one.membership}
     return replace(own, readable=own.readable | teams, writable=frozenset())

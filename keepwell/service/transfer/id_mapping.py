@@ -23,7 +23,7 @@ class IdMapping:
         self._run = run
         self._projects: dict[str, Project] = {}
         self._unmatched: list[tuple[Origin, ProjectLine]] = []
-        own = owner_access(run.service, run.caller)
+        own = owner_access(run.service.database, run.caller)
         with run.service.read(own) as store:
             teams = {p.membership.scope for p in store.projects.all() if p.membership}
         self.access = replace(own, readable=own.readable | teams)

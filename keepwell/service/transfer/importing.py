@@ -31,6 +31,7 @@ from keepwell.service.transfer.turns import Turns
 from keepwell.service.write.indexing import embed_backlog
 from keepwell.service.write.pause import require_capture
 from keepwell.service.write.retry import retried
+from keepwell.storage.database import Database
 
 __all__ = [
     "ImportOptions",
@@ -181,12 +182,12 @@ def embed_waiting(service: Service, progress: Progress) -> None:
 
 def finish_jobs(service: Service, progress: Progress) -> None:
     """Looks for conflicts among new memories, and for memories in new turns."""
-    total = _jobs_waiting(service)
+    total = _jobs_waiting(service.database)
     for _ in catch_up(service):
-        progress(max(0, total - _jobs_waiting(service)), total)
+        progress(max(0, total - _jobs_waiting(service.database)), total)
 
 
-def _jobs_waiting(service: Service) -> int:
-    with service.database.workload() as workload:
+def _jobs_waiting(database: Database) -> int:
+    with database.workload() as workload:
         jobs = workload.jobs()
     return jobs["judge"] + jobs["compare"] + jobs["extract"]

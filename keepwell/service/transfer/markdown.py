@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from markdown_it import MarkdownIt
+
 from keepwell.domain import Kind, Memory, Project, Scope
 from keepwell.language.kinds import is_personal
 from keepwell.service.transfer.snapshot import Snapshot
@@ -26,7 +28,7 @@ _INLINE = re.compile(
     r"|(?<!\S)@"
 )
 _OPENING = re.compile(r"^(\d*)((?<=\d)[.)]|(?<!\d)[#+=:>-])")
-_FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,})([\w+#-]*)[ \t]*\n(.*?)\n {0,3}\1[ \t]*$", re.M | re.S)
+_BLOCKS = MarkdownIt("zero").enable("fence").disable("inline")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
@@ -117,13 +119,19 @@ def _sections(sections: Mapping[str, list[str]], level: str) -> Iterator[str]:
 
 def _bullet(text: str) -> str:
     """Fenced code stays code, so that a command can still be copied."""
-    before, *rest = _FENCED.split("\n".join(text.strip().splitlines()))
-    lines = _paragraph(before)
-    for language, code, after in zip(rest[1::4], rest[2::4], rest[3::4], strict=True):
-        # Longer than any run in the code, which therefore can't close it.
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-        lines += [fence + language, *_UNSEEN.sub("\ufffd", code).split("\n"), fence]
-        lines += _paragraph(after)
+    given = text.strip().splitlines()
+    lines, done = [], 0
+    for block in _BLOCKS.parse("\n".join(given)):
+        start, end = block.map or (0, 0)
+        closed = end - start > 1 and given[end - 1].strip().startswith(block.markup)
+        if block.type == "fence" and closed and re.fullmatch(r"[\w+#-]*\s*", block.info):
+            code = "\n".join(given[start + 1 : end - 1])
+            # Longer than any run in the code, which therefore can't close it.
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+            lines += _paragraph("\n".join(given[done:start]))
+            lines += [fence + block.info.strip(), *_UNSEEN.sub("\ufffd", code).split("\n"), fence]
+            done = end
+    lines += _paragraph("\n".join(given[done:]))
     return "- " + "\n  ".join(lines) + "\n"
 
 

@@ -243,7 +243,7 @@ def _store_block(run: Run, origin: Origin, request: Core, limit: int | None, sto
             run.tally.left_forgotten(origin)
             return
         scrubbed = request.model_copy(update={"text": scrub(request.text or "")})
-        block, redacted = edit_block(run.service, store, scrubbed, limit)
+        block, redacted = edit_block(run.service.settings, store, scrubbed, limit)
         if not block.version:
             raise InvalidInput("the block has nothing in it to keep")
         run.stored("blocks", block.scope)

@@ -139,7 +139,7 @@ class Turns:
             return
         before = before or store.threads.start(scope, name)
         pairs = [(one.turn, one.features) for one in wanted.values()]
-        thread, turns = append(run.service, store, before, pairs, scrub)
+        thread, turns = append(run.service.settings, store, before, pairs, scrub)
         run.tally.counts["known"] += len(wanted) - len(turns)
         if not turns:
             return

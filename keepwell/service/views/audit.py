@@ -33,7 +33,9 @@ class AuditPage:
 
 def trail(viewer: Viewer, request: Trail) -> AuditPage:
     service, action, after = viewer.service, request.action, position(request.cursor)
-    owner_access(service, viewer.caller)  # the log spans every project, so a limited token can't
+    owner_access(
+        service.database, viewer.caller
+    )  # the log spans every project, so a limited token can't
     actions = [one for one in ACTIONS if action in (one, "all")]
     if action == "changes":
         actions = [one for one in ACTIONS if one != "read"]

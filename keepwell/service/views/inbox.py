@@ -93,7 +93,7 @@ def _held(viewer: Viewer, limit: int) -> list[Item]:
     if viewer.limited:
         return []
     service = viewer.service
-    with service.read(owner_access(service, viewer.caller, teams=True)) as store:
+    with service.read(owner_access(service.database, viewer.caller, teams=True)) as store:
         return store.items.page(_HELD, limit)
 
 

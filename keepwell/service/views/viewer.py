@@ -97,7 +97,7 @@ def viewer_of(service: Service, caller: Caller) -> Viewer:
     for project in projects:
         scopes |= grant(caller.user, caller.agent, None, project, policies, limits).readable
     if limits.projects is None and not outside.project:
-        scopes |= owner_access(service, caller).readable
+        scopes |= owner_access(service.database, caller).readable
     everything = Access(
         caller.user, caller.agent, frozenset(scopes), frozenset(), nameable=limits.projects
     )

@@ -29,7 +29,7 @@ class Consulted:
 def consult(service: Service, access: Access, draft: Draft) -> Consulted:
     with service.read(access) as store:
         read = _read(store, draft, neighbours=True)
-    return replace(read, verdicts=verdicts_on(service, read.memory, read.related.near))
+    return replace(read, verdicts=verdicts_on(service.settings, read.memory, read.related.near))
 
 
 def plan(store: Store, decay: DecayPolicy, draft: Draft, consulted: Consulted | None) -> Placement:

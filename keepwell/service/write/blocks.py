@@ -11,9 +11,9 @@ from keepwell.policies import blocks as rules
 from keepwell.policies.access import destination, project_name
 from keepwell.service import arguments
 from keepwell.service.arguments import Name, Request
-from keepwell.service.runtime import Service
 from keepwell.service.write.pause import only_removes, require_capture
 from keepwell.service.write.screening import Screen
+from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
 
@@ -48,7 +48,7 @@ class Core(Request):
 
 
 def edit_block(
-    service: Service,
+    settings: Settings,
     store: Store,
     request: Core,
     limit: int | None = None,
@@ -64,9 +64,9 @@ def edit_block(
             f"{before.version}; view it and make the edit again, or name another `scope`"
         )
     # The whole text is screened, since a secret or an instruction can be put together in parts.
-    screen = Screen(service.settings, "assistant", before.scope.kind)
+    screen = Screen(settings, "assistant", before.scope.kind)
     screen.name(request.label.replace("_", " "))
-    if Screen(service.settings, "assistant").name(request.label) != request.label:
+    if Screen(settings, "assistant").name(request.label) != request.label:
         raise InvalidInput("label looks like a secret; use a name such as active_context")
     added = framing.unframe(request.text or "").text
     if not added and (request.text or "").strip():
@@ -86,7 +86,7 @@ def edit_block(
         agent=store.access.agent,
         limit=limit or before.limit,
     )
-    allowed = rules.limit_of(block, service.settings.blocks)
+    allowed = rules.limit_of(block, settings.blocks)
     if len(text) > max(allowed, len(before.text)):
         raise InvalidInput(
             f"text: the block would have {len(text):,} characters and its limit is {allowed:,}; "
@@ -119,9 +119,9 @@ def find_block(store: Store, label: str, kind: ScopeKind | None, *, quoted: bool
     return Block(new_id("b"), scope, label, "", 0, store.now, store.access.agent)
 
 
-def is_read_only(service: Service, block: Block) -> bool:
-    return block_policy(service, block.label).read_only
+def is_read_only(settings: Settings, block: Block) -> bool:
+    return block_policy(settings, block.label).read_only
 
 
-def block_policy(service: Service, label: str) -> rules.BlockPolicy:
-    return service.settings.blocks.get(label, rules.BlockPolicy())
+def block_policy(settings: Settings, label: str) -> rules.BlockPolicy:
+    return settings.blocks.get(label, rules.BlockPolicy())

@@ -23,8 +23,8 @@ from keepwell.service.write.retry import retried
 from keepwell.settings import Settings
 
 
-def verdicts_on(service: Service, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
-    policy = service.settings.contradictions
+def verdicts_on(settings: Settings, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
+    policy = settings.contradictions
     pairs = pairs_to_judge(memory, near)
     return {one: judge(*one, Evidence(cosine), policy) for one, cosine in pairs.items()}
 
@@ -43,7 +43,7 @@ def judge_stored(
             return None
         features = describe_stored(service, store, memory)
         related = read_related(store, memory, features)
-    verdicts = verdicts_on(service, memory, related.near)
+    verdicts = verdicts_on(service.settings, memory, related.near)
     said = memory.stated_at.astimezone(service.settings.zone)
     intent = Intent(dates.stated_start(memory.spelt_out, said) != memory.valid_from, may_retire)
 

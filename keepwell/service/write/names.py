@@ -6,6 +6,7 @@ import re
 
 from keepwell.service.runtime import Service
 from keepwell.service.write.screening import Screen
+from keepwell.settings import Settings
 
 # As 0.1.0 stored and exported it.
 _UNKEYED = re.compile(r"(?s)(.*\[redacted: .*#)([0-9a-f]{6})((?:-\d+)*)")
@@ -24,9 +25,9 @@ def stored_name(service: Service, text: str, screen: Screen | None = None) -> st
     return start + ending + rest
 
 
-def unkeyed_name(service: Service, text: str) -> str:
+def unkeyed_name(settings: Settings, text: str) -> str:
     """The form in which 0.1.0 marked a name as forgotten. It is never stored."""
-    screened = Screen(service.settings, "assistant").name(text)
+    screened = Screen(settings, "assistant").name(text)
     return text if screened == text else f"{screened}#{_digest(text)}"
 
 

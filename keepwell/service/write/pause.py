@@ -26,7 +26,7 @@ def only_removes(before: str, after: str) -> bool:
 
 
 def set_paused(service: Service, caller: Caller, paused: bool) -> None:
-    with service.write(owner_access(service, caller)) as store:
+    with service.write(owner_access(service.database, caller)) as store:
         store.controls.set_paused(paused)
         store.controls.audit("pause" if paused else "resume")
 

@@ -12,6 +12,7 @@ from keepwell.domain import Contended, InvalidInput, StoreError
 from keepwell.storage.postgres import erasure, errors
 from keepwell.storage.postgres.schema import SCHEMA, is_ready, make_ready, settle_columns
 from keepwell.storage.postgres.search import PostgresIndex
+from keepwell.storage.vectors import VectorColumn
 
 POOL_SIZE = 20
 POOL_WAIT_SECONDS = 30
@@ -70,6 +71,7 @@ class Postgres:
                 use_native_hstore=False,
                 hide_parameters=True,
             )
+            VectorColumn().dialect_impl(self.engine.dialect)
         except ImportError:
             raise StoreError(
                 "PostgreSQL needs its driver; run: pip install 'keepwell[postgres]'"

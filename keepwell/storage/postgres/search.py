@@ -14,9 +14,9 @@ import sqlalchemy as sa
 from keepwell.domain import Filter
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
-from keepwell.storage.halfvec import STORED, HalfVec
 from keepwell.storage.sqlite.vector_cache import Vectors
 from keepwell.storage.transaction import SCOPES, Transaction
+from keepwell.storage.vectors import STORED, VectorColumn
 
 K1, B = 1.2, 0.75
 SPARE = 3
@@ -58,7 +58,7 @@ _BY_KEYWORD = _bm25()
 _BY_VECTOR: Scores = sa.select(
     _v.scope_id,
     _v.passage_id,
-    sa.func.inner_product(_v.data, sa.bindparam("query", type_=HalfVec())).label("score"),
+    sa.func.inner_product(_v.data, sa.cast(sa.bindparam("query"), VectorColumn())).label("score"),
 ).where(
     _v.scope_id.in_(SCOPES),
     _v.model == sa.bindparam("model"),

@@ -6,7 +6,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from keepwell.storage.halfvec import STORED
+from keepwell.storage.vectors import STORED
 
 Vectors = NDArray[np.float32]
 Ids = NDArray[np.int64]

@@ -9,9 +9,9 @@ from keepwell.domain import Item, ItemType, Passage
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
-from keepwell.storage.halfvec import STORED
 from keepwell.storage.sqlite.vector_cache import Vectors
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Transaction
+from keepwell.storage.vectors import STORED
 
 _p, _v, _cover = t.passage.c, t.vector.c, t.coverage.c
 _MODEL, _TYPE = (sa.bindparam(name, type_=sa.String()) for name in ("of_model", "of_type"))

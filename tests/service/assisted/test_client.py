@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -164,26 +162,6 @@ def test_closing_abandons_a_request_in_flight(endpoint, client):
     endpoint.will_reply(lambda: threading.Thread(target=llm.close).start() or endpoint.hang())
     with pytest.raises(Unavailable, match="off"):
         ask(llm)
-
-
-def test_a_missing_extra_names_its_remedy(client, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openai", None)
-    llm = client()
-    llm.load()
-    with pytest.raises(Unavailable, match=r"install keepwell\[llm\]"):
-        ask(llm)
-
-
-def test_the_client_is_imported_up_front_and_only_when_enabled(dead_endpoint):
-    script = """if True:
-        import sys
-        from keepwell.inference.llm import LLM, LLMOptions
-        for enabled in (False, True):
-            LLM(LLMOptions(enabled=enabled, base_url=sys.argv[1], model="mock"), None).load()
-            print("openai" in sys.modules, "jiter" in sys.modules)
-    """
-    printed = subprocess.check_output([sys.executable, "-c", script, dead_endpoint.url], text=True)
-    assert printed.split() == ["False", "False", "True", "True"]
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,10 @@
 
 import hashlib
 from contextlib import closing
+from importlib import import_module
 
-import sqlalchemy as sa
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 from keepwell.storage import tables as t
 from keepwell.storage.database import backend_for
@@ -37,7 +39,8 @@ def test_names_that_an_earlier_release_stored_are_mended_and_still_answer(world)
         for column in (t.item.c.key, t.item.c.ref):
             sql.execute(t.item.update().where(column.is_not(None)).values({column: UNKEYED}))
         sql.execute(t.secret.delete().where(t.secret.c.name == "name"))
-        sql.execute(sa.text("UPDATE alembic_version SET version_num = '0008'"))
+        with Operations.context(MigrationContext.configure(sql)):
+            import_module("keepwell.storage.migrations.versions.0009_names").upgrade()
     world.json("maintain")
     assert world.files_holding("#" + DIGEST) == []
     assistant = world.connect(models=False, extraction={"enabled": False})
