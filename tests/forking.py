@@ -14,6 +14,7 @@ AVAILABLE = sys.platform == "linux"
 STREAMS = ("stdin", "stdout", "stderr")
 PRELOADED = [
     *("alembic.command", "alembic.config", "keepwell.cli.app", "keepwell.cli.setup.checks"),
+    *("pytest", "tests.harness", "tests.service.transfer.people", "keepwell.service.admin.backups"),
     *(
         "keepwell.server.tools",
         "keepwell.service.admin.doctor",

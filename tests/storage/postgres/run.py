@@ -1,4 +1,4 @@
-"""Runs the storage, tool and PostgreSQL tests on a real server.
+"""Runs the tests that depend on the database on a real PostgreSQL server.
 
     python tests/storage/postgres/run.py [pytest arguments]
 
@@ -17,7 +17,23 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 VARIABLE = "KEEPWELL_TEST_DATABASE_URL"
-SUITE = "tests/storage tests/service/tools tests/service/forgetting"
+# What depends on the database: its own SQL, locks, times, search and erasure.
+TOOLS = (
+    "context",
+    "graph",
+    "lifecycle_model",
+    "recall",
+    "redacted_names",
+    "team",
+    "threads",
+    "time",
+)
+SUITE = " ".join(
+    [
+        "tests/storage tests/service/background tests/service/forgetting",
+        *(f"tests/service/tools/test_{name}.py" for name in TOOLS),
+    ]
+)
 # Nothing here has to outlive a power cut, and autovacuum would race the tests of erasure.
 SETTINGS = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 MEMORY = Path("/dev/shm")

@@ -1,0 +1,60 @@
+from contextlib import closing
+
+from keepwell.service.background import extraction
+from keepwell.service.background.maintain import maintain
+from keepwell.service.caller import access_for
+from keepwell.storage import tables as t
+from keepwell.storage.database import backend_for
+from keepwell.storage.sqlite import vector_cache
+from tests.service.transfer.people import Person, furnish
+
+
+def say(person, *texts):
+    person.call("record", thread="t", turns=[{"role": "user", "content": text} for text in texts])
+
+
+def test_derived_data_of_an_earlier_version_is_rebuilt(world):
+    ana = Person(world.service())
+    furnish(ana)
+    maintain(ana.service, print)
+    fresh = ana.rows()
+    with closing(backend_for(world.home, world.database_url)) as db, db.write() as sql:
+        sql.execute(t.item.update().values(derived=0))
+        sql.execute(t.slot.delete())
+        sql.execute(t.passage.delete().where(t.passage.c.type == "turn"))
+    maintain(ana.service, print)
+    assert ana.rows() == fresh
+
+
+def test_one_bad_turn_holds_up_no_other_and_is_tried_again_later(world, monkeypatch):
+    ana, extract = Person(world.service()), extraction.extract_memories
+
+    def trips(turn, *more):
+        if "Oslo" in turn.content:
+            raise RecursionError
+        return extract(turn, *more)
+
+    say(ana, "I live in Oslo.", "I am allergic to peanuts.")
+    with monkeypatch.context() as patch:
+        patch.setattr(extraction, "extract_memories", trips)
+        assert [maintain(ana.service, print).extracted for _ in range(4)] == [1, 0, 0, 0]
+    assert maintain(ana.service, print).extracted == 1
+
+
+def test_recall_finds_new_turns_by_meaning_while_a_writer_holds_the_lock(world):
+    ana = Person(world.service())
+    say(ana, "My tabby sleeps on the radiator.")
+    with ana.service.write(access_for(ana.service, ana.caller)):
+        found = ana.call("recall", query="where does the cat nap?")
+    assert found.semantic and len(found.results) == 1
+    ana.service.flush_reads()
+    assert maintain(ana.service, print).embedded <= 1  # only what was extracted from it
+
+
+def test_vector_indexes_that_nobody_searches_are_dropped():
+    cache = vector_cache.VectorCache()
+    busy, idle = (cache.index(vector_cache.Shelf(id, "m", "memory"), 8) for id in (0, 1))
+    for id in range(2, vector_cache.MOST_INDEXES + 2):
+        cache.index(vector_cache.Shelf(id, "m", "memory"), 8)
+        assert cache.index(vector_cache.Shelf(0, "m", "memory"), 8) is busy
+    assert cache.index(vector_cache.Shelf(1, "m", "memory"), 8) is not idle
