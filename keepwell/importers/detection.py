@@ -32,7 +32,6 @@ from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.json_stream import WRAPPING, JsonDocument, JsonEntry, line_entries
 from keepwell.importers.records import ReadOptions, Record, Unreadable
 from keepwell.importers.text import DecodedText
-from keepwell.text.fields import MAX_LINE
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,10 +200,10 @@ def _has_json_lines(text: DecodedText) -> bool:
 def _unquoted(text: DecodedText) -> DecodedText:
     """Some exports are JSON that was encoded a second time, as one string."""
     with text.open() as stream:
-        quoted = stream.read(MAX_LINE)
+        quoted = stream.read(limits.MAX_LINE)
     try:
         inner = json.loads(quoted).encode(errors="replace")
     except ValueError:
-        reason = f"its quoted JSON is invalid or over the limit of {MAX_LINE:,} characters"
+        reason = f"its quoted JSON is invalid or over the limit of {limits.MAX_LINE:,} characters"
         raise Unreadable(reason) from None
     return DecodedText(replace(text.file, opener=lambda: io.BytesIO(inner)), "utf-8")

@@ -11,7 +11,6 @@ import ijson
 from keepwell.importers import limits
 from keepwell.importers.records import Origin, Remark, Skipped, Unreadable
 from keepwell.importers.text import DecodedText
-from keepwell.text.fields import MAX_LINE
 
 _PIECE = 1 << 16
 # What a copy from a chat or a hand edit leaves around JSON. No line of JSON starts this way.
@@ -52,7 +51,7 @@ def line_entries(text: DecodedText, name: str) -> Iterator[Found]:
     for number, line in text.lines():
         origin = Origin(name, number)
         if line is None:
-            yield Skipped(origin, f"it is longer than the limit of {MAX_LINE:,} characters")
+            yield Skipped(origin, f"it is longer than the limit of {limits.MAX_LINE:,} characters")
         elif (line := line.strip()) and not line.startswith(WRAPPING):
             yield from _on_line(origin, line)
 
@@ -191,7 +190,7 @@ class JsonDocument:
                 unsent += piece.encode()
                 # The parser reads an unfinished string from its start each time that it is fed.
                 unfinished = self._characters - last_event
-                if 4 * len(unsent) < unfinished <= MAX_LINE and not piece.endswith("\n"):
+                if 4 * len(unsent) < unfinished <= limits.MAX_LINE and not piece.endswith("\n"):
                     continue
                 if unsent:
                     parser.send(bytes(unsent))
@@ -200,8 +199,8 @@ class JsonDocument:
                     last_event = self._characters
                     yield from events
                     events.clear()
-                elif self._characters - last_event > MAX_LINE:
-                    reason = f"a value is longer than the limit of {MAX_LINE:,} characters"
+                elif self._characters - last_event > limits.MAX_LINE:
+                    reason = f"a value is longer than the limit of {limits.MAX_LINE:,} characters"
                     raise Unreadable(reason, self._line)
             if unsent:
                 parser.send(bytes(unsent))

@@ -7,6 +7,7 @@ MAX_RATIO = 200
 # Small files of repeated text compress very well and can do no harm.
 RATIO_EXEMPT_BYTES = 16_000_000
 
+MAX_LINE = 16_000_000
 MAX_ENTRY = 32_000_000
 MAX_ENTRY_VALUES = 1_000_000
 MAX_DEPTH = 100

@@ -13,7 +13,6 @@ from charset_normalizer import from_bytes
 from keepwell.importers import limits
 from keepwell.importers.files import GZIP_MARK, ZIP_MARKS, File
 from keepwell.importers.records import Unreadable
-from keepwell.text.fields import MAX_LINE
 from keepwell.text.private import emptied
 
 _BLOCK = 1 << 20
@@ -57,9 +56,9 @@ class DecodedText:
         """Numbered lines, with None for one that is past the limit."""
         with self.open() as stream:
             number = 0
-            while line := stream.readline(MAX_LINE + 1):
+            while line := stream.readline(limits.MAX_LINE + 1):
                 number += 1
-                if len(line) <= MAX_LINE or line.endswith("\n"):
+                if len(line) <= limits.MAX_LINE or line.endswith("\n"):
                     # Files joined end to end keep a byte-order mark at each seam.
                     yield number, line.removeprefix("\ufeff")
                     continue

@@ -129,6 +129,3 @@ def split(content: str, size: int) -> Iterator[str]:
         start = end
     if part := content[start:].strip():
         yield part
-
-
-MAX_LINE = 16_000_000

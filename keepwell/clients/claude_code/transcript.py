@@ -7,8 +7,8 @@ from typing import Any
 from keepwell.clients.claude_code.speech import Exchange, Speech
 from keepwell.clients.hook_events import ReadTranscript
 from keepwell.text import fields
-from keepwell.text.fields import MAX_LINE
 
+MAX_LINE = 16_000_000
 _DECODER = json.JSONDecoder(strict=False)
 
 

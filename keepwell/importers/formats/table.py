@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from keepwell.importers import limits
 from keepwell.importers.context import ReaderContext
 from keepwell.importers.records import Record, Remark, Skipped, Unreadable
 from keepwell.text import fields
-from keepwell.text.fields import MAX_LINE
 
 # Within a column, earlier names win.
 _COLUMNS = {
@@ -127,14 +127,14 @@ def _rows(context: ReaderContext, header: _Header) -> Iterator[tuple[int, list[s
         nonlocal ended, row_length
         for _, line in islice(context.text.lines(), header.line, None):
             row_length += len(line or "")
-            if line is None or row_length > MAX_LINE:
-                reason = f"a row is longer than the limit of {MAX_LINE:,} characters"
+            if line is None or row_length > limits.MAX_LINE:
+                reason = f"a row is longer than the limit of {limits.MAX_LINE:,} characters"
                 raise Unreadable(reason, start)
             yield line
         ended = True
 
     # The module's limit is process-wide, and by default is below the length of a memory.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
     reader = csv.reader(lines(), delimiter=header.delimiter, skipinitialspace=True)
     for cells in reader:
         # Only an open quote makes the reader look past the last line before giving a row.

@@ -181,7 +181,12 @@ def plan_forgetting(selection: Selection, holdings: Holdings, close: Collection[
     spans = _restatements(facts, others, holdings) if selection.kind != "container" else {}
     copies = _copies(spans, others, erased)
     following = copies | _derived(holdings, erased.keys() | copies.keys())
-    derived = {id: item for id, item in following.items() if allowed(_seal(item))}
+    # What was extracted since the preview holds only words that the preview showed.
+    derived = {
+        id: item
+        for id, item in following.items()
+        if allowed(_seal(item)) or (_is_extracted(item) and id not in copies)
+    }
     gone = erased.keys() | derived.keys()
     # What changed or came after the preview is offered afresh.
     doubted = {holder.id for holder in (*asked, *following.values())} - gone
@@ -365,6 +370,10 @@ def _is_own(holder: Holder, access: Access) -> bool:
         return holder.scope.user == access.user
     own = not isinstance(holder, Item) or holder.author == access.user
     return own and holder.scope in access.writable
+
+
+def _is_extracted(item: Item) -> bool:
+    return isinstance(item, Memory) and item.confidence is not None and item.kind != "insight"
 
 
 def _is_held(holder: Holder) -> bool:

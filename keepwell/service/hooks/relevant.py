@@ -61,6 +61,6 @@ def _news(settings: Settings, store: Store, hits: list[Hit], shown: list[str]) -
     # The turn that a shown memory came from would only repeat it.
     sources = store.links.partners(shown, "evidence").values()
     told = {*shown, *(id for ids in sources for id in ids if id.startswith("t_"))}
-    outranked = {m.id for m in memories if outranked(settings, m, memories)}
-    best = [hit for hit in hits if hit.item.id not in outranked][:MOST]
+    beaten = {m.id for m in memories if outranked(settings, m, memories)}
+    best = [hit for hit in hits if hit.item.id not in beaten][:MOST]
     return [hit for hit in best if hit.item.id not in told]

@@ -7,11 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from keepwell.policies.erasure.plan import Selection
+from keepwell.service.background.maintain import maintain
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.forgetting.eraser import Eraser
 from keepwell.service.forgetting.holdings import EVERYTHING, container_texts, item_texts
 from tests.harness import refusal
 from tests.service.assisted.user import User
+from tests.service.transfer.people import Person
 
 
 def offered(preview):
@@ -159,3 +161,12 @@ def test_a_preview_is_what_happens_and_all_else_stays_byte_for_byte(world, fact,
     )
     assert world.files_holding(code) == []
     world.close()
+
+
+def test_what_is_extracted_after_a_preview_goes_with_its_turn(world):
+    ana = Person(world.service())
+    ana.call("record", thread="t", turns=[{"role": "user", "content": "I really like rooibos."}])
+    token = ana.call("forget", thread="t").confirm
+    assert maintain(ana.service, print).extracted == 1
+    ana.call("forget", confirm=token)
+    assert world.files_holding("rooibos") == []
