@@ -11,12 +11,12 @@ STORED = np.dtype("<f2")
 class VectorColumn(sa.TypeDecorator[bytes]):
     """Bytes in SQLite. In PostgreSQL a `halfvec` of no fixed width, so that any model's fit."""
 
-    impl = sa.LargeBinary
+    impl = sa.types.NullType
     cache_ok = True
 
     def load_dialect_impl(self, dialect: sa.Dialect) -> Any:
         if dialect.name != "postgresql":
-            return sa.LargeBinary()
+            return dialect.type_descriptor(sa.LargeBinary())
         from pgvector.sqlalchemy import HALFVEC
 
         return HALFVEC()
