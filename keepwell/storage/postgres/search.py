@@ -58,7 +58,9 @@ _BY_KEYWORD = _bm25()
 _BY_VECTOR: Scores = sa.select(
     _v.scope_id,
     _v.passage_id,
-    sa.func.inner_product(_v.data, sa.cast(sa.bindparam("query"), VectorColumn())).label("score"),
+    sa.func.inner_product(
+        _v.data, sa.cast(sa.bindparam("query", type_=VectorColumn()), VectorColumn())
+    ).label("score"),
 ).where(
     _v.scope_id.in_(SCOPES),
     _v.model == sa.bindparam("model"),
