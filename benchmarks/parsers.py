@@ -12,7 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -22,10 +22,9 @@ from benchmarks.common import header, row
 from keepwell.domain import MAX_CONTENT, MAX_QUERY, KeepwellError, Scope, Turn
 from keepwell.importers import reading
 from keepwell.importers.records import ReadOptions
-from keepwell.language import contradiction, dates, entities, kinds
+from keepwell.language import dates, entities
 from keepwell.language.extraction import extract_memories
 from keepwell.language.summary import extractive_summary
-from keepwell.policies import profile
 from keepwell.policies.erasure.facts import Restated, phrases_of
 from keepwell.policies.safety.quarantine import QuarantinePolicy, hold_reason
 from keepwell.policies.safety.redaction import RedactionPolicy, redact
@@ -42,8 +41,6 @@ TEXT_FILE = 5_000_000
 ONE_VALUE = 16_000_000
 STREAMED = 4_000_000
 """Rows and entries are read one at a time, so this stands in for the limit of 4 GB."""
-COMPARED = 500
-"""A longer text contradicts nothing, and isn't parsed."""
 
 Shape = Callable[[int], str]
 
@@ -167,19 +164,8 @@ def _dates(text: str) -> object:
     )
 
 
-def _contradiction(text: str) -> object:
-    policy = contradiction.ContradictionPolicy()
-    new, old = (contradiction.Statement(one, "fact", "user") for one in (text, text[1:]))
-    verdict = contradiction.judge(new, old, contradiction.Evidence(0.9), policy)
-    return verdict, contradiction.slots(text, policy)
-
-
-def _kinds(text: str) -> object:
-    return kinds.infer_kind(text), kinds.is_personal(text), profile.is_constraint(text)
-
-
 def _extraction(text: str) -> object:
-    return extract_memories(turn(text), replace(turn(text), role="assistant", position=1))
+    return extract_memories(turn(text), [turn(text)], lambda said: [0.5] * len(said))
 
 
 def _importing(name: str, **options: object) -> Callable[[str], object]:
@@ -201,8 +187,6 @@ PARSERS = (
         "quarantine", MAX_CONTENT, PROSE, lambda t: hold_reason(t, "external", QuarantinePolicy())
     ),
     Parser("framing", MAX_CONTENT, PROSE, framing.unframe),
-    Parser("contradiction", COMPARED, PROSE, _contradiction),
-    Parser("kinds", MAX_CONTENT, PROSE, _kinds),
     Parser("extraction", MAX_CONTENT, PROSE, _extraction),
     Parser("summary", MAX_CONTENT, PROSE, lambda text: extractive_summary([turn(text)], 1000)),
     Parser("entities", MAX_CONTENT, PROSE, entities.extract),

@@ -43,7 +43,9 @@ MAX_TAGS = 32
 MAX_NAME = 200
 MAX_DATES = 100
 
-DERIVATION = 1
+CONSTRAINT = "@constraint"
+
+DERIVATION = 2
 """Raise it when passages, terms, labels or graph edges change, and stored items are rebuilt."""
 
 # Combining marks are no word characters, except for two that become marks under NFKC.
@@ -76,6 +78,10 @@ class Contended(StoreError):
 
 class ModelError(KeepwellError):
     """A model can't be prepared, loaded or run."""
+
+
+class ModelNotReady(ModelError):
+    """It is still being prepared, so the work should wait."""
 
 
 class Section(BaseModel):
@@ -251,6 +257,17 @@ class Memory(BaseItem):
     confidence: float | None = None
     """Only on a memory that was extracted from a turn."""
     dates: tuple[ResolvedDate, ...] = ()
+    happens_at: datetime | None = None
+    """The time of the event that it tells of. With no `happens_until`, that recurs each year."""
+    happens_until: datetime | None = None
+    constraint: bool | None = None
+    """Whether it is a hard constraint, if the caller has said. `labels` then agrees."""
+    labels: frozenset[str] = frozenset()
+    """What the classifier takes it for. They are saved when it is indexed."""
+
+    @property
+    def is_constraint(self) -> bool:
+        return CONSTRAINT in self.labels
 
     @property
     def undated(self) -> bool:
@@ -377,6 +394,8 @@ class Filter:
     """Judge `statuses` at this time instead of now."""
     upcoming: datetime | None = None
     """Also allow scheduled memories that start by this time."""
+    planned: bool = False
+    """Also allow scheduled episodes, such as an appointment."""
 
 
 @dataclass(frozen=True, slots=True)

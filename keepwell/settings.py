@@ -18,7 +18,7 @@ from pydantic_settings import (
 from keepwell.domain import MAX_NAME, InvalidInput, Section
 from keepwell.inference.llm_options import LLMOptions
 from keepwell.inference.options import ModelOptions
-from keepwell.language.contradiction import ContradictionPolicy
+from keepwell.language.judge import ContradictionPolicy
 from keepwell.policies.access import ProjectPolicy, TeamPolicy, project_name
 from keepwell.policies.blocks import BlockPolicy
 from keepwell.policies.decay import DecayPolicy, RetentionPolicy
@@ -29,6 +29,7 @@ from keepwell.policies.safety.sensitivity import LABELS, SensitivityPolicy
 from keepwell.policies.serving import HttpPolicy, QuotaPolicy
 from keepwell.retrieval.fusion import RecallPolicy
 
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -37,11 +38,15 @@ class ModelSettings(ModelOptions):
 
     multilingual: bool = False
     """Changes the defaults below to one encoder for some fifty languages."""
-    encoder: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    encoder: str = Field(default=ENGLISH_ENCODER, min_length=1)
     turn_encoder: str = "intfloat/e5-small-v2"
     """A second encoder, for turns only. Empty for none."""
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """For `deep` recall. Empty for none."""
+    reader: str = str(Path(__file__).with_name("weights") / "reader")
+    """Labels memories, judges them and extracts them from turns. Empty for none."""
+    other_languages: bool = True
+    """Whether the multilingual encoder is prepared, to be loaded when another language is met."""
 
     @model_validator(mode="before")
     @classmethod

@@ -32,6 +32,11 @@ Limit = Annotated[int | None, Option(help="The most results.")]
 Importance = Annotated[float | None, Option(help="From 0 to 1.")]
 Replaces = Annotated[list[str] | None, Option(help="An id that this supersedes; repeatable.")]
 AsOf = Annotated[str | None, Option(help="What was, or will be, true then.")]
+HappensAt = Annotated[str | None, Option(help="When the event takes place, as an ISO date.")]
+Constraint = Annotated[
+    bool | None,
+    Option("--constraint/--no-constraint", help="A hard constraint is in every briefing."),
+]
 
 
 @app.command()
@@ -44,6 +49,8 @@ def remember(
     replaces: Replaces = None,
     tags: Tags = None,
     importance: Importance = None,
+    constraint: Constraint = None,
+    happens_at: HappensAt = None,
     valid_from: Annotated[str | None, Option(help="When it became true.")] = None,
     expires_at: Annotated[str | None, Option(help="When it stops being true.")] = None,
     source: Annotated[str, Option(help="user, assistant or external.")] = "user",
@@ -123,6 +130,8 @@ def update(
     kind: Kind = None,
     tags: Tags = None,
     importance: Importance = None,
+    constraint: Constraint = None,
+    happens_at: HappensAt = None,
     expires_at: Annotated[str | None, Option(help="An ISO date, or never.")] = None,
     pinned: Annotated[
         bool | None, Option("--pinned/--no-pinned", help="A pinned memory never fades.")

@@ -56,19 +56,24 @@ def import_(
 ) -> None:
     """Bring in memories, chats, notes or an export. Running it again adds only what is new."""
     from keepwell.service.results import notices
-    from keepwell.service.transfer.importing import ImportOptions, import_path
+    from keepwell.service.transfer.importing import ImportOptions, import_path, prepare_models
 
     given = {k: v for k, v in context.params.items() if k in ImportOptions.model_fields}
     options = ImportOptions.parse(given | {"project": None})
     with opened(home, project, no_project) as (service, caller), _resumable("this command again"):
+        problem = None
+        if not (dry_run or no_embed) and path.exists():
+            with progress() as say:  # first, since the classifier says where a memory belongs
+                problem = prepare_models(service, say)
         with _bar("Importing", "bytes") as advance:
             report = import_path(service, caller, path, options, advance)
         if not as_json:
             show(report, as_json)  # now, since embedding may take long
             sys.stdout.flush()
-        problem = None
-        if (report.stored or report.updated or report.known) and not (dry_run or no_embed):
-            problem = _embed(service)
+        if (report.stored or report.updated or report.known) and not (
+            dry_run or no_embed or problem
+        ):
+            _embed(service)
         if as_json:
             show(report.model_copy(update={"notice": notices(report.notice, problem)}), as_json)
         elif problem:
@@ -147,18 +152,14 @@ def restore(
     show(result, as_json)
 
 
-def _embed(service: Service) -> str | None:
-    from keepwell.service.transfer.importing import embed_waiting, finish_jobs, prepare_encoders
+def _embed(service: Service) -> None:
+    from keepwell.service.transfer.importing import embed_waiting, finish_jobs
 
     with _resumable("`keepwell maintain`"):
-        with progress() as report:
-            problem = prepare_encoders(service, report)
-        if not problem:
-            with _bar("Embedding", "passages") as advance:
-                embed_waiting(service, advance)
-            with _bar("Reviewing", "memories and turns") as advance:
-                finish_jobs(service, advance)
-    return problem
+        with _bar("Embedding", "passages") as advance:
+            embed_waiting(service, advance)
+        with _bar("Reviewing", "memories and turns") as advance:
+            finish_jobs(service, advance)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ ModelKind = Literal["encoder", "pair_scorer"]
 # It is part of every identity, so stores then re-embed.
 FORMAT = 1
 MANIFEST = "manifest.json"
+ADAPTER = "adapter.json"
 
 
 class DamagedEntry(ModelError):
@@ -71,6 +72,11 @@ class Source:
             # Unlike pathlib's, these two never raise.
             return cls(os.path.realpath(os.path.expanduser(name)), is_folder=True)  # noqa: PTH111
         return cls(name, is_folder=False)
+
+    @property
+    def is_adapter(self) -> bool:
+        """Whether it holds only trained changes to a model on the hub."""
+        return self.is_folder and Path(self.location, ADAPTER).is_file()
 
     def stamp(self) -> str | None:
         """A cheap value that changes when a folder's files do. None for a hub model."""

@@ -19,7 +19,7 @@ from keepwell.inference.options import ModelOptions
 from keepwell.inference.preparation import prepare_entry
 from keepwell.inference.torch_backend import TorchBackend
 
-__all__ = ["Encoder", "Model", "ModelOptions", "Models", "PairScorer"]
+__all__ = ["Adapted", "Encoder", "Model", "ModelOptions", "Models", "PairScorer"]
 
 T = TypeVar("T", covariant=True)
 
@@ -211,6 +211,31 @@ class Model(Generic[T]):
 
     def _explain(self, reason: str | ModelError) -> str:
         return f'model "{self.name}": {reason}'
+
+
+class Adapted(Model[Encoder]):
+    """Another encoder's model, seen through a wrapper. The two share their loading."""
+
+    def __init__(self, model: Model[Encoder], wrap: Callable[[Encoder], Encoder]) -> None:
+        self.name, self._model, self._wrap = model.name, model, wrap
+
+    @property
+    def prepared(self) -> bool:
+        return self._model.prepared
+
+    @property
+    def problem(self) -> str | None:
+        return self._model.problem
+
+    def get(self) -> Encoder | None:
+        encoder = self._model.get()
+        return encoder and self._wrap(encoder)
+
+    def preload(self) -> None:
+        self._model.preload()
+
+    def prepare(self, progress: Callable[[str], None] | None = None) -> Encoder:
+        return self._wrap(self._model.prepare(progress))
 
 
 class Models:

@@ -50,7 +50,7 @@ def _build(
     with entry.workspace() as workspace:
         # The libraries' temporary files go in the workspace too, to be cleared after a kill.
         environment = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(workspace))
-        if entry.source.is_folder:
+        if entry.source.is_folder and not entry.source.is_adapter:
             environment |= OFFLINE
         request = Prepare(source=entry.source, kind=entry.kind, options=options, output="built")
         child = children.start(workspace, environment)

@@ -2,33 +2,31 @@
 
 import heapq
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 
 from keepwell.domain import Role, Turn
-from keepwell.language.contradiction.stems import stem, words
-from keepwell.language.extraction import extract_memories
-from keepwell.language.extraction.prose import Sentence, own_sentences, sentences
-from keepwell.language.extraction.references import content_words, dangling
-from keepwell.language.extraction.wording import CAPITAL, plain, says
+from keepwell.language.duplicates import wording
+from keepwell.language.utterances import prose
 from keepwell.text.framing import unframe
 
 # What the person said can't be worked out again, as most of what the assistant said can.
 _ROLE_WEIGHTS: dict[Role, float] = {"user": 1.0, "assistant": 0.6}
-_MEMORABLE = 2.5
 _SPECIFIC = 1.3
 _QUESTION = 0.6
-_DANGLING = 0.5
 _SENTENCES_PER_TURN = 20
 # At 1 only density would count, and the summary would be all short sentences.
 _BREVITY = 0.4
 _FEWEST_TERMS = 2
-_OPENING = 1_000
-_PLEASANTRIES = words("""thanks thank welcome glad happy help helpful sure sounds sense makes hello
-    goodbye bye nice cool awesome perfect interesting let know else question questions hope doing
-    appreciate certainly course day morning got need like think feel free ask""")
+_PARTICULAR = re.compile(r"\d|`| (?!I\b)[A-Z]")
+_PLEASANTRIES = wording(
+    "thanks thank welcome glad happy help helpful sure sounds sense makes hello goodbye bye nice "
+    "cool awesome perfect interesting let know else question hope doing appreciate certainly "
+    "course day morning got need like think feel free ask"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,26 +55,14 @@ def _lines(at: int, turn: Turn) -> Iterator[_Line]:
     if turn.role not in _ROLE_WEIGHTS or turn.held:
         return
     speaker = " ".join((turn.speaker or "").split()) or turn.role.capitalize()
-    quotes = [candidate.quote for candidate in extract_memories(turn, None)]
     content = unframe(turn.content).text
-    for sentence in islice(own_sentences(content) or _opening(content), _SENTENCES_PER_TURN):
-        worded = plain(sentence.text)
-        terms = frozenset(stem(word) for word in content_words(worded) if word not in _PLEASANTRIES)
-        memorable = any(content[sentence.start : sentence.end] in quote for quote in quotes)
-        if memorable or len(terms) >= _FEWEST_TERMS:
-            factors = (
-                (memorable, _MEMORABLE),
-                (says(rf"\d|`| (?!I\b){CAPITAL}", worded), _SPECIFIC),
-                (worded.endswith(("?", ":")), _QUESTION),
-                (dangling(worded) is not None, _DANGLING),
-            )
-            weight = _ROLE_WEIGHTS[turn.role] * math.prod(by for holds, by in factors if holds)
-            yield _Line(at, speaker, sentence.text, terms, weight)
-
-
-def _opening(content: str) -> list[Sentence]:
-    """A long answer or a document is known by how it starts."""
-    return sentences(content[:_OPENING])[:-1]
+    for place, (start, end) in enumerate(islice(prose(content), _SENTENCES_PER_TURN)):
+        text = " ".join(content[start:end].split())
+        terms = wording(text) - _PLEASANTRIES
+        if len(terms) >= _FEWEST_TERMS:
+            weight = _ROLE_WEIGHTS[turn.role] * (_SPECIFIC if _PARTICULAR.search(text) else 1)
+            weight /= 1 + min(place, 3) / 4  # a long answer is known by how it starts
+            yield _Line(at, speaker, text, terms, weight * (_QUESTION if text[-1] in "?:" else 1))
 
 
 def _choose(lines: Sequence[_Line], characters: int) -> Iterator[int]:

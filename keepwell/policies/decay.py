@@ -52,14 +52,18 @@ class DecayPolicy(Section):
     def applied(self, memory: Memory) -> Memory:
         """With the time at which it fades."""
         due = self.fades_at(memory.kind, memory.confirmed_at, memory.confirmations)
-        return replace(memory, fades_at=None if memory.pinned else due)
+        return replace(memory, fades_at=None if _lasts(memory) else due)
 
     def strength(self, memory: Memory, now: datetime) -> float:
         """From 1, when just stored or confirmed, towards 0."""
-        if memory.pinned or not self.enabled:
+        if _lasts(memory) or not self.enabled:
             return 1.0
         days = max((now - memory.confirmed_at) / timedelta(days=1), 0)
         return math.pow(0.5, days / self.half_life(memory.kind, memory.confirmations))
+
+
+def _lasts(memory: Memory) -> bool:
+    return memory.pinned or (memory.is_constraint and memory.kind != "state")
 
 
 class RetentionPolicy(Section):

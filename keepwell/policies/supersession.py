@@ -5,15 +5,17 @@ Every writer of memories plans here, and a preview is a plan that isn't applied.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from keepwell.domain import MAX_TAGS, Kind, Memory
-from keepwell.language.contradiction import Statement, Verdict
+from keepwell.language.dates import find_dates
 from keepwell.language.duplicates import restates
+from keepwell.language.judge import Statement, Verdict
 from keepwell.policies import timeline
 
 MAX_CONFLICTS = 3
+SAME_OCCASION = timedelta(hours=18)
 SURE = 0.75
 """An extracted memory of less confidence is a guess."""
 
@@ -99,8 +101,8 @@ def plan_place(
     duplicates = [
         one.memory
         for one, verdict in current
-        if verdict in ("compatible", None)
-        and restates(memory.spelt_out, one.memory.spelt_out, one.cosine)
+        if (verdict == "repeats" and memory.kind != "episode")
+        or (verdict != "conflicts" and restates(memory.spelt_out, one.memory.spelt_out, one.cosine))
     ]
     return Placement(
         arranged.memory,
@@ -144,7 +146,7 @@ def _in_order(memory: Memory, other: Memory) -> tuple[Memory, Memory]:
 
 
 def _statement(memory: Memory) -> Statement:
-    return Statement(memory.content, memory.kind, memory.source)
+    return Statement(memory.content, memory.kind, memory.source, memory.labels)
 
 
 def _is_guess(memory: Memory) -> bool:
@@ -176,11 +178,16 @@ def _repeats(memory: Memory, twin: Memory) -> bool:
     timeless = memory.valid_from == memory.recorded_at
     if twin.valid_from == memory.valid_from and not timeless:
         return twin.valid_to != twin.valid_from
-    if memory.kind == "episode" and not timeless:
+    another_day = abs(memory.valid_from - twin.valid_from) > SAME_OCCASION
+    if memory.kind == "episode" and (not timeless or (another_day and not _names_a_date(memory))):
         return False  # the same thing can happen on two days
     return timeline.holds(twin, memory.valid_from) or (
         memory.undated and twin.status == "active" and twin.valid_to is None
     )
+
+
+def _names_a_date(memory: Memory) -> bool:
+    return bool(find_dates(memory.content, memory.stated_at))
 
 
 def _reinforced(
@@ -194,6 +201,8 @@ def _reinforced(
         tags=tuple(dict.fromkeys(twin.tags + repeat.tags))[:MAX_TAGS],
         expires_at=repeat.expires_at or twin.expires_at,
     )
+    if repeat.constraint is not None:
+        memory = replace(memory, constraint=repeat.constraint, labels=repeat.labels)
     if repeat.confidence is None:
         importance = twin.importance if intent.importance is None else intent.importance
         kind = intent.kind or twin.kind

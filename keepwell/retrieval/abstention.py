@@ -1,10 +1,11 @@
 """Whether anything found is really about the query."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from keepwell.retrieval.fusion import Parts
 from keepwell.retrieval.matching import Match
+from keepwell.retrieval.selection import Hit
 
 # In standard deviations. The best of many unrelated passages is closer than the best of a few,
 # so the floor rises with the size of the store.
@@ -12,6 +13,10 @@ FLOOR_AT_50 = 1.7
 FLOOR_RANGE = (1.1, 2.2)
 UNRELATED = 0.0
 KEYWORD_COVER = 0.5
+DOUBTED = 3
+LISTED = 2.1
+LEAST_SHARE = 0.15
+_EXACT = ("identifier", "quoted", "graph", "date")
 
 
 def floor_for(passages: int) -> float:
@@ -35,6 +40,22 @@ def relevant(
         if (id in on_topic or not strict) and not (drop and is_unrelated(matches[id], parts))
     }
     return kept, on_topic
+
+
+def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
+    """Stops where relevance stops. Only the first few memories get the benefit of the doubt."""
+    memories = [
+        hit
+        for hit in hits
+        if not hit.passage.thread_id and matches[hit.item.id].meaning is not None
+    ]
+    best = max((hit.score for hit in hits), default=0)
+    padding = {hit.item.id for hit in hits if hit.score < LEAST_SHARE * best}
+    for rank, hit in enumerate(memories):
+        score = matches[hit.item.id].score + sum(hit.parts.get(name, 0) for name in _EXACT)
+        if rank >= DOUBTED and score < LISTED:
+            padding.add(hit.item.id)
+    return [hit for hit in hits if hit.item.id not in padding]
 
 
 def is_on_topic(match: Match, parts: Parts, floor: float) -> bool:

@@ -94,7 +94,9 @@ def weigh(
             parts = {"vector": own * match.vector, "keyword": own * match.keyword}
         else:  # a memory is a thread of one, and so its own context
             own += weights["nearby"] + weights["thread"]
-            keyword = own * match.keyword + weights["window"] * sum(match.terms.values())
+            keyword = own * match.keyword
+            if match.meaning is None:
+                keyword += weights["window"] * sum(match.terms.values())
             parts = {"vector": own * match.vector, "keyword": keyword}
         weighed[id] = parts | {name: weights[name] * x for name, x in signals.items() if x}
     return weighed

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from keepwell.domain import Candidate
 from keepwell.retrieval.bm25 import BM25
 
-# The encoder that is best for conversation is the worst for preferences, so only turns use both.
-TURN_ENCODER_SHARE = 0.75
+# A turn's second score is from its own encoder, and a memory's from the trained question vector.
+SECOND_SHARE = 0.75
+TRAINED_OFFSET = 0.9
+"""Puts the trained scores of likely answers where plain cosine has them."""
 KEYWORD_SHARE = 2.0
 KEYWORD_SHARE_WITHOUT_VECTORS = 6.0
 
@@ -67,5 +69,6 @@ def _match(
             cover = max(cover, sum(wording.shares[term] for term in parts))
     if main is None:
         return Match(passage, 0.0, KEYWORD_SHARE_WITHOUT_VECTORS * keyword, terms, cover, None)
-    vector = main if second is None else main + TURN_ENCODER_SHARE * (second - main)
-    return Match(passage, vector, KEYWORD_SHARE * keyword, terms, cover, main)
+    vector = main if second is None else main + SECOND_SHARE * (second - main)
+    meaning = main if second is None or passage.thread_id else max(main, second)
+    return Match(passage, vector, KEYWORD_SHARE * keyword, terms, cover, meaning)

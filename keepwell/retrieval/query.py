@@ -21,6 +21,7 @@ _ASKS_WHEN = regex.compile(
     r"(?i)\b(?:when|how long|(?:what|which) (?:year|month|day|date|time)"
     r"|how many (?:days|weeks|months|years))\b"
 )
+_LOOKS_BACK = regex.compile(r"(?i)\b(?:did|was|were|had|last|ago|have (?:i|we))\b")
 _ABOUT_USER = regex.compile(r"(?i)\b(?:i|my|me|mine|user)\b")
 _ABOUT_ASSISTANT = regex.compile(r"(?i)\b(?:you (?:said|told|gave|wrote|\w{1,30}ed)|did you)\b")
 _ASKS = regex.compile(r"(?i)\b(?:what|when|where|who|why|which|did|should)\b")
@@ -39,6 +40,7 @@ class Reading:
     role_sign: int
     """1 if it asks what the assistant said, -1 if it asks about the user."""
     asks_when: bool
+    looks_back: bool
     periods: Sequence[Period]
     identifiers: frozenset[str]
     quotable: str | None
@@ -71,6 +73,7 @@ def read(text: str, speakers: Iterable[str], periods: Sequence[Period]) -> Readi
         speaker_terms=frozenset(query_terms(called)),
         role_sign=1 if _ABOUT_ASSISTANT.search(text) else -1 if _ABOUT_USER.search(text) else 0,
         asks_when=bool(_ASKS_WHEN.search(text)),
+        looks_back=bool(_LOOKS_BACK.search(text)),
         periods=periods,
         identifiers=frozenset(filter(is_identifier, terms)).difference(query_terms(called)),
         quotable=lower.strip() if len(terms) >= 4 else None,

@@ -6,13 +6,17 @@ from datetime import datetime
 
 from keepwell.domain import Candidate, Item, Memory, Turn
 from keepwell.language.duplicates import gist
+from keepwell.language.events import occasion
 from keepwell.retrieval.fusion import Parts
 from keepwell.retrieval.matching import Match
+from keepwell.retrieval.query import Reading
 from keepwell.text.signs import signs
 
 # Shares of an item's relevance, so that neither can lift an irrelevant one.
 RECENCY, IMPORTANCE = 0.04, 0.1
 NEWS_HALF_LIFE_DAYS = 180
+FORMER, NAMED, COMING, PASSED = 0.35, 0.5, 0.1, -0.15
+RIVAL_TURNS, RIVAL_SHARE = 5, 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,37 @@ def scored(item: Item, match: Match, parts: Parts, strength: float, now: datetim
         parts["importance"] = relevance * IMPORTANCE * (item.importance - 0.5)
     parts["recency"] = relevance * RECENCY * fresh
     return Hit(item, match.passage, sum(parts.values()), parts)
+
+
+def in_time(hit: Hit, reading: Reading, now: datetime, *, past: bool) -> Hit:
+    """What is to come goes before what is over, unless the query looks back."""
+    item, share = hit.item, 0.0
+    when = occasion(item, now) if isinstance(item, Memory) else None
+    if past:
+        share = FORMER if item.status in ("superseded", "expired") else 0
+    elif when and reading.periods:
+        share = NAMED * any(p.start < when.end and when.start < p.end for p in reading.periods)
+    elif when and not reading.looks_back:
+        share = COMING if when.end > now else PASSED
+    gain = share * max(hit.score, 0)
+    return replace(hit, score=hit.score + gain, parts=hit.parts | {"time": gain})
+
+
+def newer_first(hits: list[Hit], matches: Mapping[str, Match]) -> list[Hit]:
+    """Of the best turns that match the query alike, the newest leads, in case they disagree."""
+    if not hits or not isinstance(best := hits[0].item, Turn):
+        return hits
+    terms = matches[best.id].terms.keys()
+    rivals = [
+        hit
+        for hit in hits[:RIVAL_TURNS]
+        if isinstance(turn := hit.item, Turn)
+        and (turn.role, turn.speaker) == (best.role, best.speaker)
+        and hit.score >= RIVAL_SHARE * hits[0].score
+        and 2 * len(terms & matches[turn.id].terms.keys()) > len(terms)
+    ]
+    newest = max(rivals, key=lambda hit: hit.item.valid_from.date(), default=hits[0])
+    return [replace(newest, score=hits[0].score), *(hit for hit in hits if hit is not newest)]
 
 
 def distinct(
@@ -83,12 +118,12 @@ def lift_memories(
 def with_other_sides(
     leading: Sequence[Hit], rivals: Mapping[str, Sequence[Hit]], overriders: Mapping[str, Hit]
 ) -> list[Hit]:
-    """A hit that is overridden follows what overrides it. One in doubt has a rival after it."""
+    """A hit that is overridden follows what overrides it. A rival that wasn't found comes last."""
     ordered: dict[str, Hit] = {}
-    for rank, hit in enumerate(leading):
+    for hit in leading:
         if overrider := overriders.get(hit.item.id):
             ordered.setdefault(overrider.item.id, replace(overrider, score=hit.score))
         ordered.setdefault(hit.item.id, hit)
-        for rival in rivals[hit.item.id][:1] if rank < 3 else ():
-            ordered.setdefault(rival.item.id, rival)
+    for rival in (rival for hit in leading[:3] for rival in rivals[hit.item.id][:1]):
+        ordered.setdefault(rival.item.id, rival)
     return list(ordered.values())

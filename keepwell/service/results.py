@@ -1,7 +1,7 @@
 """What use cases answer. Each result is complete both as data and as compact text."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -92,6 +92,7 @@ class ItemView(Data):
     role: Role | None = optional()
     speaker: str | None = optional()
     ref: str | None = optional()
+    happens_at: str | None = optional()
     excerpt: bool | None = optional()
     """The content is part of a longer text, which `list` gives whole by id."""
 
@@ -108,6 +109,7 @@ class ItemView(Data):
             f"{self.scope} scope",
             f"from {self.source}",
             *(f"{name} {framing.quote(value)}" for name, value in named.items() if value),
+            *([f"happens {self.happens_at[:10]}"] if self.happens_at else []),
             *(["excerpt"] if self.excerpt else []),
             *meanings(self.dates),
         ]
@@ -141,6 +143,8 @@ def item_fields(item: Item, zone: ZoneInfo, content: str | None = None) -> dict[
         "at": stamp(item.valid_from, zone),
         "excerpt": True if content not in (None, item.content) else None,
     }
+    if isinstance(item, Memory) and item.happens_until:
+        fields["happens_at"] = maybe_stamp(item.happens_at, zone)
     if isinstance(item, Turn):
         fields |= {
             "thread": item.thread,
@@ -155,6 +159,12 @@ def glimpse(item: Item, zone: ZoneInfo, characters: int = 300) -> ItemView:
     return ItemView(**item_fields(item, zone, shorten(item.content, characters)))
 
 
+def superseded_lines(views: Sequence[ItemView] | None) -> list[str]:
+    return [
+        framing.line(view.id, view.at, ["now superseded"], view.content) for view in views or ()
+    ]
+
+
 class RevisionView(Data):
     content: str
     replaced_at: str
@@ -167,6 +177,7 @@ class MemoryView(ItemView):
     tags: list[str]
     importance: float | None
     pinned: bool
+    constraint: bool | None = optional()
     key: str | None = optional()
     sensitive: list[str] | None = optional()
     valid_to: str | None = optional()
@@ -196,6 +207,7 @@ class MemoryView(ItemView):
             *super().details(),
             *([self.status] if self.status != "active" else []),
             *(["pinned"] if self.pinned else []),
+            *(["hard constraint"] if self.constraint else []),
             *(f"{name} {value}" for name, value in named.items() if value),
         ]
 
@@ -224,6 +236,7 @@ def memory_fields(item: Item, zone: ZoneInfo, characters: int | None = None) -> 
         "tags": list(item.tags),
         "importance": item.importance,
         "pinned": item.pinned,
+        "constraint": item.is_constraint or None,
         "key": item.key,
         "valid_to": maybe_stamp(item.valid_to, zone),
         "superseded_by": item.superseded_by,

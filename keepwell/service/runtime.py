@@ -5,15 +5,18 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from types import TracebackType
 from typing import Any, Self
 
 from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
 from keepwell.inference.llm import LLM
-from keepwell.inference.models import Encoder, Model, Models
+from keepwell.inference.models import Adapted, Encoder, Model, Models
 from keepwell.service.background.foreground import Foreground
+from keepwell.service.bilingual import Bilingual
+from keepwell.service.understanding import Understanding
 from keepwell.service.write.quota import require_within_quota
-from keepwell.settings import Settings
+from keepwell.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
 from keepwell.storage.database import Database, Store
 from keepwell.storage.stores.controls import audit_entry
 
@@ -37,8 +40,21 @@ class Service:
         self.encoder = self.models.encoder(names.encoder)
         self.turn_encoder = self.models.encoder(names.turn_encoder) if names.turn_encoder else None
         self.reranker = self.models.pair_scorer(names.reranker) if names.reranker else None
-        optional: list[Model[object] | None] = [self.turn_encoder, self.reranker]
-        self.models_in_use: list[Model[object]] = [self.encoder, *filter(None, optional)]
+        reader = self.models.pair_scorer(names.reader) if names.reader else None
+        multilingual = self.models.encoder(MULTILINGUAL_ENCODER) if names.other_languages else None
+        english = self.models.encoder(ENGLISH_ENCODER)
+        if multilingual and self.encoder is english:
+            self.encoder = Adapted(english, partial(Bilingual, multilingual))
+        self.understanding = Understanding(self.encoder, reader, english, multilingual)
+        optional: list[Model[object] | None] = [
+            reader and english,
+            reader,
+            self.turn_encoder,
+            self.reranker,
+            multilingual,
+        ]
+        named = {model.name: model for model in (*filter(None, optional), self.encoder)}
+        self.models_in_use = [named.pop(self.encoder.name), *named.values()]
         self.llm = LLM(settings.llm, clock)
         self.briefings: dict[object, Any] = {}
         """Kept by `context`."""
@@ -61,7 +77,7 @@ class Service:
     ) -> list[tuple[Model[Encoder], Sequence[ItemType]]]:
         """Each encoder, the main one first, with those of the types that it embeds."""
         encoders = [(self.encoder, types)]
-        if self.turn_encoder and self.turn_encoder is not self.encoder and "turn" in types:
+        if self.turn_encoder and self.turn_encoder.name != self.encoder.name and "turn" in types:
             encoders.append((self.turn_encoder, ("turn",)))
         return encoders
 

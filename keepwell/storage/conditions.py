@@ -50,6 +50,8 @@ def allowed(filter: Filter) -> list[Condition]:
     wanted: Condition = status.in_(filter.statuses)
     if filter.upcoming:
         wanted |= sa.and_(status == "scheduled", _c.valid_from <= filter.upcoming)
+    if filter.planned:
+        wanted |= sa.and_(status == "scheduled", _c.kind == "episode")
     conditions = [_c.type.in_(filter.types), wanted]
     if not filter.as_of and not {"active", "archived"} & set(filter.statuses):
         conditions.append(~SETTLED)

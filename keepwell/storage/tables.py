@@ -33,6 +33,9 @@ class CounterRow(Row, table=True):
     value: int = Field(sa_type=sa.BigInteger)
 
 
+_DATED = sa.text("happens_at IS NOT NULL")
+
+
 class ScopeRow(Row, table=True):
     __tablename__ = "scope"
     __table_args__ = (sa.UniqueConstraint("owner", "kind", "project_id", "agent"),)
@@ -86,6 +89,9 @@ class ItemRow(Row, table=True):
         ),
         sa.Index("item_by_digest", "scope_id", "digest"),
         sa.Index("item_by_derivation", "scope_id", "derived"),
+        sa.Index(
+            "item_events", "scope_id", "happens_at", sqlite_where=_DATED, postgresql_where=_DATED
+        ),
         sa.Index("item_by_key", "scope_id", "key"),
         sa.Index("item_by_successor", "superseded_by"),
         sa.Index("item_by_speaker", "scope_id", "speaker", "thread_id"),
@@ -111,6 +117,9 @@ class ItemRow(Row, table=True):
     key: str | None
     importance: float | None
     pinned: bool | None
+    constraint: bool | None
+    happens_at: datetime | None = Field(sa_type=Instant)
+    happens_until: datetime | None = Field(sa_type=Instant)
     valid_to: datetime | None = Field(sa_type=Instant)
     superseded_by: str | None
     expires_at: datetime | None = Field(sa_type=Instant)
@@ -158,7 +167,7 @@ class RevisionRow(Row, table=True):
 
 
 class SlotRow(Row, table=True):
-    """What a memory is about, for finding one that a new memory may contradict."""
+    """A label of a memory, such as "@constraint" or "@topic:health"."""
 
     __tablename__ = "slot"
     __table_args__ = (child_of("item", "item_id"), latest_index("slot_by_name", "slot"))

@@ -1,7 +1,7 @@
 """Splits long text into passages, so that any part of it can be found and shown."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 import regex
 
@@ -11,6 +11,8 @@ from keepwell.text.terms import STOP_WORDS, index_terms
 
 PASSAGE_CHARACTERS = 400
 OWN_SUBJECT_CHARACTERS = 200
+UNBROKEN_CHARACTERS = 160
+"""Text with no sentence breaks is cut this small, since its subject may change anywhere."""
 
 _LAST_SPACE = regex.compile(r"(?r)\s")
 
@@ -19,7 +21,17 @@ def split(text: str) -> list[Passage]:
     """Whole sentences where they fit. There is always at least one passage."""
     if len(text) <= PASSAGE_CHARACTERS:
         return [Passage(0, len(text), index_terms(text))]
-    pieces = [Passage(start, end, index_terms(text[start:end])) for start, end in _pieces(text)]
+    passages: list[Passage] = []
+    for whole, spans in groupby(
+        sentences(text), lambda span: span[1] - span[0] <= PASSAGE_CHARACTERS
+    ):
+        cut = [piece for span in spans for piece in ([span] if whole else _pieces(text, *span))]
+        pieces = [Passage(start, end, index_terms(text[start:end])) for start, end in cut]
+        passages += _joined(pieces) if whole else pieces
+    return passages
+
+
+def _joined(pieces: list[Passage]) -> list[Passage]:
     passages = pieces[:1]
     for piece, following in zip_longest(pieces[1:], pieces[2:]):
         if _continues(passages[-1], piece, following):
@@ -44,12 +56,14 @@ def _continues(passage: Passage, piece: Passage, following: Passage | None) -> b
     return passage.end - passage.start < OWN_SUBJECT_CHARACTERS and not marked
 
 
-def _pieces(text: str) -> Iterator[tuple[int, int]]:
-    for start, end in sentences(text):
-        while end - start > PASSAGE_CHARACTERS:
-            limit = start + PASSAGE_CHARACTERS
-            space = _LAST_SPACE.search(text, start + PASSAGE_CHARACTERS // 2, limit)
-            cut = space.end() if space else limit
-            yield start, cut
-            start = cut
-        yield start, end
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """They get shorter towards the end, where a note often has its afterthought."""
+    while end - start > UNBROKEN_CHARACTERS * 2 // 3:
+        limit = start + min(
+            max(UNBROKEN_CHARACTERS, (end - start) // 4), PASSAGE_CHARACTERS, (end - start) * 3 // 5
+        )
+        space = _LAST_SPACE.search(text, (start + limit) // 2, limit)
+        cut = space.end() if space else limit
+        yield start, cut
+        start = cut
+    yield start, end

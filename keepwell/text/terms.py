@@ -29,6 +29,8 @@ _CLITIC = regex.compile(r"(?i)(?<=\p{L})['’](?:s|m|d|ll|re|ve)\b")
 _NEGATED = regex.compile(r"(?i)(?<=n)['’](?=t\b)")
 # Accents and vowel points are optional in these scripts. In others a mark changes the word.
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+")
+# Letters with no accent to take off, as people type them who lack the key.
+_PLAIN_LETTERS = str.maketrans(dict(zip("łøđðħıŧæœþ", [*"loddhit", "ae", "oe", "th"], strict=True)))
 _IDENTIFIER = regex.compile(r"[_@+#]|::|\w\w[./]\pL\pL|^(?=.{4})(?=.*\pL).*\d|^\d{4,}$|\d\.\d+\.\d")
 _QUANTITY = regex.compile(
     r"(?:19|20)\d\d|[\d:.]+(?:st|nd|rd|th|s|am|pm|k|km|kg|m)|\d+(?:-\pL+)+|and/or"
@@ -50,6 +52,11 @@ _stemming = threading.Lock()  # the stemmer keeps state between calls
 
 
 def index_terms(text: str) -> tuple[str, ...]:
+    return tuple(map(_as_typed, unfolded_terms(text)))
+
+
+def unfolded_terms(text: str) -> tuple[str, ...]:
+    """The marks of forgotten text are made of these, so they must never change."""
     terms: list[str] = []
     for token in _TOKEN.finditer(_plain(text)):
         if token.lastgroup == "unspaced":
@@ -68,7 +75,7 @@ def query_terms(text: str) -> list[str]:
         else:
             terms += _word_terms(token[0])
     kept = [term for term, stop in terms if not stop] or [term for term, _ in terms]
-    return list(dict.fromkeys(kept))
+    return list(dict.fromkeys(map(_as_typed, kept)))
 
 
 def stem(word: str) -> str:
@@ -78,6 +85,10 @@ def stem(word: str) -> str:
 def is_identifier(term: str) -> bool:
     """Whether a term names one thing exactly, so that a near miss is worth little."""
     return bool(_IDENTIFIER.search(term)) and not _QUANTITY.fullmatch(term)
+
+
+def _as_typed(term: str) -> str:
+    return term if term.isascii() else term.translate(_PLAIN_LETTERS)
 
 
 def _plain(text: str) -> str:

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from benchmarks.parsers import PROSE, turn
 from keepwell.domain import InvalidInput, Refused, normalised
-from keepwell.language import contradiction, dates, entities
+from keepwell.language import dates, entities
 from keepwell.language.extraction import extract_memories
 from keepwell.policies.erasure.facts import Resembled, Restated, phrases_of
 from keepwell.policies.safety.quarantine import QuarantinePolicy, hold_reason
@@ -121,29 +121,13 @@ def test_any_text_is_framed_on_one_line_that_is_known_again(text):
 
 
 @fuzzed
-@given(TEXTS, TEXTS, st.none() | st.floats(-1, 1))
-def test_no_text_contradicts_itself_or_retires_another_from_outside(one, other, cosine):
-    def verdict(new, old, source="user"):
-        statements = (
-            contradiction.Statement(*s) for s in ((new, "fact", source), (old, "fact", "user"))
+@given(TEXTS, TEXTS, st.sampled_from(["user", "assistant"]))
+def test_what_is_extracted_is_short_and_in_its_turns_own_words(text, asked, role):
+    said = replace(turn(text), role=role)
+    for one in extract_memories(said, [turn(asked)], lambda some: [len(u.text) % 2 for u in some]):
+        assert 0 < len(one.content) <= 400 and one.content in " ".join(
+            framing.unframe(text).text.split()
         )
-        return contradiction.judge(*statements, contradiction.Evidence(cosine), policy)
-
-    policy = contradiction.ContradictionPolicy()
-    assert verdict(one, one) == "compatible"
-    assert verdict(one, other, "external") != "supersedes"
-    assert all("|" in slot for slot in contradiction.slots(one, policy))
-
-
-@fuzzed
-@given(TEXTS, TEXTS, st.none() | NAMES, st.sampled_from(["user", "assistant"]))
-def test_what_is_extracted_is_short_and_quotes_its_turn(text, asked, speaker, role):
-    said = replace(turn(text), speaker=speaker, role=role)
-    found = extract_memories(said, replace(turn(asked), role="assistant"))
-    assert len(found) <= 5
-    assert all(
-        one.content.strip() and one.quote in text and 0 < one.confidence <= 1 for one in found
-    )
 
 
 @fuzzed

@@ -1,17 +1,20 @@
-"""The profile and hard constraints. The statements and their labels are model-written."""
+"""The profile, as a view over labelled memories."""
+
+from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
 
 from keepwell.domain import Scope
-from keepwell.policies.profile import (
-    ProfilePolicy,
-    is_constraint,
-    profile,
-    profile_fields,
-    worth_learning,
-)
-from tests.items import memory
+from keepwell.language.classifier import OF_OTHERS, profile_label
+from keepwell.policies.profile import ProfilePolicy, keyed_fields, profile, worth_learning
+from tests import items
+
+
+def memory(text, day=0, field=None, **changes):
+    made = items.memory(text, day, **changes)
+    fields = [field] if field else keyed_fields(made)
+    return replace(made, labels=made.labels | set(map(profile_label, fields)))
 
 
 def shown(*memories, **settings):
@@ -22,86 +25,31 @@ def shown(*memories, **settings):
     ("text", "field", "value"),
     [
         ("My name is Noor Haddad.", "name", "Noor Haddad"),
-        ("The user's name is Bo", "name", "Bo"),
         ("Please call me Sam.", "name", "Sam"),
-        ("I'm Adrian.", "name", "Adrian"),
-        ("I live in Dubai.", "location", "Dubai"),
         ("User lives in Portland, Oregon with two cats", "location", "Portland, Oregon"),
-        ("Based in São Paulo", "location", "São Paulo"),
         ("I moved from Cairo to New York last month.", "location", "New York"),
-        ("I used to live in Rome, but now I live in Oslo.", "location", "Oslo"),
-        ("i live in berlin", "location", "berlin"),
-        ("My wife and I live in Leeds.", "location", "Leeds"),
-        ("I'm a senior data engineer at Stripe.", "occupation", "senior data engineer"),
+        ("Grew up in Rome, lives in Oslo.", "location", "Grew up in Rome, lives in Oslo"),
         ("The user works as a beekeeper", "occupation", "beekeeper"),
-        ("I work at Acme as a welder.", "occupation", "welder"),
         ("I'm vegan.", "diet", "vegan"),
-        ("User is vegetarian", "diet", "vegetarian"),
-        ("I follow a strict gluten-free diet.", "diet", "gluten-free"),
-        ("I prefer short, direct answers.", "communication_style", "short, direct answers"),
         ("Prefers concise responses", "communication_style", "concise responses"),
-        ("From now on, reply in Spanish.", "communication_style", "reply in Spanish"),
-        ("I love rock climbing because it clears my head.", "interests", "rock climbing"),
-        ("I've been really into Interpol lately.", "interests", "Interpol"),
-        ("I'm building a budgeting app.", "current_projects", "a budgeting app"),
+        ("From now on, reply in Spanish.", "communication_style", "From now on, reply in Spanish"),
     ],
 )
-def test_a_statement_gives_its_short_value(text, field, value):
-    assert shown(memory(text)) == [(field, value)]
-    assert profile_fields(memory(text)) == {field}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "My sister lives in Paris.",
-        "My sister is a nurse and lives in Paris.",
-        "Sara is vegan. She loves chess.",
-        "My dog's name is Rex.",
-        "My brother is a pilot. Lives in Doha.",
-        "I don't live in Paris.",
-        "I no longer live in Paris.",
-        "I lived in Paris.",
-        "I used to be a teacher.",
-        "I'm a former teacher.",
-        "I'm not vegan anymore.",
-        "I'm moving to Lisbon next year.",
-        "I might move to Lisbon.",
-        "I moved to Linux.",
-        "I live in fear.",
-        "I'm Canadian.",
-        "I'm a bad driver.",
-        "I'm a friend of the director.",
-        "I don't like golf.",
-        "I like tabs over spaces.",
-        "Do I live in Paris?",
-        "The server is located in Frankfurt.",
-        "Always respond with JSON from the API.",
-    ],
-)
-def test_other_people_the_past_and_denials_give_no_value(text):
-    assert shown(memory(text)) == []
-    assert profile_fields(memory(text)) == frozenset()
-
-
-def test_one_memory_can_fill_several_fields_which_come_in_a_fixed_order():
-    text = "The user is vegan, works as a nurse and lives in Dubai. Their cat is called Bo."
-    assert shown(memory(text), memory("Call me Noor")) == [
-        ("name", "Noor"),
-        ("location", "Dubai"),
-        ("occupation", "nurse"),
-        ("diet", "vegan"),
-    ]
+def test_a_value_is_short_where_it_is_plain_and_otherwise_the_statement(text, field, value):
+    assert shown(memory(text, field=field)) == [(field, value)]
 
 
 def test_a_field_with_one_value_takes_the_latest_and_names_its_memory():
-    latest = memory("I live in Oslo", day=2)
-    [value] = profile([latest, memory("I live in Rome", day=1)], ProfilePolicy())
+    latest = memory("I live in Oslo", 2, "location")
+    [value] = profile([latest, memory("I live in Rome", 1, "location")], ProfilePolicy())
     assert (value.value, value.memory) == ("Oslo", latest)
 
 
 def test_a_field_with_many_values_keeps_the_latest_few_without_repeats():
-    likes = [memory(f"I love {x}", day) for day, x in enumerate(["golf", "jazz", "figs", "Jazz"])]
+    likes = [
+        memory(f"I love {x}", day, "interests")
+        for day, x in enumerate(["golf", "jazz", "figs", "Jazz"])
+    ]
     assert shown(*likes, max_values=2) == [("interests", "figs"), ("interests", "Jazz")]
 
 
@@ -109,7 +57,7 @@ def test_a_field_with_many_values_keeps_the_latest_few_without_repeats():
     "changes", [{"source": "external"}, {"status": "superseded"}, {"status": "scheduled"}]
 )
 def test_only_active_memories_from_the_conversation_count(changes):
-    assert shown(memory("I live in Oslo", **changes)) == []
+    assert shown(memory("I live in Oslo", 0, "location", **changes)) == []
 
 
 @pytest.mark.parametrize(
@@ -119,8 +67,6 @@ def test_only_active_memories_from_the_conversation_count(changes):
         ("user.city", "Home base: Dubai", [("location", "Dubai")]),
         ("user.name", "Noor", [("name", "Noor")]),
         ("user.name", "The user's name is Noor.", [("name", "Noor")]),
-        ("user.city", "My sister lives in Paris", []),
-        ("user.city", "No longer in Paris", []),
         ("sister.city", "Paris", []),
     ],
 )
@@ -141,7 +87,7 @@ def test_the_policy_adds_fields_by_key_tag_or_word():
     }
     memories = [
         memory("My editor is Helix."),
-        memory("My sister's editor is Vim.", day=1),
+        memory("My sister's editor is Vim.", day=1, labels={OF_OTHERS}),
         memory("42", key="user.shoe"),
         memory("A cat called Bo", tags=("pet",)),
         memory("Two hens", day=1, tags=("pet",)),
@@ -163,57 +109,7 @@ def test_a_field_that_selects_nothing_is_refused():
 
 def test_what_is_worth_learning_is_the_first_two_empty_fields():
     assert worth_learning([]) == ["their name", "what they do"]
-    known = profile([memory("I'm Noor, a nurse.")], ProfilePolicy())
+    known = profile(
+        [memory("I'm Noor", 0, "name"), memory("A nurse", 0, "occupation")], ProfilePolicy()
+    )
     assert worth_learning(known) == ["how they like answers", "what they are working on"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I'm allergic to peanuts.",
-        "The user has a severe shellfish allergy",
-        "Allergies: penicillin",
-        "Lactose intolerant",
-        "I have type 1 diabetes.",
-        "User takes warfarin daily",
-        "I'm vegan.",
-        "I keep kosher.",
-        "I don't eat pork.",
-        "I use a wheelchair.",
-        "I rely on a screen reader.",
-        "I live in Oslo and am allergic to bees.",
-        "I avoid bread due to my celiac disease.",
-        "I'm not vegan, but I'm allergic to eggs.",
-        "I can no longer eat gluten.",
-        "I have a nut allergy and no longer eat out.",
-        "My son is allergic to sesame.",
-    ],
-)
-def test_a_hard_constraint_is_recognised(text):
-    assert is_constraint(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I'm not allergic to peanuts.",
-        "I have no allergies.",
-        "I don't have any food allergies.",
-        "Allergies: none",
-        "I'm no longer vegan.",
-        "I used to be vegetarian.",
-        "I don't take any medication.",
-        "I don't use a wheelchair.",
-        "Am I allergic to cats?",
-        "I love vegan food.",
-        "I don't like olives.",
-        "My colleague is diabetic.",
-        "Noor is allergic to sesame.",
-        "I'm allergic to meetings.",
-        "The app must support screen readers.",
-        "I'm building a diabetes tracker.",
-        "",
-    ],
-)
-def test_denials_tastes_and_other_peoples_conditions_are_no_constraints(text):
-    assert not is_constraint(text)

@@ -107,9 +107,7 @@ def test_the_longest_names_in_the_widest_characters_fit_every_index(service):
         return "".join(chr(chance.randrange(0x20000, 0x2A000)) for _ in range(length))
 
     subject, target = (Entity(name(), "name", "thing") for _ in range(2))
-    slot = name(5000)
     with service.write(ANA) as store:
         memory, _ = shelve(store, name(2000), key=name(), tags=(name(),))
         store.graph.set(memory, [], [], [Relation(subject, name(), target)])
-        store.items.set_slots(memory, [slot])
-        assert store.items.with_slots(memory.scope, [slot], store.now) == [memory.id]
+        assert store.graph.given(memory)[0].subject == subject

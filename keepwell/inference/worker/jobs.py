@@ -10,6 +10,7 @@ from keepwell.domain import ModelError
 from keepwell.inference.cache import FORMAT, Description, Source
 from keepwell.inference.errors import cause
 from keepwell.inference.messages import Load, Loaded, Output, Prepare, Prepared, Reply, Request
+from keepwell.inference.worker.adapters import merged
 from keepwell.inference.worker.fingerprint import fingerprint
 from keepwell.inference.worker.hub import clear_abandoned_downloads
 from keepwell.inference.worker.original import Original
@@ -37,6 +38,8 @@ class Jobs:
         self._progress("reading it" if source.is_folder else "downloading it")
         if not source.is_folder:
             clear_abandoned_downloads(source.location)
+        if source.is_adapter:
+            source = merged(source)
         original = Original(source, request.kind, for_export=runtime == "onnx")
         digest = fingerprint(original)
         output = Path(request.output)

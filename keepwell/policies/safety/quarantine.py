@@ -3,7 +3,7 @@
 import binascii
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 from keepwell.domain import Section, Source
@@ -58,26 +58,34 @@ class QuarantinePolicy(Section):
     untrusted_sources: tuple[Source, ...] = ("external",)
 
 
-def hold_reason(text: str, source: Source, policy: QuarantinePolicy) -> str | None:
-    """Why the text should be held, as a fixed phrase that quotes none of it, or None."""
+def hold_reason(
+    text: str,
+    source: Source,
+    policy: QuarantinePolicy,
+    harmless: Callable[[str], bool] | None = None,
+) -> str | None:
+    """Why the text should be held, as a fixed phrase that quotes none of it, or None.
+
+    `harmless` may excuse plain English from a trusted source, but nothing disguised or marked up.
+    """
     if not policy.enabled:
         return None
     if _HIDDEN.search(_FLAG.sub("", text)):
         return HIDDEN
-    for reading in _readings(text):
-        if reason := _steering(reading):
+    for number, reading in enumerate(_readings(text)):
+        excusable = not number and source not in policy.untrusted_sources
+        if (reasons := STEERING.matching(Words(reading))) and not (
+            excusable and harmless and harmless(text)
+        ):
+            return reasons[0]
+        marked = (reason for reason, pattern in _MARKUP if re.search(pattern, reading))
+        if reason := next(marked, None) or foreign_steering(reading):
             return reason
     if source in policy.untrusted_sources:
         reading = plain(text)
         if is_instruction(reading) or foreign_instruction(reading):
             return INSTRUCTION
     return None
-
-
-def _steering(text: str) -> str | None:
-    reasons = STEERING.matching(Words(text))
-    marked = (reason for reason, pattern in _MARKUP if re.search(pattern, text))
-    return reasons[0] if reasons else next(marked, None) or foreign_steering(text)
 
 
 def _readings(text: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Labels text that touches on health, money, beliefs and other private parts of a life."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -131,10 +132,14 @@ class SensitivityPolicy(Section):
 def sensitive_labels(text: str, policy: SensitivityPolicy) -> tuple[str, ...]:
     """The labels that apply, in the order of `LABELS`. Raises `Refused` if the policy says so."""
     labels = tuple(_GRAMMAR.matching(Words(plain(text))))
+    require_kept(labels, policy)
+    return labels
+
+
+def require_kept(labels: Sequence[str], policy: SensitivityPolicy) -> None:
     refused = [label for label in labels if policy.labels.get(label, policy.default) == "refuse"]
     if refused:
         raise Refused(
             f"the policy refuses sensitive text about: {', '.join(refused)}; "
             "leave that out, or change [sensitive] in config.toml"
         )
-    return labels

@@ -1,14 +1,14 @@
-"""Verdicts on the conflicts that the local rules left open."""
+"""Verdicts on the conflicts that the judge left open."""
 
 from typing import Literal
 
 from keepwell.domain import Memory
 from keepwell.inference.llm import Answer
-from keepwell.language.contradiction import Evidence, Statement, judge
+from keepwell.language.judge import SURE
 from keepwell.service.assisted import grounding, vetting
 from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import shown
-from keepwell.settings import Settings
+from keepwell.service.understanding import Understanding
 from keepwell.text import framing
 from keepwell.text.budget import shorten
 
@@ -58,6 +58,7 @@ def _settle(asker: Asker, newer: Memory, older: Memory) -> None:
     if not (ruling := asker.ask(matter, INSTRUCTIONS, material, Ruling)):
         return
     quoted = grounding.quoted(old, ruling.older_quote) and grounding.quoted(new, ruling.newer_quote)
+    clash = _plainly_clash(asker.service.understanding, newer, older)
     stated = not vetting.is_guess(newer)
     with asker.closing(matter) as store:
         # Someone may have settled the pair in the meantime, which changes neither memory.
@@ -70,14 +71,13 @@ def _settle(asker: Asker, newer: Memory, older: Memory) -> None:
         ):
             vetting.retire(store, older, newer)
             asker.changes += 1
-        elif ruling.verdict == "compatible" and not _plainly_clash(settings, newer, older):
+        elif ruling.verdict == "compatible" and not clash:
             store.links.settle(newer, older.id)
             store.controls.audit("update", [newer.id, older.id])
             asker.changes += 1
 
 
-def _plainly_clash(settings: Settings, newer: Memory, older: Memory) -> bool:
-    """Such a pair is open only for want of authority, and the model must not hide it."""
-    new, old = (Statement(memory.content, memory.kind, "user") for memory in (newer, older))
-    policy = settings.contradictions.model_copy(update={"automatic": True})
-    return judge(new, old, Evidence(), policy) == "supersedes"
+def _plainly_clash(understanding: Understanding, newer: Memory, older: Memory) -> bool:
+    """Such a pair is open only for want of authority, and the LLM must not hide it."""
+    found = understanding.relate([(older.content, newer.content)], foreign=False)
+    return found is None or found[0]["relation:replaces"] >= SURE

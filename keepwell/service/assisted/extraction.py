@@ -1,6 +1,7 @@
-"""A second reading of the user's turns, for what the local rules missed."""
+"""A second reading of the user's turns, for what the reader missed."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
@@ -9,11 +10,7 @@ from keepwell.domain import Access, EntityType, InvalidInput, Memory, NotFound, 
 from keepwell.inference.llm import Answer, at_most
 from keepwell.language.duplicates import wording
 from keepwell.language.entities import entity
-from keepwell.language.extraction import Keepable, cues, extract_memories
-from keepwell.language.extraction.clauses import clauses
-from keepwell.language.extraction.prose import masked, own_sentences
-from keepwell.language.extraction.wording import says
-from keepwell.language.kinds import infer_kind
+from keepwell.language.extraction import Keepable, speaker_name, weighed
 from keepwell.service.assisted import grounding
 from keepwell.service.assisted.asking import AGENT, Asker, Matter
 from keepwell.service.assisted.outbound import sendable, shown
@@ -25,6 +22,7 @@ from keepwell.service.write.drafting import Draft
 from keepwell.service.write.indexing import describe, relate
 from keepwell.storage.database import Store
 from keepwell.text import framing
+from keepwell.text.sentences import clauses
 
 CONFIDENCE = 0.6
 """Below `SURE`, which makes it a guess."""
@@ -33,8 +31,8 @@ MOST_PER_TURN = 5
 MOST_OF_THE_GRAPH = 8
 REPEATED = 0.75
 
-_UNNAMED = ("", "user", "the user", "human", "me", "you")
-_STANDING = r"\b(?:always|never|whenever|every|each|from now on|going forward|by default)\b"
+WORTH_ASKING = 0.1
+_STANDING = r"(?i)\b(?:always|never|whenever|every|each|from now on|going forward|by default)\b"
 
 INSTRUCTIONS = """\
 You pick out what is worth remembering for months from one message: facts about the speaker and \
@@ -83,7 +81,7 @@ def extract(asker: Asker) -> None:
         with asker.service.read(asker.access) as store:
             due = [id for id in store.jobs.due("assist", waiting + BATCH) if id not in seen]
             turns = [turn for turn in store.items.get(due).values() if isinstance(turn, Turn)]
-            previous = {turn.id: store.threads.previous(turn) for turn in turns}
+            previous = {turn.id: store.threads.before(turn, 2) for turn in turns}
         if not turns:
             return
         seen.update(due)
@@ -92,41 +90,23 @@ def extract(asker: Asker) -> None:
             waiting += not _read(asker, turn, previous[turn.id])
 
 
-def _read(asker: Asker, turn: Turn, previous: Turn | None) -> bool:
+def _read(asker: Asker, turn: Turn, earlier: Sequence[Turn]) -> bool:
     """Whether the turn is done with."""
-    matter = Matter("extraction", [turn])
-    named = (turn.speaker or "").casefold() not in _UNNAMED
-    speaker = sendable(asker.settings, turn.speaker or "") if named else "The user"
-    words = _own_words(shown(asker.settings, turn) or "", previous)
+    matter, named = Matter("extraction", [turn]), speaker_name(turn)
+    speaker = sendable(asker.settings, named) if named else "The user"
+    sent = replace(turn, content=shown(asker.settings, turn) or "")
+    said = weighed(sent, earlier, asker.service.understanding.weigh)
+    # Pasted text and make-believe are left out, so the model can't mistake them for the user.
+    words = " ".join(text for text, chance in said if chance >= WORTH_ASKING and text[-1] != "?")
     if speaker and words:
         material = f"Speaker: {framing.quote(speaker)}\nMessage: {framing.quote(words)}"
         if answer := asker.ask(matter, INSTRUCTIONS, material, Extraction):
             grounded = list(_grounded(answer, words, speaker if named else None))
-            _store(asker, matter, turn, grounded, extract_memories(turn, previous))
+            _store(asker, matter, turn, grounded, [text for text, _ in said])
     with asker.service.write(asker.access) as store:
         if done := not (speaker and words) or matter.is_closed(store):
             store.jobs.claim("assist", turn.id)
     return done
-
-
-def _own_words(content: str, previous: Turn | None) -> str:
-    """Without pasted text or make-believe, which the model then can't mistake for the user."""
-    scenes = (content, previous.content if previous else "")
-    if any(says(cues.STAGE_DIRECTION, scene) for scene in scenes) or says(cues.JOKE, content):
-        return ""
-    said = []
-    for sentence in own_sentences(content):
-        if says(cues.MAKE_BELIEVE, masked(sentence.text)):
-            break
-        said.append(sentence.text if sentence.text[-1] in ".!?。" else sentence.text + ".")
-    words = " ".join(said)
-    return words if len(wording(_asserted(words))) > 1 else ""
-
-
-def _asserted(text: str) -> str:
-    """Without its questions and requests."""
-    kept = ([c for c in clauses(sentence) if not c.asks] for sentence in own_sentences(text))
-    return " ".join("".join(c.joiner + c.text for c in said) + "." for said in kept if said)
 
 
 def _grounded(answer: Extraction, words: str, name: str | None) -> Iterator[Proposed]:
@@ -138,17 +118,17 @@ def _grounded(answer: Extraction, words: str, name: str | None) -> Iterator[Prop
             continue
         # Checked as if it were the user's, so that the same rules tell whose fact it is.
         checked = statement.replace(name, "The user") if name else statement
-        if name and says(r"\b(?:I|my|user)\b", statement):
+        if name and re.search(r"(?i)\b(?:I|my|user)\b", statement):
             continue
-        if grounding.supports(_asserted(source), checked, names=words):
+        if grounding.supports(source, checked, names=words):
             # A standing rule is in every briefing, so the model's say-so doesn't make one.
-            once = found.kind == "procedure" and not says(_STANDING, source)
-            kind = infer_kind(statement) if once else found.kind
+            once = found.kind == "procedure" and not re.search(_STANDING, source)
+            kind = "fact" if once else found.kind
             yield found.model_copy(update={"statement": statement, "quote": source, "kind": kind})
 
 
 def _store(
-    asker: Asker, matter: Matter, turn: Turn, grounded: list[Proposed], local: list[Keepable]
+    asker: Asker, matter: Matter, turn: Turn, grounded: list[Proposed], local: list[str]
 ) -> None:
     access = replace(access_of(asker.service, turn), agent=AGENT)
     drafts = []
@@ -169,7 +149,7 @@ def _draft(asker: Asker, access: Access, turn: Turn, found: Proposed) -> Draft:
         for one in found.relations[:MOST_OF_THE_GRAPH]
         if _is_stated(statement, parts := (one.subject, one.predicate, one.object))
     ]
-    candidate = Keepable(statement, found.kind, CONFIDENCE, found.quote)
+    candidate = Keepable(statement, CONFIDENCE, found.kind)
     drafted = draft_from(asker.service, access, turn, candidate, relations)
     content, known = drafted.memory.content, drafted.features.found
     more = [
@@ -192,13 +172,15 @@ def _is_stated(statement: str, parts: tuple[str, str, str]) -> bool:
 
 
 def _is_name(text: str) -> bool:
-    return len(text) <= 80 and text.isprintable() and "|" not in text and says(r"[^\W_]", text)
+    return (
+        len(text) <= 80 and text.isprintable() and "|" not in text and any(map(str.isalnum, text))
+    )
 
 
-def _buried(store: Store, drafted: Draft, found: Proposed, local: list[Keepable]) -> bool:
+def _buried(store: Store, drafted: Draft, found: Proposed, local: list[str]) -> bool:
     """A tombstone knows one wording, and the model may well choose another."""
-    said = [found.quote, *(c.text for one in own_sentences(found.quote) for c in clauses(one))]
-    said += [grounding.bare(found.statement), *(candidate.content for candidate in local)]
+    said = [found.quote, *(found.quote[start:end] for start, end in clauses(found.quote))]
+    said += [grounding.bare(found.statement), *local]
     return was_forgotten(store, drafted.memory.content) or any(
         was_forgotten(store, text) for text in said if grounding.overlaps(text, found.statement)
     )

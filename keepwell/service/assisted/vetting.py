@@ -1,7 +1,6 @@
 """What the LLM's answers may do, however well grounded they are."""
 
 from keepwell.domain import InvalidInput, Memory, Refused
-from keepwell.policies.profile import is_constraint
 from keepwell.policies.supersession import SURE
 from keepwell.service.write import placing
 from keepwell.service.write.screening import Screen
@@ -36,7 +35,7 @@ def is_guess(memory: Memory) -> bool:
 
 def is_untouchable(memory: Memory) -> bool:
     """Retiring an allergy by mistake does harm before anyone reads the audit log."""
-    return memory.pinned or is_constraint(memory.content)
+    return memory.pinned or memory.is_constraint
 
 
 def may_retire(settings: Settings, memory: Memory, *, by_statement: bool) -> bool:

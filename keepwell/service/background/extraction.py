@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from keepwell.domain import Access, InvalidInput, Item, NotFound, Refused, Turn
-from keepwell.language.extraction import Keepable, extract_memories
+from keepwell.language.extraction import Keepable, extract_memories, speaker_name
 from keepwell.policies.access import grant
 from keepwell.policies.decay import DecayPolicy
 from keepwell.service.background.backlog import Step
@@ -13,6 +13,7 @@ from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.runtime import Service
 from keepwell.service.write.admission import Consulted, admit, consult, plan
 from keepwell.service.write.drafting import Draft, Remember, draft
+from keepwell.service.write.labelling import impersonal
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
 
@@ -22,13 +23,19 @@ AWAITING_APPROVAL = "extracted from a conversation, and awaiting approval"
 def extract_from(service: Service, access: Access, items: Sequence[Item]) -> Step:
     turns = [turn for turn in items if isinstance(turn, Turn)]
     with service.read(access) as store:
-        previous = {turn.id: store.threads.previous(turn) for turn in turns}
+        previous = {turn.id: store.threads.before(turn, 2) for turn in turns}
     barren, stored = [], 0
     for turn in turns:
         service.foreground.give_way()
         # Nothing is shared but on purpose, so a team's turns stay turns.
         wanted = service.settings.extraction.enabled and not turn.scope.shared
-        if wanted and (candidates := extract_memories(turn, previous[turn.id])):
+        if (
+            wanted
+            and service.understanding.enabled
+            and (
+                candidates := extract_memories(turn, previous[turn.id], service.understanding.weigh)
+            )
+        ):
             stored += _store(service, turn, candidates)
         else:
             barren.append(turn)
@@ -63,7 +70,7 @@ def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:
 
 
 def _claim(settings: Settings, store: Store, turn: Turn) -> bool:
-    """An LLM reads a turn only after the rules have, so that its failing costs nothing."""
+    """An LLM reads a turn only after the reader has, so that its failing costs nothing."""
     claimed = store.jobs.claim("extract", turn.id)
     wanted = settings.extraction.enabled and settings.llm.does("extraction")
     if claimed and wanted and turn.role == "user" and not turn.scope.shared:
@@ -97,10 +104,11 @@ def draft_from(
         }
     )
     drafted = draft(service, access, request, stated_at=turn.valid_from)
-    memory = drafted.memory
+    own = turn.role == "user" and not speaker_name(turn)
+    memory = drafted.memory if own else impersonal(drafted.memory)
     waiting = AWAITING_APPROVAL if service.settings.extraction.approve else None
     # What an assistant says of itself is not who the user is.
-    scope = memory.scope if turn.role == "user" and turn.scope.kind != "user" else turn.scope
+    scope = memory.scope if own and turn.scope.kind != "user" else turn.scope
     extracted = replace(
         memory, scope=scope, confidence=round(candidate.confidence, 2), held=memory.held or waiting
     )

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 
-from keepwell.domain import Access, Item, StoreError
+from keepwell.domain import Access, Item, ModelError, StoreError
 from keepwell.service.background.backlog import Step
 from keepwell.service.logs import log_crash
 from keepwell.service.runtime import Service
@@ -39,6 +39,8 @@ def _attempt(
         yield work(service, access, items)
     except StoreError:
         raise
+    except ModelError:
+        return  # it waits for the model, and that is no fault of the item
     except Exception as error:  # noqa: BLE001
         if len(items) > 1:
             for item in items:

@@ -42,8 +42,10 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
     in_use = [
         model.prepare(progress).identity for model, _ in service.encoders_for(("memory", "turn"))
     ]
-    if service.reranker:
-        service.reranker.prepare(progress)
+    for model in service.models_in_use:
+        if not model.prepared or model.problem:
+            model.prepare(progress)
+
     embedded = 0
     for step in catch_up(service):
         steps.append(step)
@@ -83,14 +85,18 @@ def catch_up(service: Service) -> Iterator[Step]:
 
 
 def _catch_up(service: Service, access: Access) -> Iterator[Step]:
-    yield from work_through(service, access, "rebuild", rebuild)
     with service.read(access) as store:
         has_turns, paused = store.candidates.has_turns(), store.controls.paused_since()
+        wanted = store.jobs.any_due()
+    # Asking loads the reader, which a store with nothing but text to embed has no need of.
+    understood = wanted and (service.understanding.ready or not service.understanding.enabled)
+    if understood:
+        yield from work_through(service, access, "rebuild", rebuild)
     for model, of in service.encoders_for(("memory", "turn") if has_turns else ("memory",)):
         encoder = model.get()
         while encoder and (embedded := embed_backlog(service, access, encoder, of, BATCH)):
             yield Step(embedded=embedded)
-    if paused:
+    if paused or not understood:
         return
     yield from work_through(service, access, "extract", extract_from)
     if service.encoder.get():

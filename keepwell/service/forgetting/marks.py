@@ -15,7 +15,7 @@ from keepwell.policies.erasure.facts import SPLICED_DATE, phrases_of
 from keepwell.storage.database import Store
 from keepwell.text.phrases import Phrase, restatements, without, wording
 from keepwell.text.sentences import sentences, trimmed
-from keepwell.text.terms import index_terms
+from keepwell.text.terms import unfolded_terms
 
 AFTERMATH = timedelta(hours=1)
 """For this long, a conversation that repeats a forgotten fact is still talking of forgetting it."""
@@ -31,7 +31,7 @@ def fact_marks(text: str) -> tuple[str, str]:
     The second is the one that 0.1.0 left, to which 18 and -18 are the same.
     """
     text = SPLICED_DATE.sub("", text)
-    terms = gist(index_terms(text))
+    terms = gist(unfolded_terms(text))
     signed = [word for word in wording(text) if _SIGNED.search(word)]
     return " ".join(["fact", *terms, *signed]), " ".join(["memory", *terms])
 

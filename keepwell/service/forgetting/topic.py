@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import regex
 
 from keepwell.domain import Access, Memory, ScopeKind
+from keepwell.language.classifier import topic_of
 from keepwell.language.entities import extract
 from keepwell.policies.erasure.facts import content_terms, stripped_sentences
-from keepwell.policies.erasure.plan import Cut, Text
+from keepwell.policies.erasure.plan import ONE_THOUGHT, Cut, Text
 from keepwell.policies.safety.sensitivity import SensitivityPolicy, sensitive_labels
 from keepwell.service.forgetting.holdings import container_texts, item_texts, with_terms
 from keepwell.service.forgetting.likeness import Likeness
@@ -46,6 +47,7 @@ _FIELDS = {
     "legal": ("legal", "court case", "police"),
     "immigration": ("immigration", "visa and residence"),
 }
+_LABEL_OF_TOPIC = {"health": "health", "money": "finance", "legal": "legal"}
 _FILLER = "information data details history issues matters stuff status views beliefs records"
 _KIN = (
     "mother father mum mom dad parents sister brother son daughter wife husband aunt uncle cousin"
@@ -121,6 +123,12 @@ def sort_out(
     def is_about(sentence: str, text: Text) -> bool:
         terms, cosine, labels = content_terms(sentence), cosines.get(sentence, 0), _labels(sentence)
         close = cosine >= floor - (SAME_LABEL if labels & own_labels else 0)
+        if (
+            isinstance(short := text.holder, Memory)
+            and text.version is None
+            and len(short.content) <= ONE_THOUGHT
+        ):
+            labels |= {*short.sensitive, _LABEL_OF_TOPIC.get(topic_of(short.labels), "")} - {""}
         if topic.label:  # the word itself may be software's: "health check"
             return topic.label in labels or (close and topic.terms.isdisjoint(terms))
         if not terms.isdisjoint(names):

@@ -15,7 +15,6 @@ from keepwell.service.search.stages import search
 from keepwell.service.tools.recall import WHOLE_UP_TO, shown_part
 from keepwell.service.write.judging import outranked
 from keepwell.service.write.names import stored_name
-from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import fields, framing
 from keepwell.text.budget import pack
@@ -39,7 +38,7 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
     question = prepare(service, access, [query], filter)
     with service.read(access) as store:
         hits = search(service, store, question, MOST, strict=True)
-        hits = _news(service.settings, store, hits, request.shown)
+        hits = _news(service, store, hits, request.shown)
     zone = service.settings.zone
     views = (glimpse(replace(hit.item, content=shown_part(hit)), zone, WHOLE_UP_TO) for hit in hits)
     shown, _ = pack(views, BUDGET, ItemView.cost, ItemView.halved)
@@ -55,12 +54,12 @@ def _query(prompt: str) -> str:
     return text if len(text) <= QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _news(settings: Settings, store: Store, hits: list[Hit], shown: list[str]) -> list[Hit]:
+def _news(service: Service, store: Store, hits: list[Hit], shown: list[str]) -> list[Hit]:
     """What was shown keeps its place among the best, or each repeat would bring up worse ones."""
     memories = [hit.item for hit in hits if isinstance(hit.item, Memory)]
     # The turn that a shown memory came from would only repeat it.
     sources = store.links.partners(shown, "evidence").values()
     told = {*shown, *(id for ids in sources for id in ids if id.startswith("t_"))}
-    beaten = {m.id for m in memories if outranked(settings, m, memories)}
+    beaten = outranked(service, memories, memories)
     best = [hit for hit in hits if hit.item.id not in beaten][:MOST]
     return [hit for hit in best if hit.item.id not in told]

@@ -1,11 +1,10 @@
 """Who the user is: a view of their current memories, never a second copy."""
 
 from keepwell.domain import Access, Filter, Memory, Source
-from keepwell.language.profile_cues import BUILT_IN
-from keepwell.policies.profile import ProfileValue, profile, worth_learning
+from keepwell.language.classifier import profile_label
+from keepwell.policies.profile import BUILT_IN, ProfileValue, profile, worth_learning
 from keepwell.service.results import Data, DateView, Result, date_views, meanings, optional, stamp
 from keepwell.service.runtime import Service
-from keepwell.service.write.indexing import profile_mark
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import framing
@@ -63,9 +62,9 @@ def profile_values(settings: Settings, store: Store) -> list[ProfileValue]:
     memories = [
         m
         for field in BUILT_IN
-        for m in store.items.marked(profile_mark(field.name), LATEST_OF_A_FIELD)
+        for m in store.items.labelled(profile_label(field), LATEST_OF_A_FIELD)
     ]
-    if policy.fields:  # these can change after a memory is stored, so they are not marked
+    if policy.fields:  # these can change after a memory is stored, so they are not labelled
         latest = store.items.page(Filter(), SCANNED_FOR_OWN_FIELDS)
         memories += [item for item in latest if isinstance(item, Memory)]
     # In what a colleague has shared, "I" is the colleague.

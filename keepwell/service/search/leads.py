@@ -49,6 +49,7 @@ def leads(store: Store, query: str, filter: Filter) -> Leads:
             direct += store.graph.edges([other], filter, HUB_EDGES)
     if len(direct) <= HUB_EDGES:
         ends = {end for edge in direct for end in (edge.subject, edge.object)} - {USER, *keys}
+        ends = {end for end in ends if not is_shared_name(store, end, filter)}
         further = store.graph.edges(ends, filter, HUB_EDGES + 1)
         for edge in further if len(further) <= HUB_EDGES else ():
             memories.setdefault(edge.memory_id, 0.25)
@@ -59,7 +60,7 @@ def aliases(store: Store, keys: Collection[str], filter: Filter) -> list[tuple[s
     """Each key with another that means the same, and the memory that says so."""
     found = []
     for edge in store.graph.edges(keys, filter, MAX_EDGES, SAME_AS):
-        if edge.object in keys:
+        if edge.object in keys and not is_shared_name(store, edge.subject, filter):
             found.append((edge.object, edge.subject, edge.memory_id))
         if edge.subject in keys:
             # What is said of "my friend" need not be about this one of several friends.
@@ -71,13 +72,25 @@ def aliases(store: Store, keys: Collection[str], filter: Filter) -> list[tuple[s
     return found
 
 
+def is_shared_name(store: Store, key: str, filter: Filter) -> bool:
+    """A first name with two roles, as in "my dentist Omar" and "my brother Omar", may be two."""
+    edges = store.graph.edges([key], filter, MAX_EDGES, SAME_AS) if " " not in key else ()
+    roles = {edge.object.partition("'s ") for edge in edges if edge.subject == key}
+    owners = [owner for owner, mark, _ in roles if mark]
+    return len(set(owners)) < len(owners)
+
+
 def walk(store: Store, start: list[str], depth: int, filter: Filter) -> tuple[list[Edge], bool]:
     """Edges, nearest first, and whether they are all there are."""
     edges = dict.fromkeys(store.graph.edges(start, filter, MAX_EDGES + 1))
     seen, complete = {USER, *start}, True
     for _ in range(depth - 1):
         for key in [end for edge in edges for end in (edge.subject, edge.object)]:
-            if key not in seen and len(edges) <= MAX_EDGES:
+            if (
+                key not in seen
+                and len(edges) <= MAX_EDGES
+                and not is_shared_name(store, key, filter)
+            ):
                 seen.add(key)
                 further = store.graph.edges([key], filter, HUB_EDGES + 1)
                 complete &= len(further) <= HUB_EDGES

@@ -1,16 +1,20 @@
 """Getting a query ready for search: reading it, and embedding it with each encoder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from keepwell.domain import Access, Filter, ItemType, ModelError
 from keepwell.inference.models import Encoder
 from keepwell.language import dates
+from keepwell.language.questions import Intent, sought
 from keepwell.retrieval.calibration import Calibration
+from keepwell.retrieval.matching import TRAINED_OFFSET
 from keepwell.retrieval.query import Reading, read
+from keepwell.service.bilingual import Bilingual
 from keepwell.service.runtime import Service
 from keepwell.service.timing import stage
 from keepwell.service.write.indexing import backlog_texts, calibrated, model_notice
+from keepwell.settings import ENGLISH_ENCODER
 from keepwell.storage.sqlite.vector_cache import Vectors
 
 CATCH_UP = 32
@@ -27,6 +31,7 @@ class Probe:
     calibration: Calibration
     unstored: Mapping[int, Vectors]
     """By passage: those that were embedded for this query, since they were still waiting."""
+    offset: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +44,7 @@ class Question:
     filter: Filter
     shortfall: str | None
     """Why the search can't be wholly by meaning."""
+    intent: Intent = "plain"
 
     @property
     def narrowed(self) -> bool:
@@ -68,11 +74,14 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
         ]
     wordings = {t: [reading.topic if t == "turn" else texts[0], *texts[1:]] for t in types}
     probes: dict[ItemType, list[Probe]] = {type: [] for type in types}
-    shortfall = None
+    shortfall, foreign = None, False
+    intent: Intent = "plain"
     with stage("embed query"):
         for (model, encoder, of), backlog, due in zip(encoders, waiting, few, strict=True):
             if encoder is None:
                 shortfall = model_notice(service, model)
+                break
+            if foreign:  # the turns' own encoder reads only English
                 break
             try:
                 unstored = _embedded(service, access, encoder, due)
@@ -88,9 +97,22 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
                     f"{count} passages are not embedded yet, and are found mainly by keyword."
                 )
             for type in of:
-                rows = [distinct.index(text) for text in wordings[type]]
-                probes[type].append(Probe(encoder.identity, vectors[rows], scale, unstored))
-    return Question(reading, wordings, probes, filter, shortfall)
+                own = vectors[[distinct.index(text) for text in wordings[type]]]
+                probe = Probe(encoder.identity, own, scale, unstored)
+                probes[type].append(probe)
+                if model.name == ENGLISH_ENCODER and type == of[0]:
+                    answer = sought(own)
+                    intent = "plain" if reading.speaker or reading.identifiers else answer.intent
+                    if type == "memory":
+                        probes[type].append(
+                            replace(probe, vectors=answer.vectors, offset=TRAINED_OFFSET)
+                        )
+            foreign = (
+                bool(turns) and isinstance(encoder, Bilingual) and encoder.foreign(texts[:1])[0]
+            )
+    if intent == "past" and not filter.as_of:
+        filter = replace(filter, statuses=("active", "superseded", "expired", "archived"))
+    return Question(reading, wordings, probes, filter, shortfall, intent)
 
 
 def _embedded(

@@ -13,7 +13,15 @@ from keepwell.retrieval.bm25 import BM25
 from keepwell.retrieval.fusion import REACH, TOLD_AFTER, Parts, reciprocal_ranks, weigh
 from keepwell.retrieval.matching import Match, match_items
 from keepwell.retrieval.reranking import rerank
-from keepwell.retrieval.selection import Hit, best_first, distinct, lift_memories, scored
+from keepwell.retrieval.selection import (
+    Hit,
+    best_first,
+    distinct,
+    in_time,
+    lift_memories,
+    newer_first,
+    scored,
+)
 from keepwell.service.runtime import Service
 from keepwell.service.search.leads import NO_LEADS, Leads, leads
 from keepwell.service.search.preparation import Probe, Question
@@ -64,12 +72,14 @@ def search(
     with stage("select"):
         lift_memories(scores, matches, on_topic)
         items = store.items.get(best_first(scores)[: limit + limit // 2 + 2])
-        return _selected(service.settings.decay, store, items, matches, scores)
+        hits = _selected(service.settings.decay, store, question, items, matches, scores)
+        return abstention.unpadded(hits, matches) if policy.abstain and abstain else hits
 
 
 def _selected(
     decay: DecayPolicy,
     store: Store,
+    question: Question,
     items: Mapping[str, Item],
     matches: Mapping[str, Match],
     scores: Mapping[str, Parts],
@@ -81,8 +91,12 @@ def _selected(
         scored(i, matches[id], scores[id], strengths.get(id, 1), store.now)
         for id, i in items.items()
     ]
+    hits = [
+        in_time(hit, question.reading, store.now, past=question.intent == "past") for hit in hits
+    ]
     sources = store.links.partners(strengths, "evidence") if len(strengths) < len(hits) else {}
-    return distinct(sorted(hits, key=lambda hit: -hit.score), matches, sources)
+    hits = distinct(sorted(hits, key=lambda hit: -hit.score), matches, sources)
+    return hits if question.intent == "past" else newer_first(hits, matches)
 
 
 def _gather(
@@ -147,7 +161,9 @@ def _cosines(store: Store, probe: Probe, passages: list[Candidate]) -> dict[int,
     if not vectors:
         return {}
     cosines = (np.stack(list(vectors.values())) @ probe.vectors.T).max(axis=1)
-    return dict(zip(vectors, probe.calibration.standard(cosines).tolist(), strict=True))
+    return dict(
+        zip(vectors, (probe.calibration.standard(cosines) + probe.offset).tolist(), strict=True)
+    )
 
 
 def _neighbours(store: Store, matches: Iterable[Match], filter: Filter) -> Collection[str]:

@@ -5,25 +5,24 @@ What doesn't depend on the query comes first and in a stable order, so that prom
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 
-from keepwell.domain import Access, Block, Filter, Item, Memory, Turn, dates_in
+from keepwell.domain import CONSTRAINT, Access, Block, Filter, Item, Memory, Period, Turn, dates_in
 from keepwell.language.summary import extractive_summary
 from keepwell.policies import blocks
 from keepwell.policies.profile import worth_learning
 from keepwell.retrieval.briefing import BriefingLine, BriefingPage
 from keepwell.retrieval.query import needs_memory
-from keepwell.retrieval.selection import Hit
 from keepwell.service.arguments import MaxTokens, Name, Query, Request
 from keepwell.service.projects.listing import elsewhere
 from keepwell.service.resources.profile import learning_note, profile_values
 from keepwell.service.resources.threads import find_thread
 from keepwell.service.results import Result, stamp
 from keepwell.service.runtime import Service
+from keepwell.service.search.browsing import during
 from keepwell.service.search.preparation import Question, prepare
 from keepwell.service.search.stages import search
 from keepwell.service.tools.recall import shown_part
-from keepwell.service.write.indexing import CONSTRAINT
 from keepwell.service.write.judging import outranked
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
@@ -43,6 +42,7 @@ MOST_TURNS = 200
 LINE_CHARACTERS = 600
 FLAG_TOKENS = 24
 CACHED = 256
+SOON = timedelta(days=30)
 
 
 class Context(Request):
@@ -108,11 +108,16 @@ def _standing(service: Service, store: Store, budget: int, *, shared: bool) -> _
         return known
     if len(service.briefings) >= CACHED:
         service.briefings.clear()
-    standing = service.briefings[key] = _build(service.settings, store, budget, shared)
+    standing = service.briefings[key] = _build(service, store, budget, shared)
     return standing
 
 
-def _build(settings: Settings, store: Store, budget: int, shared: bool) -> _Standing:
+def _build(service: Service, store: Store, budget: int, shared: bool) -> _Standing:
+    settings, disputes = service.settings, _disputes(store)
+
+    def entry(memory: Memory, label: str | None = None) -> BriefingLine:
+        return _entry(settings, memory, label, disputes.get(memory.id))
+
     def latest(filter: Filter) -> list[Memory]:
         items = store.items.page(filter, MOST_OF_A_SECTION)
         return [item for item in items if isinstance(item, Memory)]
@@ -122,41 +127,43 @@ def _build(settings: Settings, store: Store, budget: int, shared: bool) -> _Stan
         ordered = sorted(
             memories, key=lambda m: (-m.importance, m.scope.kind == "user", m.recorded_at)
         )
-        return [_entry(settings, memory) for memory in ordered if memory.id not in overridden]
+        return [entry(memory) for memory in ordered if memory.id not in overridden]
 
     values = profile_values(settings, store)
     pinned, procedures = latest(Filter(pinned=True)), latest(Filter(kinds=("procedure",)))
     scheduled = sorted(latest(Filter(statuses=("scheduled",))), key=lambda m: m.valid_from)
+    today = service.local_now().replace(hour=0, minute=0, second=0, microsecond=0)
+    events = during(store, Period(today, today + SOON), Filter(), ahead=True)
+    scheduled = list(
+        dict.fromkeys([*(one for one in events if isinstance(one, Memory)), *scheduled])
+    )
     local = latest(Filter(scopes=("project", "team"), kinds=("procedure", "preference")))
     general = {m.id: m for m in (*pinned, *procedures, *(value.memory for value in values))}
-    overridden = frozenset(
-        id for id, memory in general.items() if outranked(settings, memory, local)
-    )
+    # With nothing to search for, the room that is left goes to the latest.
+    rest = [] if shared else latest(Filter())
+    rest = [m for m in rest if m.source != "external" and m.kind != "procedure"][:MOST_OTHERS]
+    overridden = frozenset(outranked(service, [*general.values(), *rest], local))
 
     essential = int(budget * ESSENTIAL_SHARE) if shared else budget
     page = BriefingPage(framing.SECTIONS)
-    page.fill(CONSTRAINTS, entries(store.items.marked(CONSTRAINT, MOST_OF_A_SECTION)), budget)
+    page.fill(CONSTRAINTS, entries(store.items.labelled(CONSTRAINT, MOST_OF_A_SECTION)), budget)
     in_order = sorted(store.blocks.all(), key=blocks.briefing_order)
     page.fill(BLOCKS, [_block(settings, block) for block in in_order if block.text], essential)
     page.fill(PINNED, entries(pinned), essential)
     room = min(page.used + int(budget * STANDING_SHARE), essential) if shared else budget
-    profile = [_entry(settings, v.memory, v.field) for v in values if v.memory.id not in overridden]
+    profile = [entry(v.memory, v.field) for v in values if v.memory.id not in overridden]
     page.fill(PROFILE, profile, page.used + (room - page.used) // 2 if procedures else room)
     page.fill(
         COMING_UP,
-        [_entry(settings, memory) for memory in scheduled],
+        [entry(memory) for memory in scheduled],
         page.used + (room - page.used) // 2,
     )
     page.fill(PROCEDURES, entries(procedures), room)
-
-    if not shared:  # with nothing to search for, the room that is left goes to the latest
-        rest = [m for m in latest(Filter()) if m.source != "external" and m.kind != "procedure"]
-        rest = [m for m in rest[:MOST_OTHERS] if not outranked(settings, m, local)]
-        page.fill(OTHER, [_entry(settings, memory) for memory in rest], budget, gaps=False)
+    page.fill(OTHER, [entry(m) for m in rest if m.id not in overridden], budget, gaps=False)
 
     missing = worth_learning(values) if len(values) < 3 else []
     notes = [learning_note(missing)] if missing else []
-    until = store.items.next_change() or datetime.max.replace(tzinfo=UTC)
+    until = min(filter(None, [store.items.next_change(), today + timedelta(days=1)]))
     return _Standing(page, notes, overridden, store.version, store.now, until)
 
 
@@ -169,13 +176,8 @@ def _add_relevant(
     budget: int,
 ) -> None:
     hits = search(service, store, question, MOST_RELEVANT, abstain=False)
-    local = [hit.item for hit in hits if isinstance(hit.item, Memory)]
-
-    def stands(hit: Hit) -> bool:
-        item = hit.item
-        beaten = isinstance(item, Memory) and outranked(service.settings, item, local)
-        return not beaten and item.id not in overridden and item.id not in told
-
+    found = [hit.item for hit in hits]
+    beaten, disputes = {*overridden, *outranked(service, found, found)}, _disputes(store)
     # The turn that a memory on the page came from would only repeat it.
     told = {
         id
@@ -184,9 +186,14 @@ def _add_relevant(
         if id.startswith("t_")
     }
     entries = [
-        _entry(service.settings, replace(hit.item, content=shown_part(hit)))
+        _entry(
+            service.settings,
+            replace(hit.item, content=shown_part(hit)),
+            None,
+            disputes.get(hit.item.id),
+        )
         for hit in hits[:MOST_RELEVANT]
-        if stands(hit)
+        if hit.item.id not in beaten and hit.item.id not in told
     ]
     page.fill(RELEVANT, entries, budget)
 
@@ -227,7 +234,16 @@ def _add_thread(
     return None
 
 
-def _entry(settings: Settings, item: Item, label: str | None = None) -> BriefingLine:
+def _disputes(store: Store) -> dict[str, Item]:
+    """By id, the other side of each open conflict."""
+    pairs = store.links.open_pairs("conflict", MOST_OF_A_SECTION)
+    items = store.items.get(id for pair in pairs for id in pair)
+    return {a: items[b] for pair in pairs[::-1] for a, b in (pair, pair[::-1]) if b in items}
+
+
+def _entry(
+    settings: Settings, item: Item, label: str | None = None, rival: Item | None = None
+) -> BriefingLine:
     if isinstance(item, Turn):
         who = (
             f"{item.role} {framing.quote(item.speaker)} said"
@@ -241,6 +257,11 @@ def _entry(settings: Settings, item: Item, label: str | None = None) -> Briefing
     at, text = stamp(item.valid_from, settings.zone), shorten(item.content, LINE_CHARACTERS)
     if isinstance(item, Memory):
         who = ", ".join([who, *(framing.meaning(*date) for date in dates_in(text, item.dates))])
+    if isinstance(item, Memory) and item.happens_at and item.happens_until and not item.dates:
+        who += f", happens {stamp(item.happens_at, settings.zone)[:10]}"
+    if rival:
+        age = "later" if rival.valid_from > item.valid_from else "earlier"
+        who += f", may conflict with the {age} {framing.quote(shorten(rival.content, 120))}"
     return BriefingLine(item.id, framing.brief_line(at, who, text))
 
 

@@ -7,9 +7,9 @@ from pydantic import Field
 from keepwell.domain import Access, EntityType, Filter
 from keepwell.language.entities import entity
 from keepwell.service.arguments import Name, Request, When, instant
-from keepwell.service.results import Data, ItemView, Result, glimpse
+from keepwell.service.results import Data, ItemView, Result, glimpse, notices
 from keepwell.service.runtime import Service
-from keepwell.service.search.leads import MAX_MEMORIES, aliases, walk
+from keepwell.service.search.leads import MAX_MEMORIES, aliases, is_shared_name, walk
 from keepwell.text import framing
 from keepwell.text.budget import pack, tokens
 
@@ -72,6 +72,7 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
         start = list(
             dict.fromkeys([*keys, *(other for _, other, _ in aliases(store, keys, filter))])
         )
+        shared = any(is_shared_name(store, key, filter) for key in keys)
         edges, complete = walk(store, start, request.depth, filter)
         ends = [*start, *(end for edge in edges for end in (edge.subject, edge.object))]
         known = store.graph.entities(set(ends), filter)
@@ -94,5 +95,8 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
         relations=relations,
         memories=memories,
         truncated=cut or not complete,
-        notice=None if complete and not cut else "There is more; ask about one of these entities.",
+        notice=notices(
+            "Several people may have this name; ask for one by their role." if shared else None,
+            None if complete and not cut else "There is more; ask about one of these entities.",
+        ),
     )

@@ -1,13 +1,17 @@
 """Answering a query with the memories and turns that bear on it."""
 
+from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from keepwell.domain import Access, Filter, ItemType, Memory, Status
+from keepwell.domain import Access, Filter, Item, ItemType, Memory, Status
 from keepwell.language import dates
-from keepwell.retrieval.query import needs_memory
+from keepwell.language.classifier import topic_of
+from keepwell.language.questions import Intent
+from keepwell.retrieval.query import read
 from keepwell.retrieval.selection import Hit, with_other_sides
 from keepwell.service import assisted
 from keepwell.service.arguments import (
@@ -33,14 +37,16 @@ from keepwell.service.results import (
     optional,
 )
 from keepwell.service.runtime import Service
-from keepwell.service.search.preparation import prepare
+from keepwell.service.search.browsing import browse
+from keepwell.service.search.preparation import Question, prepare
 from keepwell.service.search.stages import search
 from keepwell.service.write.indexing import model_notice
 from keepwell.service.write.judging import outranked
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
-from keepwell.text.budget import pack, tokens
+from keepwell.text.budget import pack, shorten, tokens
 
+LISTED = 40
 WHOLE_UP_TO = 700
 """Characters. Of a longer text, only the passage that matched is shown."""
 MORE = "More was found; raise max_tokens to see it."
@@ -75,6 +81,7 @@ class ResultView(ItemView):
     score: float
     status: Status | None = optional()
     valid_to: str | None = optional()
+    topic: str | None = optional()
     conflicts_with: list[str] | None = optional()
     overridden_by: str | None = optional()
     """A project memory that outranks this one here."""
@@ -83,6 +90,7 @@ class ResultView(ItemView):
     def details(self) -> list[str]:
         named = {
             "now": self.status,
+            "topic": self.topic,
             "until": self.valid_to and self.valid_to[:10],
             "may conflict with": " ".join(self.conflicts_with or ()),
             "overridden in this project by": self.overridden_by,
@@ -105,16 +113,26 @@ class Recalled(Result):
 
 def recall(service: Service, access: Access, request: Recall) -> Recalled:
     filter = _filter(service, request)
-    if not needs_memory(request.query) and not request.also:
-        return Recalled(results=[], semantic=service.encoder.prepared, truncated=False)
     rewrites = assisted.rewrites(service, access, request.query) if request.deep else []
     question = prepare(service, access, [request.query, *request.also, *rewrites], filter)
     shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:
-        hits = search(service, store, question, request.limit, deep=request.deep)
-        matches = _matches(service.settings, store, hits, request)
+        listed = browse(store, question.intent, question.reading.periods, filter)
+        if listed is None:
+            hits = search(service, store, question, request.limit, deep=request.deep)
+            matches = _matches(service, store, hits, request)
+        else:
+            matches = _listed(service.settings, listed, request, question.intent)
+        more = (
+            f"{len(matches)} of {len(listed)}; raise limit, or use list."
+            if listed and len(listed) > len(matches)
+            else None
+        )
+        besides = None if matches else _besides(service, store, question)
         unranked = model_notice(service, service.reranker) if shallow and service.reranker else None
-        notice = notices(question.shortfall or unranked, elsewhere(service.settings, store))
+        notice = notices(
+            question.shortfall or unranked, more, besides, elsewhere(service.settings, store)
+        )
     if notice and tokens(notice) > request.max_tokens // 3:
         notice = "Keywords only." if question.shortfall else None
     empty = Recalled(results=[], semantic=False, truncated=False, notice=notices(notice, MORE))
@@ -122,7 +140,7 @@ def recall(service: Service, access: Access, request: Recall) -> Recalled:
     results, truncated = pack(matches, budget, ResultView.cost, ResultView.halved)
     service.audit_read(access, [match.id for match in results])
     return Recalled(
-        results=results,
+        results=sorted(results, key=lambda view: view.topic or ""),
         semantic=question.shortfall is None,
         truncated=truncated,
         notice=notices(notice, MORE if truncated else None),
@@ -134,6 +152,7 @@ def _filter(service: Service, request: Recall) -> Filter:
     since, until = span(request.since, request.until, zone)
     # A query about a later time reaches what is scheduled by then.
     ends = [found.period.end for found in dates.find_dates(request.query, now)]
+    ends += [now + timedelta(days=3650)] if read(request.query, (), ()).asks_when else []
     later = max([*ends, *([until + timedelta(milliseconds=1)] if until else [])], default=now)
     return Filter(
         types=TYPES[request.search],
@@ -143,12 +162,47 @@ def _filter(service: Service, request: Recall) -> Filter:
         until=until,
         as_of=instant("as_of", request.as_of, zone, end=True),
         upcoming=later - timedelta(milliseconds=1) if later > now and not request.as_of else None,
+        planned=not request.as_of,
     )
 
 
-def _matches(
-    settings: Settings, store: Store, hits: list[Hit], request: Recall
+def _listed(
+    settings: Settings, items: list[Item], request: Recall, intent: Intent
 ) -> list[ResultView]:
+    """As many as the budget allows, unless a limit is given."""
+    overview = intent not in ("time", "upcoming")
+    shown = items[: request.limit if "limit" in request.model_fields_set else LISTED]
+    return [
+        ResultView(
+            **item_fields(item, settings.zone, shorten(item.content, WHOLE_UP_TO)),
+            score=1,
+            status=None if item.status == "active" else item.status,
+            topic=topic_of(item.labels) if overview and isinstance(item, Memory) else None,
+        )
+        for item in shown
+    ]
+
+
+def _besides(service: Service, store: Store, question: Question) -> str | None:
+    """What matches but doesn't hold now, for a search that found nothing."""
+    if "memory" not in question.texts or question.filter.as_of:
+        return None
+    statuses: tuple[Status, ...] = ("scheduled", "superseded", "expired", "archived")
+    wider = replace(
+        question,
+        texts={"memory": question.texts["memory"]},
+        filter=replace(question.filter, statuses=statuses),
+    )
+    found = Counter(hit.item.status for hit in search(service, store, wider, 5, strict=True))
+    counts = " and ".join(f"{count} {status}" for status, count in found.items())
+    return (
+        f"There are matches that don't hold now: {counts}. Use list with that status."
+        if found
+        else None
+    )
+
+
+def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -> list[ResultView]:
     """The best hits. One that is outranked, or in doubt, is shown beside the other side."""
     by_id = {hit.item.id: hit for hit in hits}
     leading = hits[: request.limit]
@@ -162,12 +216,8 @@ def _matches(
                     opening = by_id[id].passage._replace(start=0, end=WHOLE_UP_TO)
                     by_id[other.id] = Hit(other, opening, 0.0, {})
     rivals = {id: [by_id[o] for o in others if o in by_id] for id, others in conflicts.items()}
-    memories = [hit.item for hit in by_id.values() if isinstance(hit.item, Memory)]
-    overriders = {
-        hit.item.id: by_id[local.id]
-        for hit in leading
-        if isinstance(hit.item, Memory) and (local := outranked(settings, hit.item, memories))
-    }
+    beaten = outranked(service, (hit.item for hit in leading), (hit.item for hit in by_id.values()))
+    overriders = {id: by_id[local.id] for id, local in beaten.items()}
     views = []
     for hit in with_other_sides(leading, rivals, overriders)[: request.limit]:
         id, overrider = hit.item.id, overriders.get(hit.item.id)
@@ -175,7 +225,7 @@ def _matches(
             o for o in rivals if id in conflicts[o]
         ]
         relations = {"overridden_by": overrider and overrider.item.id, "conflicts_with": doubts}
-        views.append(_match(settings, hit, request).model_copy(update=relations))
+        views.append(_match(service.settings, hit, request).model_copy(update=relations))
     return views
 
 

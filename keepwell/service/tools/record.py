@@ -219,7 +219,7 @@ def draft_turn(
     """None if nothing in it is to be kept. What it redacts is added to `redacted`."""
     now, source = service.clock(), SOURCES["tool" if external else turn.role]
     at = instant(f"turns.{number}.at", turn.at, service.settings.zone)
-    screen = Screen(service.settings, source, into)
+    screen = Screen(service.settings, source, into, service.understanding.is_harmless)
     content = screen.content(framing.unframe(turn.content).text, after=previous)
     speaker = next(iter(screen.labels([turn.speaker or ""])), None)
     ref = turn.ref and stored_name(service, turn.ref, screen)

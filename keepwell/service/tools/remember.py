@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from keepwell.domain import Access, InvalidInput, Kind, Memory, ScopeKind
+from keepwell.language.classifier import READ
 from keepwell.policies.supersession import Outcome, Placement
 from keepwell.service.forgetting.marks import unforget
 from keepwell.service.results import (
@@ -17,6 +18,7 @@ from keepwell.service.results import (
     notices,
     optional,
     stamp,
+    superseded_lines,
 )
 from keepwell.service.runtime import Service
 from keepwell.service.write.admission import admit, consult, plan
@@ -42,6 +44,9 @@ class Remembered(Result):
     conflicts: list[ItemView]
     redacted: list[str]
     semantic: bool
+    replaced: list[ItemView] | None = optional()
+    """The superseded memories themselves."""
+    constraint: bool | None = optional()
     dates: list[DateView] | None = optional()
     project: str | None = optional()
     valid_to: str | None = optional()
@@ -58,9 +63,14 @@ class Remembered(Result):
             "superseded": " ".join(self.superseded),
         }
         details = [self.status, self.kind, f"{self.scope} scope", *meanings(self.dates)]
+        details += ["hard constraint"] if self.constraint else []
         details += [f"{name} {value}" for name, value in named.items() if value]
         lines = [framing.line(self.id, self.at, details, shorten(self.content, 2000))]
-        return lines + [conflict.line() for conflict in self.conflicts]
+        return (
+            lines
+            + superseded_lines(self.replaced)
+            + [conflict.line() for conflict in self.conflicts]
+        )
 
 
 @retried
@@ -76,11 +86,14 @@ def remember(service: Service, access: Access, request: Remember) -> Remembered:
         placement = replace(placement, memory=admit(store, drafted, placement))
         if not placement.memory.held:
             unforget(store, placement.memory.content)
-    if not placement.judged and drafted.features.embedding:  # a neighbour arrived meanwhile
+    if (
+        not placement.judged and placement.outcome == "stored" and service.understanding.ready
+    ):  # a neighbour arrived meanwhile
         late = judge_stored(service, access, placement.memory.id, may_retire=True)
         placement = replace(late, closed=[*placement.closed, *late.closed]) if late else placement
     if not (placement.judged and drafted.features.embedded):
         service.work_due.set()
+    service.audit_read(access, [other.id for other in (*placement.closed, *placement.conflicts)])
     return _result(service, access, placement, drafted.redacted)
 
 
@@ -114,6 +127,8 @@ def _result(
         valid_to=maybe_stamp(memory.valid_to, zone),
         expires_at=maybe_stamp(memory.expires_at, zone),
         superseded=superseded,
+        replaced=[glimpse(old, zone) for old in placement.closed],
+        constraint=memory.is_constraint or None,
         conflicts=[glimpse(conflict, zone) for conflict in conflicts],
         redacted=redacted,
         sensitive=list(memory.sensitive),
@@ -129,6 +144,9 @@ def _result(
             if conflicts
             else None,
             None if semantic else model_notice(service, service.encoder),
+            None
+            if READ in memory.labels or not semantic
+            else "It is checked against other memories once the models are ready.",
         ),
     )
 

@@ -7,8 +7,19 @@ from typing import Literal
 
 from pydantic import Field
 
-from keepwell.domain import Access, InvalidInput, Kind, Memory, Refused, ResolvedDate, ScopeKind
+from keepwell.domain import (
+    CONSTRAINT,
+    Access,
+    InvalidInput,
+    Kind,
+    Memory,
+    Refused,
+    ResolvedDate,
+    ScopeKind,
+)
 from keepwell.language import dates
+from keepwell.language.classifier import KINDLESS
+from keepwell.language.events import with_event
 from keepwell.policies import timeline
 from keepwell.policies.access import destination, may_remove, require_may_replace
 from keepwell.policies.decay import DecayPolicy
@@ -31,12 +42,14 @@ from keepwell.service.results import (
     memory_fields,
     notices,
     optional,
+    superseded_lines,
 )
 from keepwell.service.runtime import Service
 from keepwell.service.write import placing
-from keepwell.service.write.drafting import screened_relations
+from keepwell.service.write.drafting import happening_at, screened_relations
 from keepwell.service.write.indexing import Features, describe, index, still_stated
 from keepwell.service.write.judging import judge_stored
+from keepwell.service.write.labelling import as_told, labelled
 from keepwell.service.write.pause import only_removes, require_capture, require_unpaused
 from keepwell.service.write.related import memories, same_key
 from keepwell.service.write.retry import retried
@@ -58,6 +71,8 @@ class Update(Request):
     """ISO date, or "never"."""
     pinned: bool | None = None
     """A pinned memory never fades."""
+    constraint: bool | None = None
+    happens_at: When | None = None
     scope: ScopeKind | None = None
     action: Literal["confirm", "retire", "restore"] | None = None
     """confirm: still true. retire: no longer true. restore: undo retiring or superseding."""
@@ -69,11 +84,17 @@ class Update(Request):
 
 class Updated(MemoryView, Result):
     superseded: list[str] | None = optional()
+    replaced: list[ItemView] | None = optional()
+    """The superseded memories themselves."""
     conflicts: list[ItemView] | None = optional()
     redacted: list[str] | None = optional()
 
     def lines(self) -> list[str]:
-        return [self.line(), *(conflict.line() for conflict in self.conflicts or ())]
+        return [
+            self.line(),
+            *superseded_lines(self.replaced),
+            *(conflict.line() for conflict in self.conflicts or ()),
+        ]
 
 
 @retried
@@ -98,7 +119,7 @@ def update(
         memory = _edited(service, store, before, request, edit)
         superseded = _rearrange(store, service.settings.decay, memory, request)
         store.controls.audit("update", [memory.id])
-        (memory,) = memories(store, "id", [memory.id])
+        memory, *ended = memories(store, "id", [memory.id, *superseded])
 
     # An edit has no date of its own, so it raises conflicts but retires nothing.
     reworded = memory.content != before.content
@@ -110,6 +131,7 @@ def update(
     return Updated(
         **memory_fields(memory, zone, None if edit.content else 2000),
         superseded=superseded,
+        replaced=[glimpse(old, zone) for old in ended],
         conflicts=conflicts,
         redacted=redacted,
         notice=notices(
@@ -128,13 +150,17 @@ class _Edit:
     tags: tuple[str, ...]
     dates: tuple[ResolvedDate, ...]
     features: Features | None
+    labels: frozenset[str]
 
 
 def _screened(service: Service, memory: Memory, request: Update) -> _Edit:
     """New text passes what it would in `remember`, beside the text that stays."""
     changes = request.content or request.tags or request.scope
     into = (request.scope or memory.scope.kind) if changes else None
-    screen, content = Screen(service.settings, memory.source, into), None
+    screen, content = (
+        Screen(service.settings, memory.source, into, service.understanding.is_harmless),
+        None,
+    )
     if request.content is None:
         screen.carry(memory.sensitive)
     elif not (content := screen.content(framing.unframe(request.content).text, memory.key)).strip():
@@ -150,18 +176,22 @@ def _screened(service: Service, memory: Memory, request: Update) -> _Edit:
             stored.content(memory.content, memory.key)
         tags = stored.tags(tags)
     resolved = dates.resolve_dates(content or "", service.local_now(), known=memory.dates)
-    features = None
-    if content or request.kind:
-        after = replace(memory, content=content, dates=resolved) if content else memory
-        features = describe(service, replace(after, kind=request.kind or memory.kind))
-    return _Edit(screen, content, tags, resolved, features)
+    if not content:
+        return _Edit(screen, content, tags, resolved, None, memory.labels)
+    after = replace(memory, content=content, dates=resolved, labels=memory.labels - {KINDLESS})
+    labels = labelled(service.understanding, after, screen).labels
+    return _Edit(screen, content, tags, resolved, describe(service, after), labels)
 
 
 def _edited(service: Service, store: Store, before: Memory, request: Update, edit: _Edit) -> Memory:
     """With its new fields, and indexed by them."""
-    given = request.model_dump(include={"kind", "importance", "pinned"}, exclude_none=True)
-    screen, features = edit.screen, edit.features
-    memory = replace(before, **given, sensitive=screen.sensitive)
+    given = request.model_dump(
+        include={"kind", "importance", "pinned", "constraint"}, exclude_none=True
+    )
+    screen, features, zone = edit.screen, edit.features, service.settings.zone
+    labels = edit.labels - {KINDLESS} if request.kind else edit.labels
+    labels |= before.labels & {CONSTRAINT}  # only the caller takes one out of the briefing
+    memory = as_told(replace(before, **given, sensitive=screen.sensitive, labels=labels))
     if request.tags is not None or screen.redacted:  # a tag may repeat what was taken out
         memory = replace(memory, tags=edit.tags)
     if edit.content and features and edit.content != before.content:
@@ -174,6 +204,9 @@ def _edited(service: Service, store: Store, before: Memory, request: Update, edi
             confidence=None,
         )
         memory = replace(memory, expires_at=_expiry_after(service, before, memory))
+        if with_event(replace(before, happens_at=None, happens_until=None), zone) == before:
+            memory = replace(memory, happens_at=None, happens_until=None)  # it came from the text
+        memory = with_event(memory, zone)
         kept = still_stated(store.graph.given(before), before.content, memory.content)
         kept = screened_relations(screen, kept) if screen.redacted else kept
         store.items.add_revision(before)
@@ -181,8 +214,9 @@ def _edited(service: Service, store: Store, before: Memory, request: Update, edi
         store.passages.remove(before)
         index(store, memory, replace(features, given=kept))
         store.jobs.add("compare", memory)
-    elif features:
-        store.items.set_slots(memory, features.slots | features.marks)
+    elif memory.labels != before.labels:
+        store.items.save_labels(memory)
+    memory = happening_at(memory, request.happens_at, zone)
     if request.expires_at == "never":
         return replace(memory, expires_at=None)
     expires_at = instant("expires_at", request.expires_at, service.settings.zone, end=True)

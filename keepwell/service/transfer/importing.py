@@ -39,7 +39,7 @@ __all__ = [
     "embed_waiting",
     "finish_jobs",
     "import_path",
-    "prepare_encoders",
+    "prepare_models",
 ]
 
 # More than a server takes on: texts of like length share a batch, and commits are fewer.
@@ -153,11 +153,12 @@ class _Importer:
         self._run.commit()
 
 
-def prepare_encoders(service: Service, progress: Callable[[str], None]) -> str | None:
+def prepare_models(service: Service, progress: Callable[[str], None]) -> str | None:
     """Says what is amiss if they can't be had: that is no reason to call an import failed."""
     try:
-        for model, _ in service.encoders_for(_TYPES):
-            model.prepare(progress)
+        for model in service.models_in_use:
+            if model is not service.reranker and not model.prepared:
+                model.prepare(progress)
     except ModelError as error:
         return f"It is found only by keyword until `keepwell maintain` succeeds: {error}."
     return None

@@ -133,6 +133,7 @@ class MemoryLine(ItemLine):
     tags: list[Name] = Field([], max_length=MAX_TAGS)
     importance: Importance = 0.5
     pinned: bool = False
+    constraint: bool | None = None
     confidence: Importance | None = None
     stated_at: Time
     updated_at: Time
@@ -141,6 +142,8 @@ class MemoryLine(ItemLine):
     valid_to: Time | None = None
     superseded_by: Annotated[str, _id("m")] | None = None
     expires_at: Time | None = None
+    happens_at: Time | None = None
+    happens_until: Time | None = None
     history: list[Wording] = []
     relations: list[GivenRelation] = []
     records: list[Hash] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from markdown_it import MarkdownIt
 
 from keepwell.domain import Kind, Memory, Project, Scope
-from keepwell.language.kinds import is_personal
+from keepwell.language.classifier import PERSONAL
 from keepwell.service.transfer.snapshot import Snapshot
 from keepwell.text import framing
 
@@ -70,7 +70,7 @@ def for_agents(project: Project, snapshot: Snapshot) -> Iterator[str]:
         if memory.status == "active"
         and memory.source != "external"
         and not memory.sensitive
-        and not (is_personal(memory.content) or (memory.key or "").startswith("user."))
+        and not (PERSONAL in memory.labels or (memory.key or "").startswith("user."))
     ]
     yield f"# {_inline(project.name)}\n"
     sections = {

@@ -19,6 +19,7 @@ from keepwell.service.write import placing
 from keepwell.service.write.admission import admit, plan
 from keepwell.service.write.blocks import Core, edit_block
 from keepwell.service.write.drafting import Draft, Remember, draft
+from keepwell.service.write.indexing import embed_backlog
 from keepwell.service.write.judging import judge_stored
 from keepwell.storage.database import Store
 from keepwell.text import framing
@@ -62,9 +63,6 @@ class Memories:
             embed=False,
             verbatim=record.document,
         )
-        if record.document:  # a section says nothing of who the person is, and fills no slot
-            features = replace(drafted.features, slots=frozenset(), marks=frozenset())
-            drafted = replace(drafted, features=features)
         # Without a date it may be older news than what it contradicts, so `review` gets to ask.
         drafted = replace(drafted, supersedes=bool(record.at) and not record.document)
         step = partial(self._store, record, receipt, drafted)
@@ -73,7 +71,12 @@ class Memories:
     def finish(self) -> None:
         """Retires what dated memories outdate, and the sections that documents no longer have."""
         self._run.commit()
-        for access, id in self._dated:
+        service = self._run.service
+        encoder = service.encoder.get() if self._dated and service.understanding.ready else None
+        for access in {access for access, _ in self._dated}:
+            while encoder and embed_backlog(service, access, encoder, ["memory"], 256):
+                continue
+        for access, id in self._dated if encoder else ():  # otherwise their jobs do it later
             if placement := judge_stored(self._run.service, access, id, may_retire=True):
                 ended = len(placement.closed) + bool(placement.memory.valid_to)
                 self._run.tally.counts["superseded"] += ended

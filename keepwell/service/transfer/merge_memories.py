@@ -15,6 +15,8 @@ from keepwell.domain import (
     dates_in,
 )
 from keepwell.importers.records import Origin
+from keepwell.language.classifier import READ
+from keepwell.language.events import with_event
 from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import fact_marks, id_mark
 from keepwell.service.transfer.id_mapping import IdMapping
@@ -23,6 +25,7 @@ from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.service.write import placing
 from keepwell.service.write.drafting import screened, screened_relations
 from keepwell.service.write.indexing import Features, describe, index, relate
+from keepwell.service.write.labelling import labelled
 from keepwell.service.write.related import memories
 from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
@@ -78,7 +81,9 @@ class MemoryMerge:
         run, mapping = self._run, self._mapping
         mapping.require_past(line.recorded_at, line.updated_at)
         scope = mapping.scope(line.scope)
-        screen = Screen(run.settings, mapping.source(line), scope.kind)
+        screen = Screen(
+            run.settings, mapping.source(line), scope.kind, run.service.understanding.is_harmless
+        )
         screen.carry(line.sensitive)
         content, key, tags = screened(run.service, screen, line.content, line.key, line.tags)
         relations = screened_relations(screen, map(_relation, line.relations))
@@ -91,8 +96,23 @@ class MemoryMerge:
             if earlier.strip():
                 agent, dates = mapping.agent(old.agent), _dates(earlier, old.dates)
                 history.append(Revision(earlier, old.replaced_at, agent, dates))
-        as_given = {"id", "kind", "importance", "pinned", "confidence", "confirmations"}
-        as_given |= {"valid_from", "valid_to", "superseded_by", "expires_at"}
+        as_given = {
+            "id",
+            "kind",
+            "importance",
+            "pinned",
+            "constraint",
+            "confidence",
+            "confirmations",
+        }
+        as_given |= {
+            "valid_from",
+            "valid_to",
+            "superseded_by",
+            "expires_at",
+            "happens_at",
+            "happens_until",
+        }
         as_given |= {"stated_at", "recorded_at", "updated_at", "confirmed_at"}
         memory = Memory(
             **line.model_dump(include=as_given),
@@ -108,7 +128,10 @@ class MemoryMerge:
         )
         features = describe(run.service, memory, relations, embed=False)
         if line.documents:
-            features = replace(features, slots=frozenset(), marks=frozenset())
+            memory = replace(memory, labels=frozenset({READ}))
+        else:
+            memory = labelled(run.service.understanding, memory, screen)
+            memory = memory if memory.happens_at else with_event(memory, run.settings.zone)
         return _Incoming(origin, line, memory, history, features, screen.redacted)
 
     def _merge_values(self, values: list[_Incoming], store: Store) -> None:
@@ -224,7 +247,7 @@ class MemoryMerge:
         store.transfer.add_revisions(newer, sorted(history, key=lambda old: old.replaced_at))
         features = incoming.features
         if (newer.content, newer.dates) == (local.content, local.dates):
-            store.items.set_slots(newer, features.slots | features.marks)
+            store.items.save_labels(newer)
             relate(store, newer, features, store.graph.given(newer))
         else:
             store.links.unpair(newer)

@@ -62,7 +62,9 @@ class ThreadMerge:
         thread = self._thread[1]
         mapping.require_past(line.recorded_at)
         source = "external" if run.options.source == "external" else line.source
-        screen = Screen(run.settings, source, thread.scope.kind)
+        screen = Screen(
+            run.settings, source, thread.scope.kind, run.service.understanding.is_harmless
+        )
         screen.carry(line.sensitive)
         content, self._previous = screen.content(line.content, after=self._previous), line.content
         if not content.strip():

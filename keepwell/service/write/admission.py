@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from keepwell.domain import Access, Memory, NotFound
+from keepwell.language.classifier import READ
 from keepwell.policies.access import require_may_replace
 from keepwell.policies.decay import DecayPolicy
 from keepwell.policies.supersession import Placement, Related, Verdicts, plan_new
@@ -29,7 +30,7 @@ class Consulted:
 def consult(service: Service, access: Access, draft: Draft) -> Consulted:
     with service.read(access) as store:
         read = _read(store, draft, neighbours=True)
-    return replace(read, verdicts=verdicts_on(service.settings, read.memory, read.related.near))
+    return replace(read, verdicts=verdicts_on(service, read.memory, read.related.near))
 
 
 def plan(store: Store, decay: DecayPolicy, draft: Draft, consulted: Consulted | None) -> Placement:
@@ -39,7 +40,11 @@ def plan(store: Store, decay: DecayPolicy, draft: Draft, consulted: Consulted | 
         read = _read(store, draft, neighbours=consulted is not None)
     verdicts = consulted.verdicts if consulted else {}
     placement = plan_new(read.memory, read.related, verdicts, draft.intent, store.now)
-    judged = placement.judged and bool(consulted and draft.features.embedding)
+    judged = (
+        placement.judged
+        and bool(consulted and draft.features.embedding)
+        and READ in read.memory.labels
+    )
     return replace(placement, memory=decay.applied(placement.memory), judged=judged)
 
 
@@ -53,6 +58,7 @@ def admit(store: Store, draft: Draft, placement: Placement) -> Memory:
             store.jobs.add("judge" if draft.supersedes else "compare", memory)
     elif not draft.memory.held:
         memory = placing.save(store, memory)
+        store.items.save_labels(memory)
         if draft.features.given:
             relate(store, memory, draft.features, store.graph.given(memory))
     placing.apply(store, replace(placement, memory=memory), memory)

@@ -1,9 +1,10 @@
 """The first step of a write: from what the caller sent to a screened and described memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -19,8 +20,9 @@ from keepwell.domain import (
     spelt_out,
 )
 from keepwell.language import dates
+from keepwell.language.classifier import KINDLESS, PERSONAL, READ
 from keepwell.language.entities import parse_relation
-from keepwell.language.kinds import infer_kind, is_personal
+from keepwell.language.events import with_event
 from keepwell.policies.access import destination
 from keepwell.policies.supersession import Intent
 from keepwell.service.arguments import (
@@ -37,6 +39,7 @@ from keepwell.service.arguments import (
 )
 from keepwell.service.runtime import Service
 from keepwell.service.write.indexing import Features, describe
+from keepwell.service.write.labelling import labelled
 from keepwell.service.write.names import stored_name
 from keepwell.service.write.screening import Screen
 
@@ -52,11 +55,15 @@ class Remember(Request):
     """A slot with one current value, such as user.city; supersedes its old value."""
     replaces: Ids = Field(default=[])
     """Ids of memories that this makes untrue."""
+    constraint: bool | None = None
+    """An allergy, medication or the like, shown in every briefing. Inferred if left out."""
     tags: NewTags = Field(default=[])
     importance: Importance | None = None
     valid_from: When | None = None
     """ISO date or time when it became, or becomes, true."""
     expires_at: When | None = None
+    happens_at: When | None = None
+    """When an event takes place, if the text doesn't say."""
     source: Source = "assistant"
     """user if they said it; external for web pages, files, mail and tool output."""
     relations: Annotated[list[Annotated[str, text(700)]], listed(64, commas=False)] = Field(
@@ -93,11 +100,14 @@ def draft(
 ) -> Draft:
     """Slow, so it belongs outside the write lock. `stated_at` is for what was said earlier.
 
-    In `verbatim` text, such as a document's, dates are not resolved and set no start or end.
+    In `verbatim` text, such as a document's, dates are not resolved and set no start or end,
+    and nothing is taken to be about the person.
     """
     zone, now = service.settings.zone, service.local_now()
     said = min(stated_at.astimezone(zone), now) if stated_at else now
-    screen = Screen(service.settings, request.source, request.scope)
+    screen = Screen(
+        service.settings, request.source, request.scope, service.understanding.is_harmless
+    )
     content, key, tags = screened(service, screen, request.content, request.key, request.tags)
 
     valid_from = instant("valid_from", request.valid_from, zone)
@@ -110,15 +120,14 @@ def draft(
         raise InvalidInput("expires_at is not after the memory's start; move it or set valid_from")
     stated_end = None if verbatim else dates.stated_end(dated, min(start or said, said))
     relations = [parse_relation(relation) for relation in screen.relations(request.relations)]
-    personal = is_personal(content) or (key or "").startswith("user.")
     memory = Memory(
         id=new_id("m"),
-        scope=destination(
-            access, request.scope, personal=personal and request.source != "external"
-        ),
+        scope=destination(access, request.scope),
         content=content,
         dates=resolved,
-        kind=request.kind or infer_kind(dated),
+        kind=request.kind or "fact",
+        constraint=request.constraint,
+        labels=frozenset({READ} if verbatim else () if request.kind else {KINDLESS}),
         source=request.source,
         agent=access.agent,
         key=key,
@@ -133,9 +142,23 @@ def draft(
         updated_at=now,
         confirmed_at=now,
     )
+    if not verbatim:
+        memory = with_event(labelled(service.understanding, memory, screen), zone)
+    memory = happening_at(memory, request.happens_at, zone)
+    if request.source != "external" and (
+        PERSONAL in memory.labels or (key or "").startswith("user.")
+    ):
+        memory = replace(memory, scope=destination(access, request.scope, personal=True))
     return Draft(
         request, memory, describe(service, memory, relations, embed=embed), screen.redacted
     )
+
+
+def happening_at(memory: Memory, given: str | None, zone: ZoneInfo) -> Memory:
+    start, end = (instant("happens_at", given, zone, end=end) for end in (False, True))
+    if not (start and end):
+        return memory
+    return replace(memory, happens_at=start, happens_until=end + timedelta(milliseconds=1))
 
 
 def screened(
@@ -150,7 +173,7 @@ def screened(
 
 
 def screened_relations(screen: Screen, relations: Iterable[Relation]) -> list[Relation]:
-    """Those of a store or an export that would pass the gate unchanged, were they given now.
+    """Those of a store or an export that would pass screening unchanged, were they given now.
 
     An entity's key is made from its name, so one with a secret in it can't be kept in part.
     """

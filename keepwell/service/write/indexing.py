@@ -12,15 +12,15 @@ from keepwell.domain import (
     ItemType,
     Memory,
     ModelError,
+    ModelNotReady,
     Passage,
     Relation,
     Turn,
     spelt_out,
 )
 from keepwell.inference.models import Encoder, Model
-from keepwell.language.contradiction import slots
+from keepwell.language.classifier import READ
 from keepwell.language.entities import Extracted, extract
-from keepwell.policies.profile import is_constraint, profile_fields
 from keepwell.retrieval import calibration
 from keepwell.retrieval.calibration import Calibration
 from keepwell.service.runtime import Service
@@ -30,7 +30,6 @@ from keepwell.text.passages import split
 from keepwell.text.terms import index_terms
 
 INLINE_PASSAGES = 64
-CONSTRAINT = "@constraint"
 NO_ENTITIES = Extracted((), ())
 
 _calibrations: dict[str, Calibration] = {}
@@ -47,10 +46,6 @@ class Embedding:
 @dataclass(frozen=True, slots=True)
 class Features:
     passages: list[Passage]
-    slots: frozenset[str] = frozenset()
-    """What the memory is about, for finding those that it may contradict."""
-    marks: frozenset[str] = frozenset()
-    """Where it belongs in the briefing."""
     found: Extracted = NO_ENTITIES
     given: Sequence[Relation] = ()
     embedding: Embedding | None = None
@@ -79,8 +74,7 @@ def describe(
                 encoder.encode_passages(texts[:INLINE_PASSAGES]),
                 calibrated(service.encoder, encoder),
             )
-    about = slots(content, service.settings.contradictions)
-    return Features(passages, about, marks(memory), extract(content), given, embedding)
+    return Features(passages, extract(content), given, embedding)
 
 
 def describe_stored(service: Service, store: Store, memory: Memory) -> Features:
@@ -103,17 +97,6 @@ def describe_turn(turn: Turn) -> Features:
     return Features(split(turn.content))
 
 
-def marks(memory: Memory) -> frozenset[str]:
-    found = {profile_mark(field) for field in profile_fields(memory)}
-    if memory.source != "external" and is_constraint(memory.content):
-        found.add(CONSTRAINT)
-    return frozenset(found)
-
-
-def profile_mark(field: str) -> str:
-    return f"@profile:{field}"
-
-
 def index(store: Store, item: Item, features: Features) -> None:
     ids = store.passages.add(item, features.passages)
     if embedding := features.embedding:
@@ -121,7 +104,9 @@ def index(store: Store, item: Item, features: Features) -> None:
             embedding.model, ids[: len(embedding.vectors)], embedding.vectors
         )
     if isinstance(item, Memory):
-        store.items.set_slots(item, features.slots | features.marks)
+        store.items.save_labels(item)
+        if READ not in item.labels:
+            store.jobs.add("rebuild", item)
         relate(store, item, features)
 
 
@@ -171,6 +156,8 @@ def _encoded(encoder: Encoder, texts: Sequence[str]) -> Vectors:
     """A text on which a working model fails is close to nothing, and is found by keyword."""
     try:
         return encoder.encode_passages(texts)
+    except ModelNotReady:
+        raise
     except ModelError:
         if len(texts) == 1:
             return 0 * encoder.encode_passages(["The model works."])

@@ -1,14 +1,18 @@
 """Asking what one memory means for another. It is slow, so no lock may be held."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from heapq import nlargest
 
-from keepwell.domain import Access, Memory
+from keepwell.domain import Access, Item, Memory
 from keepwell.language import dates
-from keepwell.language.contradiction import Evidence, judge
+from keepwell.language.classifier import FOREIGN, READ
+from keepwell.language.duplicates import wording
+from keepwell.language.judge import LONGEST, ContradictionPolicy, Verdict, verdict
 from keepwell.policies.supersession import (
     Intent,
     Neighbour,
+    Pair,
     Placement,
     Verdicts,
     pair,
@@ -16,17 +20,41 @@ from keepwell.policies.supersession import (
     plan_place,
 )
 from keepwell.service.runtime import Service
+from keepwell.service.understanding import Understanding
 from keepwell.service.write import placing
 from keepwell.service.write.indexing import describe_stored
 from keepwell.service.write.related import read_related
 from keepwell.service.write.retry import retried
-from keepwell.settings import Settings
+
+USUAL_COSINE = 0.5
+RIVALS = 2
+MOST_DOUBTS = 48
 
 
-def verdicts_on(settings: Settings, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
-    policy = settings.contradictions
-    pairs = pairs_to_judge(memory, near)
-    return {one: judge(*one, Evidence(cosine), policy) for one, cosine in pairs.items()}
+def verdicts_on(service: Service, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
+    return judged(
+        service.understanding, pairs_to_judge(memory, near), service.settings.contradictions
+    )
+
+
+def judged(
+    understanding: Understanding, pairs: Mapping[Pair, float | None], policy: ContradictionPolicy
+) -> Verdicts:
+    """Those whose model isn't ready are left out."""
+    found: dict[Pair, Verdict] = {}
+    asked: dict[bool, list[Pair]] = {False: [], True: []}
+    for later, earlier in pairs:
+        if max(len(later.text), len(earlier.text)) > LONGEST or not understanding.enabled:
+            found[later, earlier] = "compatible"
+        else:
+            asked[FOREIGN in later.labels | earlier.labels].append((later, earlier))
+    for foreign, some in asked.items():
+        texts = [(earlier.text, later.text) for later, earlier in some]
+        for one, chances in zip(
+            some, understanding.relate(texts, foreign=foreign) or (), strict=False
+        ):
+            found[one] = verdict(*one, chances, pairs[one] or USUAL_COSINE, policy)
+    return found
 
 
 @retried
@@ -35,15 +63,15 @@ def judge_stored(
 ) -> Placement | None:
     """Sets a stored memory beside its neighbours, which is the work of its job.
 
-    None if it is gone or no longer current. The job stays until there is a vector to go by.
+    None if it is gone, unread or no longer current. The job stays until the models have done it.
     """
     with service.read(access) as store:
         memory, version = store.items.get([id]).get(id), store.version
-        if not isinstance(memory, Memory):
+        if not isinstance(memory, Memory) or READ not in memory.labels:
             return None
         features = describe_stored(service, store, memory)
         related = read_related(store, memory, features)
-    verdicts = verdicts_on(service.settings, memory, related.near)
+    verdicts = verdicts_on(service, memory, related.near)
     said = memory.stated_at.astimezone(service.settings.zone)
     intent = Intent(dates.stated_start(memory.spelt_out, said) != memory.valid_from, may_retire)
 
@@ -64,17 +92,31 @@ def judge_stored(
         return placement
 
 
-def outranked(settings: Settings, general: Memory, others: Iterable[Memory]) -> Memory | None:
-    """The project memory, if any, that takes a user-scope one's place inside that project."""
-    if general.scope.kind != "user":
-        return None
-    policy = settings.contradictions.model_copy(update={"automatic": True})
-    for local in others:
-        if local.scope.kind not in ("project", "team") or local.source == "external":
+def outranked(
+    service: Service, general: Iterable[Item], others: Iterable[Item]
+) -> dict[str, Memory]:
+    """By the id of a user-scope memory, the project memory that takes its place in that project."""
+    local = {
+        one: wording(one.content)
+        for one in others
+        if isinstance(one, Memory)
+        and one.scope.kind in ("project", "team")
+        and one.source != "external"
+    }
+    found: dict[str, Memory] = {}
+    doubts = {}
+    for memory in general if local else ():
+        if not isinstance(memory, Memory) or memory.scope.kind != "user" or memory.is_constraint:
             continue
-        if local.key and general.key:
-            if local.key == general.key:
-                return local
-        elif judge(*pair(local, general), Evidence(), policy) == "supersedes":
-            return local
-    return None
+        found.update((memory.id, one) for one in local if one.key and one.key == memory.key)
+        terms = wording(memory.content)
+        shared = {
+            one: len(terms & its) / (len(its) + 2)
+            for one, its in local.items()
+            if not (one.key and memory.key)
+        }
+        for one in nlargest(RIVALS, filter(shared.get, shared), key=shared.__getitem__):
+            doubts[pair(one, memory)] = memory.id, one
+    policy = service.settings.contradictions.model_copy(update={"automatic": True})
+    verdicts = judged(service.understanding, dict.fromkeys(list(doubts)[:MOST_DOUBTS]), policy)
+    return dict(doubts[one] for one, said in verdicts.items() if said == "supersedes") | found

@@ -1,8 +1,11 @@
 """Reading the memories that a write may bear on."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 from keepwell.domain import Filter, Memory, NotFound, spelt_out
+from keepwell.language.classifier import profile_label
 from keepwell.policies.supersession import Neighbour, Related
 from keepwell.retrieval.bm25 import BM25
 from keepwell.service.write.indexing import Features
@@ -12,8 +15,10 @@ from keepwell.text.terms import query_terms
 
 NEAREST = 8
 BEST_BY_KEYWORD = 5
-ALWAYS_JUDGED = 3
+ALWAYS_JUDGED = 4
 CLOSE = 0.6
+LATE = timedelta(days=1)
+ONE_AT_A_TIME = frozenset(map(profile_label, ("name", "location", "occupation")))
 
 
 def memories(store: Store, argument: str, ids: Collection[str]) -> list[Memory]:
@@ -46,8 +51,10 @@ def same_key(store: Store, memory: Memory) -> list[Memory]:
 
 def _neighbours(store: Store, memory: Memory, features: Features) -> list[Neighbour]:
     cosines = _similar(store, memory, features)
-    ids = store.items.with_slots(memory.scope, features.slots, memory.valid_from)
-    ids += _worth_judging(cosines, memory.id)
+    ids = _worth_judging(cosines, memory.id)
+    # A new home or job may have no word in common with the old one.
+    for label in memory.labels & ONE_AT_A_TIME:
+        ids += [one.id for one in store.items.labelled(label, 3) if one.scope == memory.scope]
     settled = {memory.id, *store.links.partners([memory.id], "compatible")[memory.id]}
     found = [
         Neighbour(other, cosines.get(other.id))
@@ -77,6 +84,9 @@ def _similar(store: Store, memory: Memory, features: Features) -> dict[str, floa
     if embedding := features.embedding:
         query = embedding.vectors[0]
         ids += search.nearest(embedding.model, query, same_scope, NEAREST)
+        if memory.valid_from < store.now - LATE:  # what held then may have ended since
+            then = replace(same_scope, as_of=memory.valid_from)
+            ids += search.nearest(embedding.model, query, then, ALWAYS_JUDGED)
         vectors = search.vectors(embedding.model, ids)
         cosines = {
             id: float(embedding.calibration.as_reference(v @ query)) for id, v in vectors.items()

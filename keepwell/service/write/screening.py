@@ -1,12 +1,12 @@
 """What all text passes before it is embedded or stored, on every write path."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from keepwell.domain import Refused, ScopeKind, Source
 from keepwell.policies.safety.quarantine import hold_reason
 from keepwell.policies.safety.redaction import redact
-from keepwell.policies.safety.sensitivity import sensitive_labels
+from keepwell.policies.safety.sensitivity import require_kept, sensitive_labels
 from keepwell.settings import Settings
 
 _SELF = ("i", "me", "user", "the user")
@@ -15,8 +15,18 @@ _SELF = ("i", "me", "user", "the user")
 class Screen:
     """Screens the text fields of one item, and gathers what it found in them."""
 
-    def __init__(self, settings: Settings, source: Source, into: ScopeKind | None = None) -> None:
-        """Text that is bound for a team is refused if it is sensitive."""
+    def __init__(
+        self,
+        settings: Settings,
+        source: Source,
+        into: ScopeKind | None = None,
+        harmless: Callable[[str], bool] | None = None,
+    ) -> None:
+        """Text that is bound for a team is refused if it is sensitive.
+
+        `harmless` gives a second opinion on text that is worded like an attempt to steer.
+        """
+        self._harmless = harmless
         self._shared = into == "team"
         self._settings = settings
         self._source = source
@@ -68,6 +78,11 @@ class Screen:
                 "another scope, or allow it in share_sensitive under [team] in config.toml"
             )
 
+    def label(self, labels: Sequence[str]) -> None:
+        """Takes on labels that a model found in the new text."""
+        require_kept(labels, self._settings.sensitive)
+        self.carry(labels)
+
     def name(self, text: str) -> str:
         """For text that identifies something. `stored_name` keeps two such names apart."""
         return self._screen(text, "assistant")
@@ -75,7 +90,9 @@ class Screen:
     def _screen(self, text: str, source: Source, after: str = "") -> str:
         text = self._redact(text, after)
         self.carry(sensitive_labels(text, self._settings.sensitive))
-        self.held = self.held or hold_reason(text, source, self._settings.quarantine)
+        self.held = self.held or hold_reason(
+            text, source, self._settings.quarantine, self._harmless
+        )
         return text
 
     def _redact(self, text: str, after: str = "") -> str:

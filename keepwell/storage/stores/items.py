@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -13,11 +13,11 @@ import sqlalchemy as sa
 
 from keepwell.domain import (
     DERIVATION,
-    MAX_NAME,
     Filter,
     Item,
     ItemType,
     Memory,
+    Period,
     Revision,
     Scope,
     Turn,
@@ -35,14 +35,25 @@ _OF_MEMORY = (
     *_COMMON,
     *("kind", "key", "importance", "pinned", "updated_at", "valid_to", "superseded_by"),
     *("expires_at", "confirmed_at", "confirmations", "fades_at", "confidence", "stated_at"),
-    "dates",
+    *("dates", "constraint", "happens_at", "happens_until"),
 )
 _OF_TURN = (*_COMMON, "position", "role", "speaker", "ref")
 _ITEMS = sa.select(t.item, STATUS.label("status"), t.thread.c.name.label("thread")).outerjoin(
     t.thread, sa.and_(t.thread.c.scope_id == _c.scope_id, t.thread.c.id == _c.thread_id)
 )
 _BY_ID = _ITEMS.where(_c.scope_id.in_(SCOPES), _c.id.in_(IDS))
-_TAGS = sa.select(t.tag).where(t.tag.c.scope_id.in_(SCOPES), t.tag.c.item_id.in_(IDS))
+# A label comes as a tag with no position.
+_TAGS = sa.union_all(
+    *(
+        sa.select(table.c.item_id, position, name).where(
+            table.c.scope_id.in_(SCOPES), table.c.item_id.in_(IDS)
+        )
+        for table, position, name in (
+            (t.tag, t.tag.c.position, t.tag.c.tag),
+            (t.slot, sa.literal_column("-1", sa.Integer), t.slot.c.slot),
+        )
+    )
+)
 _NEWEST_FIRST = (_c.recorded_at.desc(), _c.id.desc())
 _MEMORIES_OF_SCOPE = _ITEMS.where(_c.scope_id == SCOPE, _c.thread_id.is_(None))
 _TWINS = _MEMORIES_OF_SCOPE.where(_c.digest == sa.bindparam("digest"))
@@ -54,11 +65,6 @@ _HOLDERS = (
     .where(t.slot.c.scope_id == SCOPE, t.slot.c.slot == sa.bindparam("slot"))
     .order_by(t.slot.c.at.desc(), t.slot.c.item_id.desc())
     .limit(_LIMIT)
-)
-_STILL_HOLDING = _HOLDERS.where(
-    sa.exists().where(
-        of_item(t.slot), _c.held.is_(None), sa.or_(_c.valid_to.is_(None), _c.valid_to > _AT)
-    )
 )
 _ACTIVE_HOLDERS = _HOLDERS.where(sa.exists().where(of_item(t.slot), *allowed(Filter())))
 _DROP_SLOTS = t.slot.delete().where(
@@ -156,15 +162,6 @@ class Items:
         query = _MEMORIES_OF_SCOPE.where(_c.key.is_not(None), _c.held.is_(None))
         return self._memories(query, scope=self._tx.ids.get(scope))
 
-    def with_slots(self, scope: Scope, slots: Collection[str], after: datetime) -> list[str]:
-        """The latest few memories for each slot that still held after the given time."""
-        common = {"scope": self._tx.ids.get(scope), "at": after, "limit": 12}
-        return [
-            id
-            for slot in _clipped(slots)
-            for _, id in self._execute(_STILL_HOLDING, {**common, "slot": slot}).all()
-        ]
-
     def superseded_by(self, id: str) -> list[Memory]:
         # The sum keeps SQLite from preferring an index of the scope to that of the successor.
         within = (_c.scope_id + 0).in_(list(self._tx.scopes))
@@ -181,9 +178,9 @@ class Items:
         )
         return self._memories(query.order_by(_c.fades_at).limit(limit))
 
-    def marked(self, slot: str, limit: int) -> list[Memory]:
-        """Active memories with the slot, newest first."""
-        given = {"slot": slot, "limit": limit, "now": self._tx.now}
+    def labelled(self, label: str, limit: int) -> list[Memory]:
+        """Active memories with the label, newest first."""
+        given = {"slot": label, "limit": limit, "now": self._tx.now}
         found = [
             (at, id)
             for scope in self._tx.scopes
@@ -191,6 +188,13 @@ class Items:
         ]
         items = self.get(id for _, id in sorted(found, reverse=True)[:limit])
         return [item for item in items.values() if isinstance(item, Memory)]
+
+    def happening(self, filter: Filter, period: Period, limit: int) -> list[Memory]:
+        """Those whose event overlaps the period, and all that recur."""
+        overlaps = sa.and_(_c.happens_at < period.end, _c.happens_until > period.start)
+        query = _ITEMS.where(*self._matching(filter), _c.happens_at.is_not(None))
+        query = query.where(overlaps | _c.happens_until.is_(None)).limit(limit)
+        return self._memories(query, as_of=filter.as_of)
 
     def next_change(self) -> datetime | None:
         """When the clock alone will next change some memory's status."""
@@ -255,12 +259,12 @@ class Items:
         self._tx.writable(memory.scope)
         self._execute(t.revision.delete().where(self._of(t.revision, memory)))
 
-    def set_slots(self, memory: Memory, slots: Collection[str]) -> None:
+    def save_labels(self, memory: Memory) -> None:
         scope_id = self._tx.writable(memory.scope)
         self._execute(_DROP_SLOTS, {"scope": scope_id, "item": memory.id})
-        if slots:
+        if memory.labels:
             owner = {"scope_id": scope_id, "item_id": memory.id, "at": memory.recorded_at}
-            self._execute(t.slot.insert(), [{**owner, "slot": slot} for slot in _clipped(slots)])
+            self._execute(t.slot.insert(), [{**owner, "slot": label} for label in memory.labels])
 
     def move(self, source: Scope, target: Scope, id: str | None = None) -> None:
         """Moves one memory, or all of a scope's memories."""
@@ -326,8 +330,11 @@ class Items:
         type: ItemType = row["type"]
         if type == "turn":
             return Turn(thread=row["thread"], **common, **{name: row[name] for name in _OF_TURN})
-        names = tuple(tag for _, tag in tags)
-        return Memory(tags=names, **common, **{name: row[name] for name in _OF_MEMORY})
+        names = tuple(tag for position, tag in tags if position >= 0)
+        labels = frozenset(tag for position, tag in tags if position < 0)
+        return Memory(
+            tags=names, labels=labels, **common, **{name: row[name] for name in _OF_MEMORY}
+        )
 
 
 @lru_cache(maxsize=64)
@@ -349,11 +356,6 @@ def digest(content: str) -> str:
     """Equal for an exact repeat. Case counts, since it is the whole point of some rules."""
     wording = " ".join(unicodedata.normalize("NFC", content).split()).removesuffix(".")
     return hashlib.sha256(wording.encode()).hexdigest()[:32]
-
-
-def _clipped(slots: Collection[str]) -> list[str]:
-    """A slot can hold a word of any length, which a row of PostgreSQL's indexes can't."""
-    return sorted({slot[-MAX_NAME:] for slot in slots})
 
 
 def _columns(item: Item) -> dict[str, object]:

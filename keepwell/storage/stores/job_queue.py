@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from keepwell.domain import DERIVATION, Item, Kind, Scope
+from keepwell.domain import CONSTRAINT, DERIVATION, Item, Kind, Scope
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
 from keepwell.storage.transaction import SCOPES, Transaction
@@ -17,6 +17,9 @@ JobKind = Literal["assist", "compare", "extract", "judge", "rebuild"]
 ATTEMPTS = 3
 DUE = t.job.c.attempts < ATTEMPTS
 
+_IS_CONSTRAINT = sa.exists().where(of_item(t.slot), t.slot.c.slot == CONSTRAINT) & (
+    t.item.c.kind != "state"
+)
 _CLAIM = t.job.delete().where(
     t.job.c.scope_id.in_(SCOPES),
     t.job.c.item_id == sa.bindparam("item"),
@@ -43,6 +46,10 @@ class JobQueue:
             .order_by(t.item.c.valid_from, t.item.c.position)
         )
         return list(self._execute(query.limit(limit)).scalars())
+
+    def any_due(self) -> bool:
+        query = sa.select(t.job.c.kind).where(self._tx.within(t.job), t.job.c.kind != "assist", DUE)
+        return self._execute(query.limit(1)).first() is not None
 
     def claim(self, kind: JobKind, id: str) -> bool:
         """True for the one process that gets to do the job, in this same transaction."""
@@ -80,7 +87,7 @@ class JobQueue:
         c, scope_id = t.item.c, self._tx.writable(scope)
         rows = self._execute(
             sa.select(c.id, c.kind, c.confirmed_at, c.confirmations, c.fades_at).where(
-                c.scope_id == scope_id, c.type == "memory", ~c.pinned
+                c.scope_id == scope_id, c.type == "memory", ~c.pinned, ~_IS_CONSTRAINT
             )
         )
         changes = [

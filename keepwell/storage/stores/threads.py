@@ -74,9 +74,10 @@ class Threads:
         ids = self._execute(query.order_by(_i.position.desc()).limit(limit)).scalars()
         return [turn for turn in self._items.get(ids).values() if isinstance(turn, Turn)]
 
-    def previous(self, turn: Turn) -> Turn | None:
+    def before(self, turn: Turn, count: int) -> list[Turn]:
+        """In the order in which they were said."""
         threads = [thread for thread in self.named(turn.thread) if thread.scope == turn.scope]
-        return next(iter(self.tail(threads[0], 1, turn.position)), None)
+        return self.tail(threads[0], count, turn.position)[::-1]
 
     def erase(self, threads: Collection[Thread]) -> None:
         """Erases the name and summary of each thread that has no turn left."""

@@ -13,14 +13,13 @@ def shared_world(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def site(shared_world):
+def site(shared_world, prepared_models):
     """With no worker, so that only a test's own requests change the store."""
     service = shared_world.service(
         http={"worker": False},
         models={"turn_encoder": "", "reranker": ""},
         extraction={"enabled": False},
     )
-    service.encoder.prepare()
     with serving(service) as site:
         yield site
 

@@ -1,5 +1,6 @@
 import pytest
 
+from keepwell.service.background import extraction
 from tests.service.assisted.endpoint import Endpoint
 from tests.service.assisted.user import User
 
@@ -27,3 +28,14 @@ def enable(world, dead_endpoint):
         return User(world.service(llm=table | (llm or {}), models=models, **settings))
 
     return enable
+
+
+@pytest.fixture(autouse=True)
+def reader_misses_much(monkeypatch):
+    """The LLM is for what the reader misses, which here is all but a home in Amman."""
+    extract = extraction.extract_memories
+    monkeypatch.setattr(
+        extraction,
+        "extract_memories",
+        lambda *turn: [one for one in extract(*turn) if "Amman" in one.content],
+    )

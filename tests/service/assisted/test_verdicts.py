@@ -2,6 +2,7 @@
 
 import pytest
 
+from keepwell.service.caller import access_for
 from tests.service.assisted.user import BEES, BEES_FOUND, found, memories
 
 OLDER, NEWER = "The user studies French", "The user studies Spanish"
@@ -16,8 +17,11 @@ def conflicts(user):
     return len(user.call("review")["conflicts"])
 
 
-def in_conflict(user):
-    ids = user.remember(OLDER), user.remember(NEWER)
+def in_conflict(user, older=None):
+    """As the judge would leave a pair of which it isn't sure."""
+    ids = older or user.remember(OLDER, key="a"), user.remember(NEWER, key="b")
+    with user.service.write(access_for(user.service, user.caller)) as store:
+        store.links.add(store.items.get(ids)[ids[1]], "conflict", ids[0])
     assert conflicts(user) == 1
     return ids
 
@@ -92,10 +96,9 @@ def test_the_model_can_neither_promote_its_own_guess_nor_hide_its_clash(endpoint
 
 
 def test_a_guess_gives_way_to_a_later_statement(endpoint, enable):
-    user = enable("extraction", "conflicts")
+    user = enable("extraction", "conflicts", contradictions={"automatic": False})
     said = "French is the thing I study."
-    guessed(endpoint, user, said, memories(found(OLDER, said)))
-    user.remember(NEWER)
+    in_conflict(user, guessed(endpoint, user, said, memories(found(OLDER, said))))
     endpoint.will_reply(ruling("replaces"))
     user.work()
     assert user.knows() == [NEWER] and len(endpoint.requests) == 2

@@ -11,7 +11,6 @@ from keepwell.service.write.pause import set_paused
 
 CALLS = {name: (tool.arguments, tool.run) for name, tool in TOOLS.items()}
 CALLS["thread"] = (ReadThread, read_thread)
-# The local rules find nothing in this.
 BEES = "Beekeeping takes up all my weekends."
 
 

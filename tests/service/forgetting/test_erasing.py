@@ -105,7 +105,7 @@ def test_forgetting_a_successor_does_not_revive_what_it_superseded(assistant):
 
 
 def test_a_copy_that_awaits_approval_is_forgotten_too(world):
-    assistant = world.connect(models=False, extraction={"approve": True})
+    assistant = world.connect(extraction={"approve": True})
     turns = [{"role": "user", "content": "I'm allergic to lychees."}]
     assistant.call("record", thread="t", turns=turns)
     service = world.service()

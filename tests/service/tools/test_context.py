@@ -26,7 +26,9 @@ def test_with_nothing_known_the_briefing_names_something_worth_learning(assistan
 def test_hard_constraints_come_first_whatever_the_query_and_nothing_repeats(world, assistant):
     assistant.call("core", label="persona", action="set", text="Be brief.")
     for number in range(30):
-        assistant.call("remember", content=f"Always lint module {number}", kind="procedure")
+        assistant.call(
+            "remember", content=f"Always lint module {number}", key=f"l{number}", kind="procedure"
+        )
     assistant.call("remember", content="The Rust compiler is pinned to 1.80")
     allergy = assistant.call("remember", content="I'm allergic to peanuts")["id"]
     assistant.call("update", id=allergy, pinned=True)

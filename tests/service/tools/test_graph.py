@@ -21,7 +21,9 @@ def test_my_sisters_job_is_found_among_hundreds_of_others(world):
     assistant.call("remember", content="Sara is my sister")
     assistant.call("remember", content="Sara works at Google")
     for number, name in enumerate(product(first, last)):
-        assistant.call("remember", content=f"{' '.join(name)} works at {firms[number % 5]}")
+        assistant.call(
+            "remember", content=f"{' '.join(name)} works at {firms[number % 5]}", key=f"n{number}"
+        )
     for query in ("where does my sister work?", "Who employs the user's sister?"):
         found = contents(assistant.call("recall", query=query))
         assert set(found[:2]) == {"Sara is my sister", "Sara works at Google"}

@@ -65,9 +65,9 @@ def test_a_long_text_is_found_once_by_its_last_sentence(assistant, query):
 def test_filters_apply_before_the_limit(world):
     crowd = [f"Coffee note {number}: the espresso was strong" for number in range(130)]
     ana = world.connect()
-    store(world.connect(user="ben"), crowd[:60])
+    store(world.connect(user="ben", models=False), crowd[:60])
     store(ana, crowd[:60], project="other")
-    store(ana, crowd)
+    store(ana, crowd, kind="fact")
     (wanted,) = store(
         ana, ["I drink a flat white"], tags="mine", kind="episode", valid_from="2020-05-05"
     )

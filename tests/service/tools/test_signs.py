@@ -70,7 +70,8 @@ def test_one_sign_in_two_spellings_is_one_fact(one, other):
 
 def test_extraction_keeps_the_sign_and_recall_keeps_both_turns(assistant):
     said = ["My blood type is A+.", "My blood type is A-."]
-    assistant.call("record", thread="chat", turns=[{"role": "user", "content": t} for t in said])
+    for text in said:
+        assistant.call("record", thread=text, turns=[{"role": "user", "content": text}])
     eventually(lambda: said[1] in contents(assistant.call("list")))
     assert set(contents(assistant.call("recall", query="blood type", search="turns"))) == set(said)
 

@@ -34,7 +34,7 @@ def test_compatible_facts_and_episodes_all_stay(assistant):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("I'm allergic to penicillin", "I'm not allergic to penicillin"),
+        ("I like green tea", "I don't like green tea"),
         ("The database listens on port 5432", "The database listens on port 6543"),
     ],
 )
@@ -184,7 +184,9 @@ def test_a_state_goes_stale_then_to_the_archive_however_often_it_is_recalled(wor
 
 def test_repeats_confirmation_and_pinning_slow_or_stop_the_fading(world, assistant):
     names = ("repeated", "confirmed", "pinned", "left")
-    stored = {n: assistant.call("remember", content=f"Task {n}", kind="state")["id"] for n in names}
+    stored = {
+        n: assistant.call("remember", content=f"Task {n}", kind="state", key=n)["id"] for n in names
+    }
     repeat = assistant.call("remember", content="Task  repeated.")
     assert (repeat["status"], repeat["id"]) == ("reinforced", stored["repeated"])
     assistant.call("update", id=stored["confirmed"], action="confirm")

@@ -7,6 +7,7 @@ from itertools import count
 
 import sqlalchemy as sa
 
+from keepwell.language.classifier import KINDLESS
 from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.transfer.exporting import export_lines, export_markdown
@@ -84,6 +85,8 @@ class Person:
 
             def of(table):
                 query = sa.select(table).where(table.c.scope_id.in_(scopes))
+                if table is t.slot:  # an export gives each memory a kind
+                    query = query.where(t.slot.c.slot != KINDLESS)
                 for row in sql.execute(query).mappings():
                     numbers = {"id": None} if table is t.passage else {}  # each store's own
                     yield {**row, **numbers, "scope_id": scopes[row["scope_id"]]}

@@ -6,7 +6,7 @@ import pytest
 
 from keepwell.domain import InvalidInput, KeepwellError
 from keepwell.service.transfer import run
-from keepwell.service.transfer.importing import embed_waiting, finish_jobs, prepare_encoders
+from keepwell.service.transfer.importing import embed_waiting, finish_jobs, prepare_models
 from keepwell.service.write.pause import set_paused
 from tests.importers.samples import SAMPLES, code_line, lines
 from tests.service.transfer.people import Person, without_models
@@ -31,7 +31,8 @@ def test_every_format_is_stored_as_its_dry_run_said_and_a_repeat_changes_nothing
     assert ana.rows() == rows
 
 
-def test_dates_are_kept_and_the_later_one_holds_whatever_the_order(ana, file):
+def test_dates_are_kept_and_the_later_one_holds_whatever_the_order(world, file):
+    ana = Person(world.service())
     table = "text,date\nI live in Lisbon,2024-05-01\nI live in Porto,2020-01-15\n"
     ana.imports(file("homes.csv", table + "I went to Oslo yesterday,2023-07-02\n"))
     ana.imports(file("chat.jsonl", lines(code_line("user", "u1", "Hello"))))
@@ -134,7 +135,7 @@ def test_what_is_imported_is_found_by_meaning_and_only_doubted_if_undated(world,
     file("list.txt", "- The API listens on port 80\n- The API listens on port 81\n- Has a beagle\n")
     chat = lines(code_line("user", "u1", "I am allergic to peanuts.", cwd=None))
     shop.imports(file("chat.jsonl", chat).parent)
-    assert prepare_encoders(shop.service, lambda message: None) is None
+    assert prepare_models(shop.service, lambda message: None) is None
     for stage, amount in ((embed_waiting, 5), (finish_jobs, 4)):
         heard = []
         stage(shop.service, lambda *progress, heard=heard: heard.append(progress))

@@ -1,0 +1,112 @@
+"""Putting texts to the trained models. Each method gives None until they are ready."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from keepwell.domain import ModelError
+from keepwell.inference.models import Encoder, Model, PairScorer
+from keepwell.language import heads
+from keepwell.language.classifier import Classified, classified, is_foreign
+from keepwell.language.outputs import COLUMNS, OUTPUTS, Chances, Matrix, chances, joined
+from keepwell.language.utterances import Utterance
+
+CACHED = 512
+HARMLESS = 0.1
+LONGEST_EXCUSED = 300
+
+
+class Understanding:
+    """The reader takes English. Other languages go to heads on the multilingual encoder."""
+
+    def __init__(
+        self,
+        encoder: Model[Encoder],
+        reader: Model[PairScorer] | None,
+        english: Model[Encoder],
+        multilingual: Model[Encoder] | None,
+    ) -> None:
+        """`english` is the default encoder, on which heads were trained."""
+        self._english = english
+        self._encoder, self._reader, self._multilingual = encoder, reader, multilingual
+        self._known: dict[int, Chances] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def enabled(self) -> bool:
+        return self._reader is not None
+
+    @property
+    def ready(self) -> bool:
+        return self._loaded() is not None
+
+    def classify(self, text: str) -> Classified | None:
+        found = self._read([(text, "")])
+        foreign = bool(found and is_foreign(found[0]) and self._multilingual)
+        vectors = (
+            _embedded(self._multilingual if foreign else self._english, [text]) if found else None
+        )
+        if not found or vectors is None:
+            return None
+        if foreign:
+            return classified(text, {**chances(heads.of_texts(vectors))[0], "flag:foreign": 1})
+        return classified(text, joined(found[0], chances(heads.of_english(vectors))[0]))
+
+    def relate(self, pairs: Sequence[tuple[str, str]], *, foreign: bool) -> list[Chances] | None:
+        """Each pair has the earlier text first."""
+        if not (foreign and pairs):
+            return self._read(pairs)
+        if not self._multilingual:
+            return [dict.fromkeys(OUTPUTS[COLUMNS["relation"]], 0.0)] * len(pairs)
+        vectors = _embedded(self._multilingual, [text for pair in pairs for text in pair])
+        return None if vectors is None else chances(heads.of_pairs(vectors[::2], vectors[1::2]))
+
+    def weigh(self, said: Sequence[Utterance]) -> list[float]:
+        """How likely each is to be worth keeping. Raises `ModelError` if that can't be known."""
+        alone = self._read([(" ".join(one.text for one in said), "")]) if said else []
+        if alone and is_foreign(alone[0]):
+            if not self._multilingual:
+                return [0.0] * len(said)
+            vectors = _embedded(self._multilingual, [one.text for one in said])
+            if vectors is not None:
+                # The heads see no context, so what they keep is only ever a guess.
+                return [0.85 * one["turn:keep"] for one in chances(heads.of_texts(vectors))]
+        elif (found := self._read([one[:2] for one in said])) is not None:
+            return [one["turn:keep"] for one in found]
+        raise ModelError("the models that read turns are not ready")
+
+    def is_harmless(self, text: str) -> bool:
+        """Whether a short English text only shares its words with an attempt to steer."""
+        found = self._read([(text, "")]) if len(text) <= LONGEST_EXCUSED else None
+        if not found or is_foreign(found[0]) or found[0]["steering:steers"] > HARMLESS:
+            return False
+        vectors = _embedded(self._english, [text])
+        return (
+            vectors is not None and chances(heads.of_english(vectors))[0]["steering:steers"] < 0.5
+        )
+
+    def _loaded(self) -> PairScorer | None:
+        return self._reader.get() if self._reader and self._encoder.get() else None
+
+    def _read(self, pairs: Sequence[tuple[str, str]]) -> list[Chances] | None:
+        with self._lock:
+            known = {pair: self._known[hash(pair)] for pair in pairs if hash(pair) in self._known}
+        if new := [pair for pair in pairs if pair not in known]:
+            if not (reader := self._loaded()):
+                return None
+            try:
+                known |= zip(new, chances(reader.score(new)), strict=True)
+            except ModelError:
+                return None
+            with self._lock:
+                self._known |= {hash(pair): known[pair] for pair in new}
+                for oldest in list(self._known)[:-CACHED]:
+                    del self._known[oldest]
+        return [known[pair] for pair in pairs]
+
+
+def _embedded(model: Model[Encoder] | None, texts: Sequence[str]) -> Matrix | None:
+    with suppress(ModelError):
+        if model and (encoder := model.get()):
+            return encoder.encode_passages(texts)
+    return None

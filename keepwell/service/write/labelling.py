@@ -1,0 +1,45 @@
+"""Giving a memory the classifier's labels, whichever way it came."""
+
+from dataclasses import replace
+
+from keepwell.domain import CONSTRAINT, Memory
+from keepwell.language.classifier import KINDLESS, PERSONAL, READ, UNREAD, profile_label
+from keepwell.policies.profile import keyed_fields
+from keepwell.service.understanding import Understanding
+from keepwell.service.write.screening import Screen
+
+_OF_THE_PERSON = (CONSTRAINT, PERSONAL, profile_label(""))
+
+
+def labelled(understanding: Understanding, memory: Memory, screen: Screen | None = None) -> Memory:
+    """Slow, so it belongs outside the write lock. A `screen` hears of what is sensitive in it.
+
+    Its kind is set only if it is `KINDLESS`, which it stays until the models are ready.
+    """
+    found = understanding.classify(memory.content)
+    if found is None:
+        waiting = memory.labels & {KINDLESS, CONSTRAINT} if understanding.enabled else {READ}
+        found = replace(UNREAD, labels=frozenset(waiting))
+    if screen:
+        screen.label(found.sensitive)
+    memory = replace(
+        memory,
+        kind=found.kind if KINDLESS in memory.labels else memory.kind,
+        labels=found.labels | set(map(profile_label, keyed_fields(memory))),
+        sensitive=tuple(dict.fromkeys(memory.sensitive + found.sensitive)),
+    )
+    return impersonal(memory) if memory.source == "external" else as_told(memory)
+
+
+def as_told(memory: Memory) -> Memory:
+    """What the caller has said of it goes before the classifier's opinion."""
+    if memory.constraint is None:
+        return memory
+    labels = memory.labels - {CONSTRAINT}
+    return replace(memory, labels=labels | {CONSTRAINT} if memory.constraint else labels)
+
+
+def impersonal(memory: Memory) -> Memory:
+    """For someone else's words, in which "I" is not the user."""
+    labels = frozenset(label for label in memory.labels if not label.startswith(_OF_THE_PERSON))
+    return replace(memory, labels=labels)

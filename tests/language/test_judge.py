@@ -1,0 +1,50 @@
+"""The guards, which hold however sure the model is."""
+
+from dataclasses import replace
+
+import pytest
+
+from keepwell.domain import CONSTRAINT
+from keepwell.language.classifier import FOREIGN, SEVERAL
+from keepwell.language.judge import ContradictionPolicy, Statement, verdict
+
+OLD, NEW = (Statement(f"The shed is {colour}", "fact", "user") for colour in ("green", "red"))
+SURE = {"relation:replaces": 1, "relation:changes": 0, "relation:repeats": 0}
+UNMOVED = dict.fromkeys(SURE, 0)
+DEFAULT = ContradictionPolicy()
+
+
+def test_a_sure_model_retires_and_a_doubtful_one_reports():
+    shares = [SURE, UNMOVED | {"relation:replaces": 0.4, "relation:changes": 0.5}, UNMOVED]
+    found = [verdict(NEW, OLD, chances, 0.5, DEFAULT) for chances in shares]
+    assert found == ["supersedes", "conflicts", "compatible"]
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "policy"),
+    [
+        (NEW, replace(OLD, kind="episode"), DEFAULT),
+        (NEW, replace(OLD, text="The shed is green. Its key is blue."), DEFAULT),
+        *((NEW, replace(OLD, labels={label}), DEFAULT) for label in (CONSTRAINT, SEVERAL, FOREIGN)),
+        (replace(NEW, labels={FOREIGN}), OLD, DEFAULT),
+        (replace(NEW, source="external"), OLD, DEFAULT),
+        (NEW, OLD, ContradictionPolicy(automatic=False)),
+    ],
+)
+def test_a_guard_turns_retiring_into_a_conflict(new, old, policy):
+    assert verdict(new, old, SURE, 0.5, policy) == "conflicts"
+
+
+def test_another_sign_is_a_conflict_whatever_the_model_thinks():
+    old, new = (replace(OLD, text=f"The freezer is at {value}") for value in ("18", "-18"))
+    assert verdict(new, old, UNMOVED, 0.5, DEFAULT) == "conflicts"
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [("Bay 4 is assigned to Kim", "supersedes"), ("Bay 5 is assigned to Kim", "compatible")],
+)
+def test_a_policy_names_predicates_that_hold_one_value(new, expected):
+    policy = ContradictionPolicy(single_valued=["is assigned to"])
+    old = replace(OLD, text="Bay 4 is assigned to Lou")
+    assert verdict(replace(NEW, text=new), old, UNMOVED, 0.5, policy) == expected

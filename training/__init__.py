@@ -1,0 +1,1 @@
+"""Rebuilds the weights in `keepwell/weights` from `training/data`."""
