@@ -147,7 +147,7 @@ def refusal(connection, tool, **arguments):
     return str(failure.value)
 
 
-def eventually(condition, seconds=180):
+def eventually(condition, seconds=90):
     """Waits for background work. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -8,7 +8,7 @@ from keepwell.domain import Kind, Turn
 from keepwell.language.utterances import Utterance, parts, prose, utterance
 from keepwell.text.framing import unframe
 
-KEPT, PLAIN = 0.6, 0.9
+KEPT, PLAIN = 0.4, 0.9
 MOST_SENTENCES = 16
 LONGEST_MESSAGE = 3_000
 """People seldom type more prose than this, so a longer run of it is a document."""

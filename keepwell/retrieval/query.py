@@ -22,6 +22,8 @@ _ASKS_WHEN = regex.compile(
     r"|how many (?:days|weeks|months|years))\b"
 )
 _LOOKS_BACK = regex.compile(r"(?i)\b(?:did|was|were|had|last|ago|have (?:i|we))\b")
+_OF_SELF = regex.compile(r"(?i)\b(?:(?:do|am) i|(?:does|is) (?:the )?user) (?!have|got|know|see)")
+_OF_ANOTHER = regex.compile(r"(?i:\b(?:my|our|who)\b)|\w['’]s\b| \p{Lu}\p{Ll}")
 _ABOUT_USER = regex.compile(r"(?i)\b(?:i|my|me|mine|user)\b")
 _ABOUT_ASSISTANT = regex.compile(r"(?i)\b(?:you (?:said|told|gave|wrote|\w{1,30}ed)|did you)\b")
 _ASKS = regex.compile(r"(?i)\b(?:what|when|where|who|why|which|did|should)\b")
@@ -41,6 +43,8 @@ class Reading:
     """1 if it asks what the assistant said, -1 if it asks about the user."""
     asks_when: bool
     looks_back: bool
+    of_self: bool
+    """Whether it asks about the user, and names nobody and nothing of theirs."""
     periods: Sequence[Period]
     identifiers: frozenset[str]
     quotable: str | None
@@ -74,6 +78,7 @@ def read(text: str, speakers: Iterable[str], periods: Sequence[Period]) -> Readi
         role_sign=1 if _ABOUT_ASSISTANT.search(text) else -1 if _ABOUT_USER.search(text) else 0,
         asks_when=bool(_ASKS_WHEN.search(text)),
         looks_back=bool(_LOOKS_BACK.search(text)),
+        of_self=bool(_OF_SELF.search(text)) and not _OF_ANOTHER.search(text),
         periods=periods,
         identifiers=frozenset(filter(is_identifier, terms)).difference(query_terms(called)),
         quotable=lower.strip() if len(terms) >= 4 else None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from keepwell.domain import Candidate, Item, Memory, Turn
+from keepwell.language.classifier import OF_OTHERS
 from keepwell.language.duplicates import gist
 from keepwell.language.events import occasion
 from keepwell.retrieval.fusion import Parts
@@ -16,6 +17,7 @@ from keepwell.text.signs import signs
 RECENCY, IMPORTANCE = 0.04, 0.1
 NEWS_HALF_LIFE_DAYS = 180
 FORMER, NAMED, COMING, PASSED = 0.35, 0.5, 0.1, -0.15
+ANOTHERS = -0.3
 RIVAL_TURNS, RIVAL_SHARE = 5, 0.75
 
 
@@ -37,6 +39,14 @@ def scored(item: Item, match: Match, parts: Parts, strength: float, now: datetim
         parts["importance"] = relevance * IMPORTANCE * (item.importance - 0.5)
     parts["recency"] = relevance * RECENCY * fresh
     return Hit(item, match.passage, sum(parts.values()), parts)
+
+
+def for_whom(hit: Hit, reading: Reading) -> Hit:
+    """Asked "where do I live?", other people's homes go after one's own."""
+    if not (reading.of_self and isinstance(hit.item, Memory) and OF_OTHERS in hit.item.labels):
+        return hit
+    loss = ANOTHERS * max(hit.score, 0)
+    return replace(hit, score=hit.score + loss, parts=hit.parts | {"whose": loss})
 
 
 def in_time(hit: Hit, reading: Reading, now: datetime, *, past: bool) -> Hit:

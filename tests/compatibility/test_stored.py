@@ -97,4 +97,6 @@ def test_an_export_is_imported_whole(world, release):
     for line in then:
         if line.get("scope", {}).get("kind") == "team":
             line["scope"]["kind"] = "project"
+        if line.get("sensitive") == []:  # screening may find more than it did
+            del line["sensitive"]
     assert_same_lines(then, now)

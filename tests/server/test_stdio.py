@@ -151,6 +151,8 @@ def test_a_runtime_that_will_not_load_leaves_keyword_search_and_is_named(world, 
 
 
 def test_eight_processes_start_on_no_store_and_lose_no_write(world):
+    world.configure('[models]\nreader = ""\nthreads = 1')
+
     def write(process):
         with world.spawn("--no-project") as assistant:
             for number in range(25):

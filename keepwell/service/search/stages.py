@@ -17,6 +17,7 @@ from keepwell.retrieval.selection import (
     Hit,
     best_first,
     distinct,
+    for_whom,
     in_time,
     lift_memories,
     newer_first,
@@ -94,6 +95,7 @@ def _selected(
     hits = [
         in_time(hit, question.reading, store.now, past=question.intent == "past") for hit in hits
     ]
+    hits = [for_whom(hit, question.reading) for hit in hits]
     sources = store.links.partners(strengths, "evidence") if len(strengths) < len(hits) else {}
     hits = distinct(sorted(hits, key=lambda hit: -hit.score), matches, sources)
     return hits if question.intent == "past" else newer_first(hits, matches)

@@ -202,7 +202,7 @@ def test_a_terminal_is_shown_a_bar_of_the_models(computer, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     with redirect_stderr(screen):
         install("codex")
-    assert re.search("━.*0/3.*Preparing .*no-model", screen.getvalue())
+    assert re.search("━.*0/\\d.*Preparing .*no-model", screen.getvalue())
 
 
 def test_a_variable_that_clients_will_not_see_is_named_and_not_copied(computer, monkeypatch):

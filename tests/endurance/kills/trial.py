@@ -35,7 +35,7 @@ class Trial:
         self.files.mkdir(parents=True)
         self.ledger = Ledger(folder / "ledger")
         self._prepares = cache is not None
-        models = {"turn_encoder": "", "reranker": "", "threads": 1}
+        models = {"turn_encoder": "", "reranker": "", "threads": 1, "other_languages": False}
         self._settings = load_settings(
             home=self.home,
             cache=cache,

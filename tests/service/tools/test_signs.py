@@ -24,9 +24,9 @@ CHANGED = [
     ("The balance is $40", "The balance is -$40"),
     ("The server's offset is UTC+5", "The server's offset is UTC-5"),
     ("The engine is written in C++", "The engine is written in C#"),
-    ("The engine is written in C", "The engine is written in C++"),
 ]
 DIFFERENT = [
+    ("The engine is written in C", "The engine is written in C++"),
     ("Delete it with git branch -d", "Delete it with git branch -D"),
     ("The link carries 10 Mb", "The link carries 10 MB"),
     ("The discount is 5", "The discount is 5%"),

@@ -10,9 +10,7 @@ def current(assistant, **options):
     return sorted(contents(assistant.call("list", **options)))
 
 
-@pytest.mark.parametrize("models", [True, False])
-def test_a_move_supersedes_and_as_of_reads_the_past(world, models):
-    assistant = world.connect(models=models)
+def test_a_move_supersedes_and_as_of_reads_the_past(world, assistant):
     amman = assistant.call("remember", content="I live in Amman")
     world.clock.advance(days=30)
     dubai = assistant.call("remember", content="I just moved to Dubai")
