@@ -80,12 +80,14 @@ def _support(later: Statement, earlier: Statement, cosine: float) -> float:
     overlap = len(new & old) / max(min(len(new), len(old)), 1)
     if FOREIGN in later.labels | earlier.labels:  # the heads have only the subject to go by
         overlap = 0.3
-    doubt = DOUBT
+    support = CLOSENESS * (cosine - 0.5) + OVERLAP * overlap
     if (home := profile_label("location")) in earlier.labels:  # two places share no word
-        doubt = (
-            -1 if home in later.labels else -0.3 if topic_label("home") in later.labels else doubt
-        )
-    return CLOSENESS * (cosine - 0.5) + OVERLAP * overlap - doubt
+        if home in later.labels:
+            return support + 1
+        if topic_label("home") in later.labels:
+            return support + 0.3
+    # Rules written to one pattern are much alike and all hold, so likeness only lifts the doubt.
+    return min(support - DOUBT, 0)
 
 
 def _tempered(chance: float, support: float) -> float:
@@ -103,11 +105,19 @@ def _opening_numbers(new: Sequence[str], old: Sequence[str]) -> tuple[str, ...]:
     return ()
 
 
+def _are_two_rules(later: Statement, earlier: Statement) -> bool:
+    """Rules that open alike are often two of a list, unless just one word is changed."""
+    new, old = (one.text.lower().rstrip(".").split() for one in (later, earlier))
+    swapped = min(len(set(new) - set(old)), len(set(old) - set(new)))
+    return later.kind == earlier.kind == "procedure" and new[:1] == old[:1] and swapped > 1
+
+
 def _may_retire(later: Statement, earlier: Statement) -> bool:
     return (
         earlier.kind != "episode"
         and earlier.labels.isdisjoint({CONSTRAINT, SEVERAL, FOREIGN})
         and FOREIGN not in later.labels
+        and not _are_two_rules(later, earlier)
         and _bounds(later.text) == _bounds(earlier.text)
         and len(sentence_texts(earlier.text)) == 1
         and (later.source != "external" or earlier.source == "external")

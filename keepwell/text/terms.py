@@ -44,6 +44,10 @@ STOP_WORDS = frozenset(
     not of on once only or other our ours out over she should so some such than that the their
     theirs them then there these they this those through to too until up us very was we were what
     when where which while who whom whose why will with would you your yours
+    ich du wir mein meine meinen meiner das der und ist sind eine einen habe nicht wo wie welche
+    je mon mes les une des est suis que quel quelle pas avec dans mi mis una los las del el por para
+    tengo donde cual eu meu minha uma onde qual tenho il mio che sono ik mijn het een
+    я мой моя мои меня у в на и не что где как это
     """.split()  # noqa: SIM905
 )
 

@@ -27,6 +27,12 @@ def test_a_sure_model_retires_and_a_doubtful_one_reports():
         (NEW, replace(OLD, text="The shed is green. Its key is blue."), DEFAULT),
         *((NEW, replace(OLD, labels={label}), DEFAULT) for label in (CONSTRAINT, SEVERAL, FOREIGN)),
         (replace(NEW, labels={FOREIGN}), OLD, DEFAULT),
+        (replace(NEW, text="Job 2 runs nightly"), replace(OLD, text="Job 1 runs nightly"), DEFAULT),
+        (
+            replace(NEW, text="Always start class names with x", kind="procedure"),
+            replace(OLD, text="Always start method names with y", kind="procedure"),
+            DEFAULT,
+        ),
         (replace(NEW, source="external"), OLD, DEFAULT),
         (NEW, OLD, ContradictionPolicy(automatic=False)),
     ],
