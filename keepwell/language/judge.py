@@ -69,7 +69,8 @@ def verdict(
         replaces = changed = 1
     if replaces >= SURE and policy.automatic and not numbers and _may_retire(later, earlier):
         return "supersedes"
-    if changed >= LIKELY or same_words:
+    only_a_sign = not same_signs and len({*new} ^ {*old}) <= 1  # which may be spelt out: "minus"
+    if changed >= LIKELY or same_words or only_a_sign:
         return "conflicts"
     return "repeats" if chances["relation:repeats"] >= REPEATED and same_signs else "compatible"
 

@@ -40,6 +40,17 @@ def test_chatter_tool_output_and_other_peoples_facts_make_no_memory_of_the_user(
     assert "fishing" not in assistant.read("memory://profile")
 
 
+def test_a_remark_that_leans_on_the_conversation_makes_no_memory(world, assistant):
+    chat(
+        world,
+        assistant,
+        "assistant: Octopuses have three hearts.",
+        "user: That is something I have always loved about them.",
+        "assistant: You should keep a notebook of such facts.",
+    )
+    assert assistant.call("list")["total"] == 0
+
+
 def test_the_users_plain_words_supersede_but_a_guess_does_not(world, assistant):
     assistant.call("remember", content="We use MySQL for the database", source="user")
     assistant.call("remember", content="I live in Amman", source="user")
