@@ -26,6 +26,7 @@ from keepwell.retrieval.selection import (
 from keepwell.service.runtime import Service
 from keepwell.service.search.leads import NO_LEADS, Leads, leads
 from keepwell.service.search.preparation import Probe, Question
+from keepwell.service.search.trail import Trail
 from keepwell.service.timing import stage
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
@@ -44,21 +45,23 @@ def search(
     deep: bool = False,
     abstain: bool = True,
     strict: bool = False,
+    trail: Trail | None = None,
 ) -> list[Hit]:
     """The best items, a few more than `limit`, each with its best passage.
 
     With `strict`, each must be on topic by itself, not just worth showing beside one that is.
     """
-    policy = service.settings.recall
+    policy, trail = service.settings.recall, trail or Trail()
     with stage("graph"):
         use_graph = "graph" in policy.retrievers and "memory" in question.texts
         found = leads(store, question.reading.text, question.filter) if use_graph else NO_LEADS
     totals = store.search.totals()
     matches: dict[str, Match] = {}
     for type in question.texts:
-        matches |= _gather(service.settings, store, question, type, found, totals, limit)
+        matches |= _gather(service.settings, store, question, type, found, totals, limit, trail)
     with stage("fuse"):
         scores = _fuse(service.settings, store, question, matches, found)
+        trail.led_to, trail.kept["gathered"], trail.parts = found.memories, matches, dict(scores)
         # If even one retriever's share was not filled, a filter let no more than these through.
         whole = len(matches) < min(PER_RETRIEVER.values()) and all(question.probes.values())
         floor = abstention.floor_for(len(matches) if whole and question.narrowed else totals[0])
@@ -66,6 +69,7 @@ def search(
             matches, scores, floor, strict=strict, drop=policy.abstain
         )
         if policy.abstain and abstain and not on_topic:
+            trail.kept["relevant"] = ()
             return []
     if deep:
         with stage("rerank"):
@@ -73,8 +77,12 @@ def search(
     with stage("select"):
         lift_memories(scores, matches, on_topic)
         items = store.items.get(best_first(scores)[: limit + limit // 2 + 2])
+        trail.kept["relevant"], trail.kept["best"] = scores, items
         hits = _selected(service.settings.decay, store, question, items, matches, scores)
-        return abstention.unpadded(hits, matches) if policy.abstain and abstain else hits
+        trail.keep("distinct", hits)
+        hits = abstention.unpadded(hits, matches) if policy.abstain and abstain else hits
+        trail.keep("strong", hits)
+        return hits
 
 
 def _selected(
@@ -109,13 +117,15 @@ def _gather(
     found: Leads,
     totals: tuple[int, int],
     limit: int,
+    trail: Trail,
 ) -> dict[str, Match]:
     """Memories and turns are retrieved apart, so that neither crowds the other out."""
     policy, probes = settings.recall, question.probes[type]
     depth = max(PER_RETRIEVER[type], 2 * limit)
     own = replace(question.filter, types=(type,))
     filters = [own, *(_within(own, question) if policy.weights["date"] else ())]
-    ids: set[int] = set()
+    by_keyword: list[int] = []
+    by_vector: list[int] = []
     wordings: list[BM25] = []
     if "keyword" in policy.retrievers:
         with stage("keyword"):
@@ -124,13 +134,15 @@ def _gather(
             wordings = [BM25(some, frequencies, totals) for some in terms]
             for wording in wordings:
                 for filter in filters:
-                    ids.update(store.search.matching(list(wording.shares), filter, depth))
+                    by_keyword += store.search.matching(list(wording.shares), filter, depth)
     with stage("vector"):
         for probe in probes:
-            ids.update(store.candidates.among(list(probe.unstored), own))
+            by_vector += store.candidates.among(list(probe.unstored), own)
             for vector in probe.vectors:
                 for filter in filters:
-                    ids.update(store.search.nearest(probe.model, vector, filter, depth))
+                    by_vector += store.search.nearest(probe.model, vector, filter, depth)
+    trail.passages["keyword"] += by_keyword
+    trail.passages["vector"] += by_vector
 
     matches: dict[str, Match] = {}
 
@@ -138,7 +150,7 @@ def _gather(
         match_items(passages, wordings, [_cosines(store, p, passages) for p in probes], matches)
 
     with stage("match"):
-        add(store.candidates.by_id(ids))
+        add(store.candidates.by_id({*by_keyword, *by_vector}))
         more = _neighbours(store, matches.values(), own) if type == "turn" else found.memories
         add(store.candidates.of_items([id for id in more if id not in matches]))
     return matches

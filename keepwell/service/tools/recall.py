@@ -40,6 +40,7 @@ from keepwell.service.runtime import Service
 from keepwell.service.search.browsing import browse
 from keepwell.service.search.preparation import Question, prepare
 from keepwell.service.search.stages import search
+from keepwell.service.search.trail import Trail
 from keepwell.service.write.indexing import model_notice
 from keepwell.service.write.judging import outranked
 from keepwell.settings import Settings
@@ -111,18 +112,24 @@ class Recalled(Result):
         )
 
 
-def recall(service: Service, access: Access, request: Recall) -> Recalled:
+def recall(
+    service: Service, access: Access, request: Recall, trail: Trail | None = None
+) -> Recalled:
+    trail = trail or Trail()
     filter = _filter(service, request)
     rewrites = assisted.rewrites(service, access, request.query) if request.deep else []
     question = prepare(service, access, [request.query, *request.also, *rewrites], filter)
+    trail.filter = question.filter
     shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:
         listed = browse(store, question.intent, question.reading.periods, filter)
         if listed is None:
-            hits = search(service, store, question, request.limit, deep=request.deep)
+            hits = search(service, store, question, request.limit, deep=request.deep, trail=trail)
             matches = _matches(service, store, hits, request)
         else:
             matches = _listed(service.settings, listed, request, question.intent)
+            trail.kept["listed"] = [item.id for item in listed]
+        trail.kept["limited"] = [match.id for match in matches]
         more = (
             f"{len(matches)} of {len(listed)}; raise limit, or use list."
             if listed and len(listed) > len(matches)
