@@ -13,6 +13,7 @@ from torch import nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from keepwell.inference.cache import ADAPTER
+from keepwell.inference.revisions import REVISIONS
 from keepwell.inference.worker.adapters import WEIGHTS
 from keepwell.language.outputs import COLUMNS, OF_SUBJECT, OUTPUTS
 from training import corpus
@@ -20,6 +21,7 @@ from training.examples import Example, drawn, loss, neighbours, of_pair
 from training.vectors import english
 
 BASE = "cross-encoder/nli-deberta-v3-xsmall"
+REVISION = REVISIONS[BASE]
 RANK, EPOCHS, BATCH, RATE = 24, 2, 24, 9e-4
 FROZEN_LAYERS = 2
 MAX_TOKENS = 160
@@ -51,7 +53,7 @@ class LowRank(nn.Module):
 def train(folder: Path) -> None:
     chance = random.Random(0)
     torch.manual_seed(0)
-    tokenizer, model = AutoTokenizer.from_pretrained(BASE), _adaptable()
+    tokenizer, model = AutoTokenizer.from_pretrained(BASE, revision=REVISION), _adaptable()
     batches = [batch for epoch in _epochs(chance) for batch in _batches(epoch, chance)]
     trained = [weight for weight in model.parameters() if weight.requires_grad]
     head = {"params": trained[-2:], "lr": 4 * RATE}
@@ -80,9 +82,11 @@ def train(folder: Path) -> None:
 
 
 def _adaptable() -> Any:
-    original = AutoModelForSequenceClassification.from_pretrained(BASE, dtype=torch.float32)
+    original = AutoModelForSequenceClassification.from_pretrained(
+        BASE, revision=REVISION, dtype=torch.float32
+    )
     model = AutoModelForSequenceClassification.from_pretrained(
-        BASE, dtype=torch.float32, ignore_mismatched_sizes=True, **CONFIG
+        BASE, revision=REVISION, dtype=torch.float32, ignore_mismatched_sizes=True, **CONFIG
     )
     model.eval().requires_grad_(False)  # dropout takes a quarter of the time on a CPU
     distances = original.deberta.encoder.rel_embeddings.weight

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from keepwell.domain import ModelError
 from keepwell.inference.options import Runtime
+from keepwell.inference.revisions import REVISIONS
 
 ModelKind = Literal["encoder", "pair_scorer"]
 
@@ -53,6 +54,8 @@ class Manifest(BaseModel, frozen=True):
     publication: str
     """Random, so that a repaired entry is told from the damaged one that it replaced."""
     folder_stamp: str | None
+    revision: str | None = None
+    """The hub's commit, if one was asked for."""
     description: Description
     files: dict[str, Checksum]
 
@@ -77,6 +80,11 @@ class Source:
     def is_adapter(self) -> bool:
         """Whether it holds only trained changes to a model on the hub."""
         return self.is_folder and Path(self.location, ADAPTER).is_file()
+
+    @property
+    def revision(self) -> str | None:
+        """The commit to take from the hub, or None for the latest."""
+        return REVISIONS.get(self.location)
 
     def stamp(self) -> str | None:
         """A cheap value that changes when a folder's files do. None for a hub model."""
@@ -108,7 +116,9 @@ class CacheEntry:
                 (self.folder / name).stat().st_size == checksum.size
                 for name, checksum in manifest.files.items()
             )
-            return manifest if whole and manifest.folder_stamp == self.source.stamp() else None
+            unchanged = manifest.folder_stamp == self.source.stamp()
+            superseded = manifest.revision not in (None, self.source.revision)
+            return manifest if whole and unchanged and not superseded else None
         except (OSError, ValidationError):
             return None
 
@@ -140,6 +150,7 @@ class CacheEntry:
         manifest = Manifest(
             publication=secrets.token_hex(8),
             folder_stamp=folder_stamp,
+            revision=self.source.revision,
             description=description,
             files={name: _checksum(path) for name, path in _files(built)},
         )

@@ -14,6 +14,8 @@ from sentence_transformers.sentence_transformer import modules
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
+from keepwell.inference.revisions import REVISIONS
+
 WIDTH = 32
 
 
@@ -74,11 +76,12 @@ def build(root):
 
 
 def outputs(job):
+    loading = {"revision": REVISIONS.get(job["name"]), "device": "cpu"}
     if "pairs" in job:
-        scorer = CrossEncoder(job["name"], device="cpu")
+        scorer = CrossEncoder(job["name"], **loading)
         logits = scorer.predict(job["pairs"], activation_fn=torch.nn.Identity())
         return {"pairs": logits.reshape(len(job["pairs"]), -1).tolist()}
-    model = SentenceTransformer(job["name"], device="cpu")
+    model = SentenceTransformer(job["name"], **loading)
     query, passage = job.get("prompts", (None, None))
     texts, unit = job["texts"], {"normalize_embeddings": True}
     return {

@@ -1,15 +1,19 @@
 """Preparing once, noticing change and damage, and loading without blocking."""
 
+import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 from keepwell.domain import ModelError
 from keepwell.inference import models as models_module
-from keepwell.inference.cache import CacheEntry, Source
+from keepwell.inference.cache import ADAPTER, CacheEntry, Source
+from keepwell.inference.revisions import REVISIONS
+from keepwell.settings import MULTILINGUAL_ENCODER, ModelSettings
 from tests.inference.samples import MINILM
 
 
@@ -64,6 +68,23 @@ def test_identity_follows_a_folders_contents_and_not_its_place(
 
     assert not model.prepared
     assert model.prepare().identity != tiny_encoder.identity
+
+
+def test_every_default_model_is_pinned():
+    names = ModelSettings()
+    base = json.loads(Path(names.reader, ADAPTER).read_bytes())["base"]
+    used = {names.encoder, names.turn_encoder, names.reranker, MULTILINGUAL_ENCODER, base}
+    assert used == REVISIONS.keys()
+
+
+def test_an_entry_is_stale_only_if_it_is_known_to_be_of_another_commit(tiny, tiny_cache):
+    made, entry = entry_of(tiny_cache, tiny), entry_of(tiny_cache, MINILM)
+    manifest = made.current().model_dump() | {"folder_stamp": None}
+    made.folder.rename(entry.folder)
+
+    for revision, usable in ((None, True), (REVISIONS[MINILM], True), ("0" * 40, False)):
+        (entry.folder / "manifest.json").write_text(json.dumps(manifest | {"revision": revision}))
+        assert bool(entry.current()) == usable
 
 
 def test_a_changed_byte_is_noticed_and_repaired(

@@ -23,17 +23,13 @@ def merged(source: Source) -> Source:
     trained = load(Path(source.location, WEIGHTS).read_bytes())
     base, config = settings["base"], settings["config"]
     config["id2label"] = {int(column): name for column, name in config["id2label"].items()}
-    offline = not hub.answers(base)
+    fetching = {"revision": Source.named(base).revision, "local_files_only": not hub.answers(base)}
     try:
         tokenizer = AutoTokenizer.from_pretrained(
-            base, local_files_only=offline, model_max_length=settings["max_tokens"]
+            base, **fetching, model_max_length=settings["max_tokens"]
         )
         model = AutoModelForSequenceClassification.from_pretrained(
-            base,
-            local_files_only=offline,
-            dtype=torch.float32,
-            ignore_mismatched_sizes=True,
-            **config,
+            base, **fetching, dtype=torch.float32, ignore_mismatched_sizes=True, **config
         )
     except Exception as error:  # The hub's client has no narrower base class.
         raise ModelError(f"{base} can't be fetched ({cause(error)}); check the network") from error

@@ -45,7 +45,7 @@ def _weights(original: Original) -> list[str]:
 def _folder(original: Original) -> Path:
     if original.source.is_folder:
         return Path(original.source.location)
-    commit = getattr(original.model.config, "_commit_hash", None)
+    commit = original.source.revision or getattr(original.model.config, "_commit_hash", None)
     if folder := downloaded_folder(original.source.location, commit):
         return folder
     raise ModelError("its download can't be found in the hub's cache; name it by folder instead")

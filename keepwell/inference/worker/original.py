@@ -68,6 +68,7 @@ def _load(source: Source, kind: ModelKind, *, for_export: bool) -> Any:
     try:
         return (SentenceTransformer if kind == "encoder" else CrossEncoder)(
             source.location,
+            revision=source.revision,
             device="cpu",
             trust_remote_code=False,
             local_files_only=not online,
