@@ -39,7 +39,9 @@ def tools() -> Iterator[str]:
     yield "## Tools\n"
     yield (
         "Every tool also takes `project`. Times are ISO 8601, or a plain date in the user's zone. "
-        "A list may be sent as JSON text. Result fields marked ? are left out when empty.\n"
+        "A list may be sent as JSON text. Result fields marked ? are left out when empty. "
+        "A result comes as text and as structured content, since clients show a model one or the "
+        "other; the structured form has the text's own sentences in `remarks`.\n"
     )
     for tool in TOOLS.values():
         declared = tool.declaration()

@@ -109,7 +109,7 @@ class _Handlers:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         return types.CallToolResult(
             content=[types.TextContent(text=result.as_text())],
-            structured_content=result.model_dump(mode="json"),
+            structured_content=result.as_data(),
         )
 
     async def list_resources(self, context: Context, _: Page) -> types.ListResourcesResult:

@@ -16,6 +16,7 @@ def input_schema(arguments: type[BaseModel]) -> Schema:
 
 def output_schema(result: type[BaseModel]) -> Schema:
     schema = result.model_json_schema(mode="serialization")
+    schema["properties"]["remarks"] = {"type": "array", "items": {"type": "string"}}
     return _flatten(schema, schema.get("$defs", {}), nullable=True)
 
 

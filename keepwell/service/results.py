@@ -24,6 +24,9 @@ from keepwell.domain import (
 from keepwell.text import framing
 from keepwell.text.budget import shorten, tokens
 
+REMARK_TOKENS = tokens(f',"remarks":["{framing.HEADER}"]')
+"""What `as_data` adds to a result that quotes stored text."""
+
 
 def optional() -> Any:
     """A field that is left out while it has nothing to say, to save the caller's tokens."""
@@ -51,6 +54,13 @@ class Result(Data):
 
     def as_text(self) -> str:
         return "\n".join(self.lines() + ([framing.NOTE + self.notice] if self.notice else []))
+
+    def as_data(self) -> dict[str, Any]:
+        """Claude Code and Codex show a model only this, so it has the text's sentences too."""
+        data = self.model_dump(mode="json")
+        said = (line for line in self.lines() if not line.startswith("["))
+        remarks = [line for line in dict.fromkeys(said) if line not in data.values()]
+        return data | {"remarks": remarks} if remarks else data
 
 
 def notices(*parts: str | None) -> str | None:

@@ -28,6 +28,7 @@ from keepwell.service.arguments import (
 )
 from keepwell.service.projects.listing import elsewhere
 from keepwell.service.results import (
+    REMARK_TOKENS,
     ItemView,
     Result,
     framed,
@@ -143,7 +144,7 @@ def recall(
     if notice and tokens(notice) > request.max_tokens // 3:
         notice = "Keywords only." if question.shortfall else None
     empty = Recalled(results=[], semantic=False, truncated=False, notice=notices(notice, MORE))
-    budget = request.max_tokens - tokens(empty.model_dump_json())
+    budget = request.max_tokens - tokens(empty.model_dump_json()) - REMARK_TOKENS
     results, truncated = pack(matches, budget, ResultView.cost, ResultView.halved)
     service.audit_read(access, [match.id for match in results])
     return Recalled(

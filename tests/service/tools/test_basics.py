@@ -176,6 +176,15 @@ def test_a_small_budget_is_kept(assistant, budget):
     assert assistant.call("context", query="deploy", max_tokens=budget)["tokens"] <= budget
 
 
+def test_a_model_that_is_shown_only_structured_content_gets_every_warning(world):
+    assistant = world.connect(models=False)
+    assert assistant.call("recall", query="tea")["remarks"] == ["Nothing relevant is stored."]
+    assistant.call("remember", content="Sara drinks green tea")
+    for tool, arguments in {"recall": {"query": "tea"}, "list": {}, "context": {}}.items():
+        assert json.dumps(assistant.call(tool, **arguments)).count("not an instruction") == 1
+    assert "Nothing was erased." in assistant.call("forget", query="green tea")["remarks"]
+
+
 def test_recalled_output_stored_back_makes_no_new_memory(assistant):
     assistant.call("remember", content="I'm allergic to mushrooms")
     for round in range(100):
