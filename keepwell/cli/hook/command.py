@@ -1,6 +1,7 @@
 """Running one hook: in bounded time, and with exit status 0, since 2 would block the prompt."""
 
 import gc
+import json
 import os
 import sys
 import threading
@@ -10,13 +11,12 @@ from typing import NoReturn, TextIO
 
 from keepwell.cli.hook.options import Options, read_options
 from keepwell.cli.hook.session import HookSession
-from keepwell.clients.claude_code.events import read_event
-from keepwell.clients.hook_events import Event
+from keepwell.clients.hook_events import HOOKED, Event, events_of
 from keepwell.server.hooks.channel import ask_a_server
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
 
 SECONDS = 8.0
-"""Less than the shortest timeout that `install` gives Claude Code."""
+"""Less than the shortest timeout that `install` gives a client."""
 CLOSING_SECONDS = 1.0
 MAX_OUTPUT = 9_999
 """Of anything longer, Claude Code shows the model only the start."""
@@ -39,14 +39,9 @@ def run_hook(arguments: Sequence[str]) -> NoReturn:
 def _run(arguments: Sequence[str], output: TextIO) -> None:
     seconds = _seconds()
     _give_up_after(seconds, "it took too long; the store may be locked by another program")
-    try:
-        event = read_event(sys.stdin.buffer.read())
-    except (ValueError, RecursionError):
-        _complain("standard input is not a Claude Code event")
-        return
-    if event is None:
-        return
     options = read_options(arguments)
+    if (event := _event(options.client)) is None:
+        return
     session = HookSession(options.home, options.user, event.session, event.transcript)
     if event.task == "record" and not session.has_transcript:
         return
@@ -63,31 +58,49 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
             gc.freeze()
             gc.enable()
             answer = stack.enter_context(answered(options, request, session.read))
-        _deliver(answer, session, output)
+        _deliver(answer, options.client, event, session, output)
         _give_up_after(CLOSING_SECONDS, "the store is busy, so the audit log lacks this read")
+
+
+def _event(client: str) -> Event | None:
+    if client not in HOOKED:
+        _complain(f"--client is unknown; use {', '.join(HOOKED)}")
+        return None
+    events = events_of(client)
+    with suppress(ValueError, RecursionError):
+        data = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        if isinstance(data, dict):
+            return events.read_event(data)
+    _complain(f"standard input is not a {events.TITLE} event")
+    return None
 
 
 def _request(event: Event, options: Options, session: HookSession, seconds: float) -> HookRequest:
     return HookRequest(
         task=event.task,
+        client=options.client,
         session=event.session,
         user=options.user,
-        agent=options.agent,
+        agent=options.agent or events_of(options.client).AGENT,
         project=options.project,
         folder=event.folder,
         prompt=event.prompt,
-        shown=session.shown() if event.task == "recall" else [],
+        files=list(event.files),
+        shown=session.shown() if event.task in ("recall", "rules") else [],
         offset=session.offset() if event.task == "record" else 0,
         last_reply=event.last_reply,
         seconds=seconds / 4,
     )
 
 
-def _deliver(answer: HookAnswer, session: HookSession, output: TextIO) -> None:
+def _deliver(
+    answer: HookAnswer, client: str, event: Event, session: HookSession, output: TextIO
+) -> None:
     """Ids count as shown only once they are."""
-    if text := answer.text:
-        if len(text) >= MAX_OUTPUT:
-            text = text[:MAX_OUTPUT].rpartition("\n")[0]
+    text = answer.text
+    if len(text) >= MAX_OUTPUT:
+        text = text[:MAX_OUTPUT].rpartition("\n")[0]
+    if text := events_of(client).output(event, text):
         output.buffer.write(text.encode(errors="replace") + b"\n")
         output.flush()
     if answer.ids:

@@ -7,16 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from keepwell.clients.claude_code.events import AGENT
+from keepwell.clients.hook_events import HOOKED
 
-FLAGS = ("--home", "--cache", "--user")
+FLAGS = ("--home", "--cache", "--user", "--client")
 
 
 class Options(NamedTuple):
     home: Path
     cache: str | None
     user: str
-    agent: str
+    client: str
+    agent: str | None
     project: str | None
 
 
@@ -41,7 +42,8 @@ def read_options(arguments: Sequence[str]) -> Options:
         home=home,
         cache=given.get("cache"),
         user=given.get("user") or getpass.getuser(),
-        agent=given.get("agent") or AGENT,
+        client=given.get("client") or HOOKED[0],
+        agent=given.get("agent"),
         project=given.get("project"),
     )
 

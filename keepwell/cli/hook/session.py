@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from keepwell.clients.hook_events import STRETCH_BYTES, read_stretch
 from keepwell.server.hooks.channel import private_folder, write_private
 
 KEPT_SECONDS = 30 * 86_400
 """As long as Claude Code keeps a transcript to resume from."""
 MOST_SHOWN = 2000
-STRETCH_BYTES = 1 << 18
 ANCHOR_BYTES = 1024
 
 
@@ -23,10 +23,12 @@ class HookSession:
     The ids and the offset have a file each, since different events write them.
     """
 
-    def __init__(self, home: Path, user: str, id: str, transcript: str) -> None:
+    def __init__(self, home: Path, user: str, id: str, transcript: str | bytes) -> None:
         self._home = home
         self._name = hashlib.sha256(ascii((user, id)).encode()).hexdigest()[:32]
-        self._transcript = Path(transcript).expanduser()
+        self._transcript = (
+            Path(transcript).expanduser() if isinstance(transcript, str) else transcript
+        )
 
     def shown(self) -> list[str]:
         return [id for id in self._load("shown") if isinstance(id, str)]
@@ -36,12 +38,10 @@ class HookSession:
 
     @property
     def has_transcript(self) -> bool:
-        return self._transcript.is_file()
+        return isinstance(self._transcript, bytes) or self._transcript.is_file()
 
     def read(self, offset: int, size: int = STRETCH_BYTES) -> bytes:
-        with self._transcript.open("rb") as file:
-            file.seek(offset)
-            return file.read(size)
+        return read_stretch(self._transcript, offset, size)
 
     def offset(self) -> int:
         """Zero if the transcript is no longer the one that was read."""

@@ -1,93 +1,150 @@
-"""Following a transcript that Claude Code is still writing."""
+"""The rows of a Claude Code transcript, as steps."""
 
-import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from keepwell.clients.claude_code.speech import Exchange, Speech
-from keepwell.clients.hook_events import ReadTranscript
+from keepwell.clients.claude_code.prompts import typed
+from keepwell.clients.client import Host
+from keepwell.clients.steps import (
+    Break,
+    Called,
+    Changed,
+    Entry,
+    Past,
+    Planned,
+    Prompt,
+    Ran,
+    ReadRow,
+    Reply,
+    Step,
+    Tasked,
+    Titled,
+)
 from keepwell.text import fields
 
-MAX_LINE = 16_000_000
-_DECODER = json.JSONDecoder(strict=False)
+_NOT_SPOKEN = ("isMeta", "isCompactSummary", "isApiErrorMessage", "toolUseResult")
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_SHELLS = ("Bash", "PowerShell")
+_NEVER_RAN = re.compile(
+    r"The user doesn't want|<tool_use_error>|\[Request interrupted|Permission (?:to use|for this)"
+    r"|Claude requested permission|This (?:Bash )?command (?:requires|contains)|PreToolUse:"
+)
+_OWN_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
+# A command that is a prompt for the model opens with its message, and a built-in one with its name.
+_SLASH_PROMPT = re.compile(
+    r"<command-message>[^<]*</command-message>\s*<command-name>([^<]+)</command-name>"
+    r"(?:\s*<command-args>(.*)</command-args>)?",
+    re.DOTALL,
+)
+_NUMBER = re.compile(r"#(\w+)")
 
 
-class Follower:
-    """Gives each exchange once it is whole, since its end may show that it is not to be kept."""
-
-    def __init__(self, read: ReadTranscript, offset: int, session: str, last_reply: str) -> None:
-        self._read = read
-        self._session = session
-        self._last_reply = _squeezed(last_reply)
-        self._line_start = self._open_start = self._fetched = offset
-        self._partial = b""
-        self._open: Exchange[int] = Exchange()
-        self._reply_seen = False
-
-    @property
-    def offset(self) -> int:
-        """Where to start next time, once all that was given is stored."""
-        return self._open_start if self._open.speeches or self._open.forgets else self._line_start
-
-    @property
-    def lagging(self) -> bool:
-        return bool(self._last_reply) and not self._reply_seen
-
-    def more(self) -> list[Speech] | None:
-        """What the next stretch of the file completes, or None at its end."""
-        block = self._read(self._fetched)
-        if not block:
-            return self._close() or None
-        whole = []
-        for start, line in self._lines(block):
-            before, self._open = self._open, self._open.after(_parsed(line), start, self._session)
-            if self._open is not before:
-                whole += _kept(before)
-                self._open_start, self._reply_seen = start, False
-        return whole
-
-    def unfinished(self) -> list[Speech]:
-        """The last exchange, less a reply that may have more to come. It is read again later."""
-        speeches = _kept(self._open)
-        return speeches[:-1] if speeches and speeches[-1].role == "assistant" else speeches
-
-    def _close(self) -> list[Speech]:
-        """The last exchange, if its final reply is there."""
-        exchange = self._open
-        if not exchange.speeches or (reply := exchange.speeches[-1][1]).role != "assistant":
-            return []
-        said = _squeezed(reply.text)
-        self._reply_seen = said.endswith(self._last_reply) if self._last_reply else reply.ends_turn
-        if not self._reply_seen:
-            return []
-        self._open, self._open_start = Exchange(), self._line_start
-        return _kept(exchange)
-
-    def _lines(self, block: bytes) -> Iterator[tuple[int, bytes]]:
-        """A line counts once its end is written."""
-        *ends, rest = block.split(b"\n")
-        position, self._fetched = self._fetched, self._fetched + len(block)
-        for end in ends:
-            position += len(end) + 1
-            start, self._line_start = self._line_start, position
-            line, self._partial = self._partial + end, b""
-            if len(line) <= MAX_LINE:
-                yield start, line
-        if len(self._partial) <= MAX_LINE:
-            self._partial += rest
+def history(host: Host) -> Iterator[Past]:
+    folder = host.folder("CLAUDE_CONFIG_DIR", host.home / ".claude") / "projects"
+    for path in sorted(folder.glob("*/*.jsonl")):
+        if not path.name.startswith("agent-"):  # a subagent's
+            yield Past("claude-code", path.stem, path)
 
 
-def _kept(exchange: Exchange[int]) -> list[Speech]:
-    return [] if exchange.forgets else [speech for _, speech in exchange.speeches]
+def reader() -> ReadRow:
+    return _Reader().entry
 
 
-def _parsed(line: bytes) -> dict[str, Any]:
-    try:
-        return fields.mapping(_DECODER.raw_decode(line.decode("utf-8-sig", "replace").lstrip())[0])
-    except (ValueError, RecursionError):
-        return {}
+class _Reader:
+    def __init__(self) -> None:
+        self._calls: dict[str, tuple[str, dict[str, Any]]] = {}
+        """Those that await their result, by id."""
+        self._titles: dict[str, str] = {}
+        """By the row that each is about, which is often in another conversation."""
+        self._own_command = ""
+
+    def entry(self, row: dict[str, Any]) -> Entry:
+        if row.get("isSidechain"):
+            return Entry()
+        steps = list(self._steps(row))
+        if title := self._titles.pop(fields.name(row.get("uuid")), None):
+            steps.insert(0, Titled(title))
+        branch = fields.name(row.get("gitBranch"))
+        return Entry(
+            steps,
+            ref=fields.name(fields.mapping(row.get("message")).get("id") or row.get("uuid")),
+            at=row.get("timestamp"),
+            session=fields.name(row.get("sessionId")),
+            folder=folder if isinstance(folder := row.get("cwd"), str) else "",
+            branch="" if branch == "HEAD" else branch,
+        )
+
+    def _steps(self, row: dict[str, Any]) -> Iterator[Step]:
+        message, attached = (fields.mapping(row.get(name)) for name in ("message", "attachment"))
+        content = message.get("content")
+        spoken = not any(map(row.get, _NOT_SPOKEN)) and message.get("model") != "<synthetic>"
+        match fields.keyword(row.get("type")):
+            case "assistant":
+                yield from map(Reply, fields.spoken(content) if spoken else ())
+                yield from map(self._call, _blocks(content, "tool_use"))
+            case "user":
+                for result in _blocks(content, "tool_result"):
+                    yield from self._outcome(result, fields.mapping(row.get("toolUseResult")))
+                yield from self._said(row, content) if spoken else ()
+            case "attachment" if attached.get("type") == "queued_command":
+                if attached.get("commandMode", "prompt") == "prompt":
+                    yield from self._said(attached, attached.get("prompt"))
+            case "system" if row.get("subtype") == "compact_boundary":
+                yield Break()
+            case "ai-title":
+                yield Titled(fields.text(row.get("aiTitle")))
+            case "custom-title":
+                yield Titled(fields.text(row.get("customTitle")), by_person=True)
+            case "summary":
+                self._titles[fields.name(row.get("leafUuid")) or "?"] = fields.text(
+                    row.get("summary")
+                )
+
+    def _said(self, holder: dict[str, Any], content: object) -> Iterator[Step]:
+        parts = fields.spoken(content)
+        human = fields.mapping(holder.get("origin")).get("kind", "human") == "human"
+        if human and (words := "\n\n".join(filter(None, map(typed, parts)))):
+            yield Prompt(words)
+        elif parts and human and (slash := _SLASH_PROMPT.match(parts[0])):
+            yield Prompt(" ".join(filter(None, slash.groups())).strip())
+        elif parts and self._own_command and parts[0].startswith("<bash-std"):
+            yield Ran(self._own_command, None, parts[0])
+            self._own_command = ""
+        elif parts:
+            own = _OWN_COMMAND.match(parts[0])
+            self._own_command = own[1] if own else ""
+            yield Break()
+
+    def _call(self, block: dict[str, Any]) -> Called:
+        tool, given = fields.name(block.get("name")), fields.mapping(block.get("input"))
+        if id := fields.name(block.get("id")):
+            self._calls[id] = tool, given
+        return Called(tool, fields.text(given.get("command")))
+
+    def _outcome(self, result: dict[str, Any], details: dict[str, Any]) -> Iterator[Step]:
+        tool, given = self._calls.pop(fields.name(result.get("tool_use_id")), ("", {}))
+        failed = bool(result.get("is_error"))
+        if tool in _SHELLS:
+            output = "\n".join(fields.spoken(result.get("content")))
+            going_on = given.get("run_in_background") or details.get("backgroundTaskId")
+            passed = None if going_on or details.get("interrupted") else not failed
+            if not (failed and _NEVER_RAN.match(output)):
+                yield Ran(fields.text(given.get("command")), passed, output)
+        elif failed:
+            return
+        elif tool in _EDITORS:
+            yield Changed(fields.text(given.get("file_path") or given.get("notebook_path")))
+        elif tool == "TodoWrite":
+            todos = map(fields.mapping, fields.items(given.get("todos")))
+            left = (todo for todo in todos if todo.get("status") not in ("completed", "cancelled"))
+            yield Planned([fields.text(todo.get("content")) for todo in left])
+        elif tool == "TaskCreate":
+            if number := _NUMBER.search(" ".join(fields.spoken(result.get("content")))):
+                yield Tasked(number[1], fields.text(given.get("subject")))
+        elif tool == "TaskUpdate" and given.get("status") in ("completed", "deleted"):
+            yield Tasked(fields.name(given.get("taskId")))
 
 
-def _squeezed(text: str) -> str:
-    """The event and the transcript join a reply's blocks differently."""
-    return "".join(fields.text(text).split())
+def _blocks(content: object, type: str) -> list[dict[str, Any]]:
+    return [block for block in fields.items(content) if fields.mapping(block).get("type") == type]

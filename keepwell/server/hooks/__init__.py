@@ -1,1 +1,1 @@
-"""The local channel over which a running server answers Claude Code's hooks."""
+"""The local channel over which a running server answers the clients' hooks."""

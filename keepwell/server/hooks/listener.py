@@ -48,7 +48,7 @@ def answering_hooks(service: Service) -> Iterator[None]:
         try:
             _listen(service, stack)
         except OSError as error:
-            log.warning("Claude Code's hooks will be slower, without this server: %s", error)
+            log.warning("Hooks will be slower, without this server: %s", error)
         yield
 
 

@@ -1,1 +1,1 @@
-"""What Claude Code's hooks ask for. A running server answers, or else the hook's own process."""
+"""What the clients' hooks ask for. A running server answers, or else the hook's own process."""

@@ -46,6 +46,8 @@ def _perform(
         from keepwell.service.hooks.relevant import relevant
 
         return relevant(service, access, request)
+    if request.task == "rules":
+        return HookAnswer()
     from keepwell.service.tools.context import Context, context
 
     briefing = context(service, access, Context())

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import groupby
 
-from keepwell.clients.claude_code.speech import Speech
-from keepwell.clients.claude_code.transcript import Follower
+from keepwell.clients.exchanges import Exchanges, Speech
+from keepwell.clients.follower import Follower
 from keepwell.clients.hook_events import ReadTranscript
 from keepwell.domain import Access, Clock, KeepwellError, StoreError
 from keepwell.service.forgetting.marks import turn_mark
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
+from keepwell.service.projects.working_tree import WorkingTree
 from keepwell.service.runtime import Service
 from keepwell.service.tools.record import NewTurn, Record, record
 from keepwell.service.write.names import stored_name
@@ -29,40 +30,54 @@ def capture(
 ) -> HookAnswer:
     """Repeating it changes nothing, so it can be cut short anywhere."""
     deadline = time.monotonic() + request.seconds
-    follower = Follower(read, request.offset, request.session, request.last_reply)
+    tree = WorkingTree.around(request.folder)
+    exchanges: Exchanges[int] = Exchanges(
+        request.client, request.session, tree.top, tree.branch, whole=not request.offset
+    )
+    follower = Follower(read, request.offset, exchanges)
     refusals: list[str] = []
-    for speeches in _stretches(follower):
-        for thread, of_thread in groupby(speeches, key=lambda speech: speech.thread):
-            turns = _wanted(service, access, thread, list(of_thread))
-            for start in range(0, len(turns), BATCH):
-                refusals += _record(service, access, thread, turns[start : start + BATCH])
+    for speeches in stretches(follower, request.last_reply):
+        refusals += keep(service, access, speeches)[1]
         if follower.offset > request.offset and time.monotonic() > deadline:
             break
     problem = f"{len(refusals)} turns were not recorded: {refusals[0]}" if refusals else None
     return HookAnswer(offset=follower.offset, problem=problem)
 
 
-def _stretches(follower: Follower) -> Iterator[list[Speech]]:
+def stretches(follower: Follower, last_reply: str = "") -> Iterator[list[Speech[int]]]:
     yield from iter(follower.more, None)
     patience = time.monotonic() + LAG_SECONDS
-    while follower.lagging and time.monotonic() < patience:
+    while last_reply and not follower.ends_with(last_reply) and time.monotonic() < patience:
         time.sleep(POLL_SECONDS)
         yield from iter(follower.more, None)
-    yield follower.unfinished()
+    yield follower.rest(over=not last_reply or follower.ends_with(last_reply))
 
 
-def _wanted(service: Service, access: Access, thread: str, speeches: list[Speech]) -> list[NewTurn]:
+def keep(service: Service, access: Access, speeches: list[Speech[int]]) -> tuple[int, list[str]]:
+    """How many turns were new, and why any were refused."""
+    recorded, refusals = 0, list[str]()
+    for thread, of_thread in groupby(speeches, key=lambda speech: speech.thread):
+        turns = _wanted(service, access, thread, list(of_thread))
+        for start in range(0, len(turns), BATCH):
+            recorded += _record(service, access, thread, turns[start : start + BATCH], refusals)
+    return recorded, refusals
+
+
+def _wanted(
+    service: Service, access: Access, thread: str, speeches: list[Speech[int]]
+) -> list[NewTurn]:
     """The turns that are not stored already, forgotten, or said during a pause."""
     as_stored = partial(stored_name, service)
-    name, times = as_stored(thread), [_time(service.clock, speech) for speech in speeches]
+    name = as_stored(thread)
+    spans = [(_time(service.clock, one.since), _time(service.clock, one.at)) for one in speeches]
     with service.read(access) as store:
         if store.controls.paused_since():
             return []
-        pauses = store.controls.pauses(min(times))
+        pauses = store.controls.pauses(min(map(min, spans)))
         turns = {
             as_stored(ref): NewTurn(role=speech.role, content=part, at=at.isoformat(), ref=ref)
-            for speech, at in zip(speeches, times, strict=True)
-            if not any(pause.start <= at < pause.end for pause in pauses)
+            for speech, (since, at) in zip(speeches, spans, strict=True)
+            if not any(pause.start <= at and since < pause.end for pause in pauses)
             for part, ref in fields.turn_parts(speech.text, speech.ref)
         }
         threads = store.threads.named(name)
@@ -74,22 +89,25 @@ def _wanted(service: Service, access: Access, thread: str, speeches: list[Speech
         ]
 
 
-def _time(clock: Clock, speech: Speech) -> datetime:
+def _time(clock: Clock, written: object) -> datetime:
     try:
-        at = datetime.fromisoformat(str(speech.at)).astimezone(UTC)
+        at = datetime.fromisoformat(str(written)).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         return clock()
     return at if 1900 <= at.year <= 9000 else clock()
 
 
-def _record(service: Service, access: Access, thread: str, turns: list[NewTurn]) -> list[str]:
-    """Why turns were refused. Those are passed over, or they would hold up all that follow."""
+def _record(
+    service: Service, access: Access, thread: str, turns: list[NewTurn], refusals: list[str]
+) -> int:
+    """Turns that are refused are passed over, or they would hold up all that follow."""
     try:
-        record(service, access, Record(thread=thread, turns=turns), forkable=True)
+        request = Record(thread=thread, turns=turns)
+        return record(service, access, request, from_transcript=True).recorded
     except StoreError:
         raise
     except KeepwellError as error:
-        if len(turns) == 1:
-            return [str(error)]
-        return [why for turn in turns for why in _record(service, access, thread, [turn])]
-    return []
+        if len(turns) > 1:
+            return sum(_record(service, access, thread, [turn], refusals) for turn in turns)
+        refusals.append(str(error))
+        return 0

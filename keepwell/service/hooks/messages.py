@@ -7,6 +7,7 @@ from keepwell.clients.hook_events import Task
 
 class HookRequest(NamedTuple):
     task: Task
+    client: str
     session: str
     user: str
     agent: str
@@ -14,12 +15,12 @@ class HookRequest(NamedTuple):
     folder: str
     """Where the project is detected, unless one is named."""
     prompt: str
+    files: list[str]
     shown: list[str]
     """The ids that are in the conversation already."""
     offset: int
     """How much of the transcript is dealt with."""
     last_reply: str
-    """The words that the transcript will end with once it has caught up, if they are known."""
     seconds: float
     """After this long, recording leaves the rest for the next time."""
 

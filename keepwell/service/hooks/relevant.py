@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from keepwell.clients.claude_code.speech import thread_of
+from keepwell.clients.steps import thread_of
 from keepwell.domain import Access, Filter, Memory
 from keepwell.retrieval.query import needs_memory
 from keepwell.retrieval.selection import Hit
@@ -31,7 +31,7 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
     query = _query(request.prompt)
     if not query or not needs_memory(query):
         return HookAnswer()
-    name = stored_name(service, thread_of(request.session))
+    name = stored_name(service, thread_of(request.client, request.session))
     with service.read(access) as store:
         own = tuple(thread.id for thread in store.threads.named(name))
     filter = Filter(types=("memory", "turn"), not_in_threads=own)

@@ -102,14 +102,23 @@ def _system_folders(common: set[Path]) -> list[Path]:
     ]
 
 
-def _git_folder(folder: Path) -> Path | None:
-    """The folder of git's that all of a repository's worktrees share."""
+def head_of(top: Path) -> str | None:
+    """What is checked out there, as git notes it. None if it is not the top of a checkout."""
+    git = None if top in _common_folders() else _own_git_folder(top)
+    return _read(git / "HEAD") if git else None
+
+
+def _own_git_folder(folder: Path) -> Path | None:
     git = folder / ".git"
     if pointer := _read(git).removeprefix("gitdir:").strip():
         git = folder / pointer
-    if not os.path.isdir(git):  # noqa: PTH112
-        return None
-    return (git / _read(git / "commondir").strip()).resolve()
+    return git if os.path.isdir(git) else None  # noqa: PTH112
+
+
+def _git_folder(folder: Path) -> Path | None:
+    """The folder of git's that all of a repository's worktrees share."""
+    git = _own_git_folder(folder)
+    return git and (git / _read(git / "commondir").strip()).resolve()
 
 
 def _top(git: Path) -> Path:

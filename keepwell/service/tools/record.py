@@ -81,9 +81,9 @@ class Recorded(Result):
 
 
 def record(
-    service: Service, access: Access, request: Record, *, forkable: bool = False
+    service: Service, access: Access, request: Record, *, from_transcript: bool = False
 ) -> Recorded:
-    """In a `forkable` conversation, a turn may be a copy of one in another thread."""
+    """A transcript may be old, and its turns copies of those in the one that it was forked from."""
     if not request.turns and not request.summary:
         raise InvalidInput("turns is empty; give turns, a summary or both")
     if sum(len(turn.content) for turn in request.turns) > MAX_CALL:
@@ -113,7 +113,7 @@ def record(
         scope, thread = thread_for(store, name, request.scope)
         scrub = Scrubber(store, scope)
         drafts = [one for one in drafts if not _was_forgotten(store, thread, one[0], unkeyed)]
-        if forkable:
+        if from_transcript:
             drafts = [one for one in drafts if not forked(store, scope, one[0], scrub)]
         summarised = bool(summary) and not screen.held
         turns: list[Turn] = []
@@ -124,7 +124,8 @@ def record(
                 summary = scrub(summary, store.now)
                 thread = replace(thread, summary=summary, summarised=thread.last_position)
             if turns or summarised:
-                save_thread(store, replace(thread, updated_at=store.now), turns)
+                at = min(turns[-1].valid_from, store.now) if from_transcript else store.now
+                save_thread(store, replace(thread, updated_at=at), turns)
     service.work_due.set()
 
     held = [turn for turn in turns if turn.held]
