@@ -45,6 +45,9 @@ MAX_DATES = 100
 
 CONSTRAINT = "@constraint"
 
+CLI_AGENT, DASHBOARD_AGENT = "cli", "dashboard"
+"""The agents that are the person's own hands."""
+
 DERIVATION = 2
 """Raise it when passages, terms, labels or graph edges change, and stored items are rebuilt."""
 
@@ -373,6 +376,11 @@ class Block:
     limit: int | None = None
     """A size that came with an import; otherwise the policy decides."""
 
+    @property
+    def source(self) -> Source:
+        """Of its last edit."""
+        return "user" if self.agent in (CLI_AGENT, DASHBOARD_AGENT) else "assistant"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
@@ -386,6 +394,7 @@ class Filter:
     tags: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     pinned: bool = False
+    constraint: bool = False
     not_in_threads: tuple[str, ...] = ()
     """Leaves out the turns of the threads with these ids."""
     since: datetime | None = None
@@ -406,6 +415,8 @@ class AuditEntry:
     action: Action
     project: str
     ids: tuple[str, ...]
+    teams: tuple[str, ...] = ()
+    """Those in the actor's reach. Each is told of the ids that are its own."""
 
 
 def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from keepwell.service.results import Result
     from keepwell.service.runtime import Service
 
-AGENT = "cli"
-
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Home = Annotated[Path | None, typer.Option(help="The folder of the store and config.toml.")]
 Project = Annotated[str | None, typer.Option(help="The project, instead of the detected one.")]
@@ -32,7 +30,7 @@ def opened(
     home: Path | None, project: str | None = None, no_project: bool = False
 ) -> Iterator[tuple[Service, Caller]]:
     from keepwell.clients.catalog import folder_from_environment
-    from keepwell.domain import InvalidInput
+    from keepwell.domain import CLI_AGENT, InvalidInput
     from keepwell.service.caller import Caller
     from keepwell.service.projects.workspace import detect
     from keepwell.service.runtime import Service
@@ -45,7 +43,7 @@ def opened(
     with Service(settings) as service:
         yield (
             service,
-            Caller(settings.user, settings.agent or AGENT, None if no_project else binding),
+            Caller(settings.user, settings.agent or CLI_AGENT, None if no_project else binding),
         )
 
 

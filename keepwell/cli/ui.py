@@ -23,9 +23,10 @@ def ui(
     """Open the dashboard: see, correct and erase what is remembered."""
     import webbrowser
 
+    from keepwell.domain import DASHBOARD_AGENT
     from keepwell.server.dashboard import link_path
     from keepwell.server.http import serve_http
-    from keepwell.service.admin.api_tokens import DASHBOARD_AGENT, LINK_LIFE, issue_link
+    from keepwell.service.admin.api_tokens import LINK_LIFE, issue_link
     from keepwell.service.caller import Caller
     from keepwell.service.logs import start_logging
 

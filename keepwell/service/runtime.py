@@ -18,7 +18,7 @@ from keepwell.service.understanding import Understanding
 from keepwell.service.write.quota import require_within_quota
 from keepwell.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
 from keepwell.storage.database import Database, Store
-from keepwell.storage.stores.controls import audit_entry
+from keepwell.storage.stores.audit import audit_entry
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """All that differs between the two databases. Tables, queries and migrations are shared."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -19,6 +19,13 @@ class SearchIndex(Protocol):
         self, tx: Transaction, terms: Collection[str], filter: Filter, limit: int
     ) -> list[int]:
         """Passages with any of the terms. A rare term counts for more than a common one."""
+
+    def holding(
+        self, tx: Transaction, words: Sequence[Sequence[str]], filter: Filter, limit: int
+    ) -> list[int]:
+        """Newest first: passages that, for each word, have one of its terms or a longer form of
+        its first.
+        """
 
     def nearest(
         self, tx: Transaction, model: str, query: Vectors, filter: Filter, limit: int

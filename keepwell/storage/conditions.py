@@ -1,10 +1,11 @@
 """An item's status, and a Filter, as SQL."""
 
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
-from keepwell.domain import Filter
+from keepwell.domain import CONSTRAINT, Filter
 from keepwell.storage import tables as t
 from keepwell.storage.columns import Instant
 from keepwell.storage.transaction import Condition
@@ -30,12 +31,16 @@ def _status(moment: sa.ColumnElement[datetime]) -> sa.ColumnElement[str]:
 STATUS = _status(sa.case((_c.updated_at > _NOW, _c.updated_at), else_=_NOW))
 _STATUS_AS_OF = _status(_AS_OF)
 
-# Worded as in two partial indexes, which a planner uses only for a query that repeats the words.
+# Worded as in the partial indexes, which a planner uses only for a query that repeats the words.
 SETTLED = sa.and_(
     _c.held.is_(None),
     _c.valid_to.is_(None),
     _c.expires_at.is_(None),
     _c.valid_from <= _c.updated_at,
+)
+_FADING = sa.and_(
+    _c.fades_at.is_not(None),
+    *(sa.or_(end.is_(None), end > _c.fades_at) for end in (_c.valid_to, _c.expires_at)),
 )
 
 
@@ -55,6 +60,8 @@ def allowed(filter: Filter) -> list[Condition]:
     conditions = [_c.type.in_(filter.types), wanted]
     if not filter.as_of and not {"active", "archived"} & set(filter.statuses):
         conditions.append(~SETTLED)
+    if not filter.as_of and filter.statuses == ("archived",):
+        conditions += [_FADING, _c.fades_at <= _NOW]
     if filter.as_of and "scheduled" not in filter.statuses:
         conditions.append(_c.valid_from <= filter.as_of)
     if filter.kinds:
@@ -65,6 +72,8 @@ def allowed(filter: Filter) -> list[Condition]:
         conditions.append(_c.key.in_(filter.keys))
     if filter.pinned:
         conditions.append(_c.pinned == sa.true())
+    if filter.constraint:
+        conditions.append(sa.exists().where(of_item(t.slot), t.slot.c.slot == CONSTRAINT))
     if filter.not_in_threads:
         conditions.append(_c.thread_id.is_(None) | _c.thread_id.not_in(filter.not_in_threads))
     if filter.since:
@@ -72,6 +81,17 @@ def allowed(filter: Filter) -> list[Condition]:
     if filter.until:
         conditions.append(_c.valid_from <= filter.until)
     return conditions
+
+
+def past(
+    time: sa.ColumnElement[datetime],
+    id: sa.ColumnElement[Any],
+    after: tuple[datetime, object] | None,
+) -> Condition:
+    """The rows that follow the one on which a page ended, latest first."""
+    if after is None:
+        return sa.true()
+    return sa.and_(time <= after[0], sa.or_(time < after[0], id < after[1]))
 
 
 def of_item(table: sa.FromClause) -> Condition:

@@ -16,9 +16,10 @@ from keepwell.storage import tables as t
 from keepwell.storage.backend import Backend, SearchIndex
 from keepwell.storage.migrate import migrate, require_current
 from keepwell.storage.sqlite.backend import SQLite
+from keepwell.storage.stores.audit import AuditLog, write_audit
 from keepwell.storage.stores.blocks import Blocks
 from keepwell.storage.stores.candidates import Candidates
-from keepwell.storage.stores.controls import Controls, write_audit
+from keepwell.storage.stores.controls import Controls
 from keepwell.storage.stores.credentials import Credentials
 from keepwell.storage.stores.erasure import Erasure
 from keepwell.storage.stores.graph import GraphStore
@@ -55,6 +56,7 @@ class Store:
         self.candidates = Candidates(tx)
         self.jobs = JobQueue(tx)
         self.controls = Controls(tx)
+        self.audit = AuditLog(tx)
         self.graph = GraphStore(tx)
         self.blocks = Blocks(tx)
         self.tombstones = Tombstones(tx)

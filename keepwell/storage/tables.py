@@ -11,6 +11,7 @@ from sqlmodel import Field
 
 from keepwell.storage import user_tables  # noqa: F401 (it adds its tables to the metadata)
 from keepwell.storage.columns import (
+    FADING,
     SETTLED,
     Instant,
     Row,
@@ -81,6 +82,7 @@ class ItemRow(Row, table=True):
         sa.Index("item_by_kind", "scope_id", "type", "kind", "recorded_at", "id"),
         partial_index("item_pinned", sa.column("pinned") == sa.true(), "recorded_at", "id"),
         partial_index("item_settled", sa.text(SETTLED), "fades_at"),
+        partial_index("item_fading", sa.text(FADING), "fades_at", "id"),
         partial_index(
             "item_unsettled",
             sa.text(f"NOT ({SETTLED})"),
@@ -164,6 +166,23 @@ class RevisionRow(Row, table=True):
     agent: str
     content: str
     dates: str | None = Field(sa_type=ResolvedDates)
+
+
+class TransitionRow(Row, table=True):
+    """A memory was given an end, or with no `valid_to` was restored."""
+
+    __tablename__ = "transition"
+    __table_args__ = (
+        child_of("item", "item_id"),
+        sa.Index("transition_by_time", "scope_id", "at", "item_id"),
+    )
+
+    scope_id: int = primary()
+    item_id: str = primary()
+    number: int = primary()
+    at: datetime = Field(sa_type=Instant)
+    valid_to: datetime | None = Field(sa_type=Instant)
+    successor: str | None
 
 
 class SlotRow(Row, table=True):
@@ -358,4 +377,5 @@ tag = metadata.tables["tag"]
 team = metadata.tables["team"]
 thread = metadata.tables["thread"]
 tombstone = metadata.tables["tombstone"]
+transition = metadata.tables["transition"]
 vector = metadata.tables["vector"]

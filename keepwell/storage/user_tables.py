@@ -68,7 +68,10 @@ class ConfirmationRow(Row, table=True):
 
 class AuditRow(Row, table=True):
     __tablename__ = "audit"
-    __table_args__ = (sa.Index("audit_by_time", "owner", "at"),)
+    __table_args__ = (
+        sa.Index("audit_by_time", "owner", "at"),
+        sa.Index("audit_by_agent", "owner", "agent", "at"),
+    )
 
     id: int | None = Field(default=None, primary_key=True)
     owner: str
@@ -77,3 +80,5 @@ class AuditRow(Row, table=True):
     action: str
     project_id: str
     ids: list[str] = Field(sa_type=sa.JSON)
+    member: str | None
+    """Who acted, in a team's copy of an entry. The owner and project are then the team's id."""

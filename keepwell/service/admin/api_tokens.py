@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated
 
-from keepwell.domain import Clock, InvalidInput, NotFound, Refused, new_id
+from keepwell.domain import DASHBOARD_AGENT, Clock, InvalidInput, NotFound, Refused, new_id
 from keepwell.policies.access import Limits, project_name
 from keepwell.service.arguments import Arguments, Name, When, instant, listed
 from keepwell.service.caller import Caller, project_called
@@ -25,7 +25,6 @@ PREFIXES: dict[TokenKind, str] = {"api": "kw_", "link": "kwl_", "session": "kws_
 LINK_LIFE = timedelta(minutes=5)
 SESSION_LIFE = timedelta(hours=12)
 UNNAMED_AGENT = "unknown"
-DASHBOARD_AGENT = "dashboard"
 
 _SECRET = re.compile(r"kw[ls]?_[0-9a-f]{64}")
 _DURATION = re.compile(r"([0-9]{1,5})([mhdw])")
@@ -175,6 +174,15 @@ def open_session(service: Service, secret: str) -> str | None:
 def verify_session(service: Service, secret: str) -> Caller | None:
     session = _live(service, secret, "session")
     return _caller(session, DASHBOARD_AGENT) if session else None
+
+
+def why_ended(service: Service, secret: str) -> str:
+    """For a session that `verify_session` turns down."""
+    with service.database.tokens() as tokens:
+        session = tokens.find(_digest(secret))
+    if session is None:  # the row of one that expired is swept away in time
+        return "its token was revoked, or it expired a while ago"
+    return "it expired" if _expired(service.clock, session) else "its token's projects are gone"
 
 
 def close_session(service: Service, secret: str) -> None:

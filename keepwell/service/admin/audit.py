@@ -5,6 +5,7 @@ from keepwell.service.arguments import instant
 from keepwell.service.caller import Caller, owner_access
 from keepwell.service.results import Data, Result, stamp
 from keepwell.service.runtime import Service
+from keepwell.storage.stores.audit import AuditFilter
 from keepwell.text import framing
 from keepwell.text.budget import shorten
 
@@ -37,7 +38,8 @@ def audit_log(
     service.flush_reads()
     with service.read(owner_access(service.database, caller)) as store:
         names = {project.id: project.name for project in store.projects.all()}
-        entries = store.controls.audit_log(limit, instant("since", since, zone), id)
+        filter = AuditFilter(id=id, since=instant("since", since, zone))
+        entries = store.audit.entries(filter, limit)
     return Audit(
         entries=[
             AuditView(
@@ -48,6 +50,6 @@ def audit_log(
                 project=names.get(entry.project, entry.project or None),
                 ids=list(entry.ids),
             )
-            for entry in entries
+            for _, entry in entries
         ]
     )

@@ -25,13 +25,13 @@ def apply(service: Service, store: Store, plan: Plan) -> None:
         store.threads.save(replace(text.holder, summary=None, summarised=0))
         store.erasure.reopen_summary(text.holder)
     delete(store, [one for one in (*plan.erased, *plan.derived) if isinstance(one, Item)])
+    if containers := [one.id for one in plan.erased if not isinstance(one, Item)]:
+        store.controls.audit("erase", containers)
     threads = [one for one in plan.erased if isinstance(one, Thread)]
     for thread in threads:  # one that has gained a turn since the preview lives on
         store.threads.save(replace(thread, summary=None, summarised=0))
     store.threads.erase(threads)
     store.blocks.erase([one for one in plan.erased if isinstance(one, Block)])
-    if containers := [one.id for one in plan.erased if not isinstance(one, Item)]:
-        store.controls.audit("erase", containers)
     if texts := [*(cut.text for cut in plan.scrubbed), *plan.unsummarised]:
         store.controls.audit("update", dict.fromkeys(text.holder.id for text in texts))
         store.erasure.note()
@@ -42,9 +42,9 @@ def delete(store: Store, items: Sequence[Item]) -> None:
     for plan in sorted(plans, key=lambda plan: plan.valid_from):
         # Read again, since calling off one plan moves the end of the one before it.
         placing.call_off(store, memories(store, "ids", [plan.id])[0])
-    store.items.erase(items)
-    if items:
+    if items:  # logged first, while it can be told which of them a team holds
         store.controls.audit("erase", [item.id for item in items])
+    store.items.erase(items)
 
 
 def scrub_memory(

@@ -68,6 +68,7 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
             [key]
             if store.graph.entities([key], filter)
             else store.graph.starting_with(key, filter, 3)
+            or store.graph.containing(f" {key} ", filter, 3)
         )
         start = list(
             dict.fromkeys([*keys, *(other for _, other, _ in aliases(store, keys, filter))])

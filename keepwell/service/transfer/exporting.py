@@ -17,7 +17,7 @@ from keepwell.service.transfer.snapshot import Snapshot
 from keepwell.service.transfer.writing import written_lines
 from keepwell.storage.database import Database
 from keepwell.storage.sqlite.partial_files import whole_file
-from keepwell.storage.stores.controls import audit_entry
+from keepwell.storage.stores.audit import audit_entry
 
 IN_MEMORY_BYTES = 16 * 2**20
 

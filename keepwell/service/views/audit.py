@@ -9,6 +9,7 @@ from keepwell.service.arguments import Arguments, Name
 from keepwell.service.caller import owner_access
 from keepwell.service.paging import SIZE, number, paged, position
 from keepwell.service.views.viewer import Viewer
+from keepwell.storage.stores.audit import AuditFilter
 
 QUOTED_IN_AN_ENTRY = 3
 ACTIONS: tuple[Action, ...] = get_args(Action)
@@ -42,7 +43,7 @@ def trail(viewer: Viewer, request: Trail) -> AuditPage:
     service.flush_reads()
     with service.read(viewer.everything) as store:
         start = (after[0], number(after[1])) if after else None
-        found = store.overview.audit(SIZE + 1, start, actions, request.id)
+        found = store.audit.entries(AuditFilter(id=request.id, actions=actions), SIZE + 1, start)
         page = paged(found, lambda row: (row[1].at, row[0]))
         entries = [entry for _, entry in page.entries]
         ids = {id for entry in entries for id in entry.ids[:QUOTED_IN_AN_ENTRY]}

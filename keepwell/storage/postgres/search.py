@@ -6,7 +6,7 @@ index shared by all users would spend its candidates on other people's memories.
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 import sqlalchemy as sa
@@ -77,6 +77,19 @@ class PostgresIndex:
             return []
         given = {"terms": list(terms), "passages": passages, "mean": length / passages}
         return _best(tx, _BY_KEYWORD, given, filter, limit, PER_ITEM)
+
+    def holding(
+        self, tx: Transaction, words: Sequence[Sequence[str]], filter: Filter, limit: int
+    ) -> list[int]:
+        scopes = tx.selected(filter)
+        query = sa.select(_p.id).join(t.item, of_item(t.passage))
+        query = query.where(_p.scope_id.in_(scopes), *allowed(filter))
+        for first, *others in words:
+            term = _k.term.between(first, first + "\U0010ffff") | _k.term.in_(others)
+            posted = sa.select(_k.passage_id).where(_k.scope_id.in_(scopes), term)
+            query = query.where(_p.id.in_(posted))
+        query = query.order_by(_p.id.desc()).limit(limit)
+        return list(tx.connection.scalars(query, moments(tx.now, filter)))
 
     def nearest(
         self, tx: Transaction, model: str, query: Vectors, filter: Filter, limit: int

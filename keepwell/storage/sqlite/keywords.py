@@ -7,7 +7,7 @@ Each term is indexed under a prefix for its scope and type, so no search reads a
 import math
 import re
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,6 +75,18 @@ class Keywords:
         ids, places = np.unique(np.concatenate(postings), return_inverse=True)
         sums = np.bincount(places, np.repeat(rarities, list(map(len, postings))), len(ids))
         return ids, np.asarray(sums, np.float64)
+
+
+def holding(db: sqlite3.Connection, among: list[Partition], words: Sequence[Sequence[str]]) -> Ids:
+    found = [np.empty(0, np.int64)]
+    for section in among:
+        choices = (
+            " OR ".join([section.phrase(first) + "*", *map(section.phrase, others)])
+            for first, *others in words
+        )
+        query = " AND ".join(f"({choice})" for choice in choices)
+        found.append(listed(db, f"SELECT rowid {_MATCH}", [query]))
+    return np.concatenate(found)
 
 
 def sections(db: sqlite3.Connection, scope_ids: Collection[int]) -> list[Partition]:

@@ -1,6 +1,6 @@
 """Search on SQLite: a ranking from FTS5 or FAISS, narrowed to what a filter lets through."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import cast
 
@@ -12,7 +12,7 @@ from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
 from keepwell.storage.sqlite.connections import driver
 from keepwell.storage.sqlite.faiss_indexes import Ids
-from keepwell.storage.sqlite.keywords import Keywords, sections
+from keepwell.storage.sqlite.keywords import Keywords, holding, sections
 from keepwell.storage.sqlite.vector_cache import (
     Shelf,
     VectorCache,
@@ -70,6 +70,19 @@ class SQLiteIndex:
             return rarity[id] / (1 + K1 * (1 - B + B * lengths[id] / mean)), id
 
         return sorted(lengths, key=bm25, reverse=True)[:limit]
+
+    def holding(
+        self, tx: Transaction, words: Sequence[Sequence[str]], filter: Filter, limit: int
+    ) -> list[int]:
+        db = driver(tx.connection)
+        among = [one for one in sections(db, tx.selected(filter)) if one.type in filter.types]
+        ids = np.sort(holding(db, among, words))[::-1]
+
+        def ranking(depth: int, only: Ids | None) -> list[int]:
+            kept = ids if only is None else ids[np.isin(ids, only)]
+            return cast("list[int]", kept[:depth].tolist())
+
+        return list(_first_allowed(tx, ranking, filter, limit))
 
     def nearest(
         self, tx: Transaction, model: str, query: Vectors, filter: Filter, limit: int

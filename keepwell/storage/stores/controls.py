@@ -1,13 +1,14 @@
-"""What the person governs with: the audit log, the pause switch and erasure confirmations."""
+"""What the person governs with: logging, the pause switch and erasure confirmations."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from keepwell.domain import Access, Action, AuditEntry, Period, Scope, new_id
+from keepwell.domain import Action, Period, Scope, new_id
 from keepwell.storage import tables as t
+from keepwell.storage.stores.audit import audit_entry, write_audit
 from keepwell.storage.transaction import Transaction
 
 _PAUSED = sa.select(t.pause.c.since).where(t.pause.c.owner == sa.bindparam("owner"))
@@ -26,19 +27,6 @@ class Controls:
 
     def audit_write(self, scope: Scope, ids: Iterable[str]) -> None:
         self.audit("share" if scope.shared else "write", ids)
-
-    def audit_log(self, limit: int, since: datetime | None, id: str | None) -> list[AuditEntry]:
-        """Newest first."""
-        c = t.audit.c
-        query = sa.select(t.audit).where(c.owner == self._user)
-        if since:
-            query = query.where(c.at >= since)
-        if id:
-            query = query.where(sa.cast(c.ids, sa.String).contains(f'"{id}"', autoescape=True))
-        return [
-            AuditEntry(row.at, row.owner, row.agent, row.action, row.project_id, tuple(row.ids))
-            for row in self._execute(query.order_by(c.at.desc(), c.id.desc()).limit(limit))
-        ]
 
     def paused_since(self) -> datetime | None:
         return self._execute(_PAUSED, {"owner": self._user}).scalar()
@@ -104,23 +92,3 @@ class Controls:
     def _fingerprint(self) -> str:
         scopes = sorted(repr(scope) for scope in self._tx.access.writable)
         return hashlib.sha256("".join(scopes).encode()).hexdigest()[:32]
-
-
-def audit_entry(access: Access, at: datetime, action: Action, ids: Iterable[str]) -> AuditEntry:
-    project = access.project.id if access.project else ""
-    return AuditEntry(at, access.user, access.agent, action, project, tuple(ids))
-
-
-def write_audit(connection: sa.Connection, entries: Sequence[AuditEntry]) -> None:
-    rows = [
-        {
-            "owner": entry.user,
-            "at": entry.at,
-            "agent": entry.agent,
-            "action": entry.action,
-            "project_id": entry.project,
-            "ids": list(entry.ids),
-        }
-        for entry in entries
-    ]
-    connection.execute(t.audit.insert(), rows)

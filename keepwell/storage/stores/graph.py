@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from keepwell.domain import Entity, Filter, Memory, Relation
+from keepwell.domain import Entity, EntityType, Filter, Memory, Relation
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import allowed, moments, of_item
-from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Transaction
+from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Condition, Transaction
 
 _e, _m = t.edge.c, t.mention.c
 _DROP = [
@@ -103,15 +103,27 @@ class GraphStore:
 
     def starting_with(self, word: str, filter: Filter, limit: int) -> list[str]:
         """Keys whose first word this is, such as a full name for a first name."""
-        query = (
-            sa.select(_m.entity)
-            .distinct()
-            .join(t.item, of_item(t.mention))
-            .where(_m.scope_id.in_(self._tx.selected(filter)), *allowed(filter))
-            .where(_m.entity > word + " ", _m.entity < word + "!")
-            .order_by(_m.entity)
+        return self._keys(filter, limit, _m.entity > word + " ", _m.entity < word + "!")
+
+    def containing(
+        self, text: str, filter: Filter, limit: int, after: str = "", type: EntityType | None = None
+    ) -> list[str]:
+        """Keys that have the text, in order. A space in it also matches either end of a key."""
+        has = (" " + _m.entity + " ").contains(text, autoescape=True)
+        return self._keys(
+            filter, limit, has, _m.entity > after, *([_m.type == type] if type else ())
         )
-        return list(self._execute(query.limit(limit), moments(self._tx.now, filter)).scalars())
+
+    def _keys(self, filter: Filter, limit: int, *conditions: Condition) -> list[str]:
+        query = sa.select(_m.entity).distinct().where(_m.scope_id == SCOPE, *conditions)
+        query = query.where(sa.exists().where(of_item(t.mention), *allowed(filter)))
+        query, times = query.order_by(_m.entity).limit(limit), moments(self._tx.now, filter)
+        found = {
+            key
+            for scope in self._tx.selected(filter)
+            for key in self._execute(query, {**times, "scope": scope}).scalars()
+        }
+        return sorted(found)[:limit]
 
     def _latest(
         self, query: sa.Select[Any], keys: Collection[str], filter: Filter, limit: int

@@ -70,6 +70,16 @@ _ACTIVE_HOLDERS = _HOLDERS.where(sa.exists().where(of_item(t.slot), *allowed(Fil
 _DROP_SLOTS = t.slot.delete().where(
     t.slot.c.scope_id == SCOPE, t.slot.c.item_id == sa.bindparam("item")
 )
+_END, _SUCCESSOR = sa.bindparam("end", type_=Instant()), sa.bindparam("heir", type_=sa.String())
+_TRANSITIONS = sa.select(sa.func.count()).where(of_item(t.transition)).correlate(t.item)
+_NOTE_END = t.transition.insert().from_select(
+    ("scope_id", "item_id", "number", "at", "valid_to", "successor"),
+    sa.select(_c.scope_id, _c.id, _TRANSITIONS.scalar_subquery(), _AT, _END, _SUCCESSOR).where(
+        _c.scope_id == SCOPE,
+        _c.id == sa.bindparam("item"),
+        sa.or_(sa.bindparam("new", type_=sa.Boolean), _c.valid_to.is_distinct_from(_END)),
+    ),
+)
 _SETTLED = sa.and_(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), SETTLED)
 _COUNT = sa.select(sa.func.count()).select_from(t.item)
 _UNFADED = sa.select(
@@ -224,12 +234,16 @@ class Items:
             **_columns(item),
         }
         self._execute(t.item.insert(), values)
+        if isinstance(item, Memory) and item.valid_to:
+            self._note_end(item, new=True)
         self._add_tags(item)
         self._seal(item)
 
     def save(self, item: Item) -> None:
         """Saves changes to an item, which must already be in `item.scope`."""
         scope_id = self._tx.writable(item.scope)
+        if isinstance(item, Memory):
+            self._note_end(item, new=False)
         self._execute(
             t.item.update().where(_c.scope_id == scope_id, _c.id == item.id), _columns(item)
         )
@@ -257,7 +271,8 @@ class Items:
 
     def drop_history(self, memory: Memory) -> None:
         self._tx.writable(memory.scope)
-        self._execute(t.revision.delete().where(self._of(t.revision, memory)))
+        for table in (t.revision, t.transition):
+            self._execute(table.delete().where(self._of(table, memory)))
 
     def save_labels(self, memory: Memory) -> None:
         scope_id = self._tx.writable(memory.scope)
@@ -295,6 +310,12 @@ class Items:
 
     def _of(self, table: sa.Table, item: Item) -> Condition:
         return sa.and_(table.c.scope_id == self._tx.ids[item.scope], table.c.item_id == item.id)
+
+    def _note_end(self, memory: Memory, *, new: bool) -> None:
+        """Adds a transition, if the memory is new or is stored with another end."""
+        which = {"scope": self._tx.ids[memory.scope], "item": memory.id, "new": new}
+        change = {"at": memory.updated_at, "end": memory.valid_to, "heir": memory.superseded_by}
+        self._execute(_NOTE_END, which | change)
 
     def _seal(self, item: Item) -> None:
         """A key's ended values stay ended, if the clock should jump back to when they held."""

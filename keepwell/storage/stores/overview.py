@@ -6,11 +6,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from keepwell.domain import Action, AuditEntry, Entity, Filter, Thread
+from keepwell.domain import Entity, Filter, Thread
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import SETTLED, allowed, moments, of_item
+from keepwell.storage.conditions import SETTLED, allowed, moments, of_item, past
 from keepwell.storage.stores.graph import Edge
-from keepwell.storage.transaction import SCOPE, Condition, Transaction
+from keepwell.storage.transaction import SCOPE, Transaction
 
 _c = t.item.c
 Position = tuple[datetime, str]
@@ -86,7 +86,7 @@ class Overview:
 
     def ended(self, limit: int, after: Position | None) -> list[str]:
         """Memories that were, or will be, superseded or retired, by their end, latest first."""
-        query = self._closed().where(_past(_c.valid_to, _c.id, after))
+        query = self._closed().where(past(_c.valid_to, _c.id, after))
         query = query.order_by(_c.valid_to.desc(), _c.id.desc()).limit(limit)
         return list(self._execute(query).scalars())
 
@@ -124,7 +124,7 @@ class Overview:
             sa.select(old.replaced_at, old.item_id, old.content, wording)
             .join(t.item, of_item(t.revision))
             .where(self._tx.within(t.revision), _c.held.is_(None))
-            .where(_past(old.replaced_at, old.item_id, after))
+            .where(past(old.replaced_at, old.item_id, after))
             .order_by(old.replaced_at.desc(), old.item_id.desc())
             .limit(limit)
         )
@@ -163,7 +163,7 @@ class Overview:
         c = t.thread.c
         page = (
             sa.select(t.thread)
-            .where(self._tx.within(t.thread), _past(c.updated_at, c.id, after))
+            .where(self._tx.within(t.thread), past(c.updated_at, c.id, after))
             .order_by(c.updated_at.desc(), c.id.desc())
             .limit(limit)
             .subquery()
@@ -193,35 +193,6 @@ class Overview:
         query = sa.select(c.id, c.name).where(self._tx.within(t.thread), c.id.in_(ids))
         return {row.id: row.name for row in self._execute(query)}
 
-    def audit(
-        self,
-        limit: int,
-        after: tuple[datetime, int] | None,
-        actions: Collection[Action],
-        id: str | None,
-    ) -> list[tuple[int, AuditEntry]]:
-        """The user's own entries with their numbers, newest first."""
-        c = t.audit.c
-        query = sa.select(t.audit).where(
-            c.owner == self._tx.access.user, c.action.in_(actions), _past(c.at, c.id, after)
-        )
-        if id:
-            query = query.where(sa.cast(c.ids, sa.String).contains(f'"{id}"', autoescape=True))
-        return [
-            (r.id, AuditEntry(r.at, r.owner, r.agent, r.action, r.project_id, tuple(r.ids)))
-            for r in self._execute(query.order_by(c.at.desc(), c.id.desc()).limit(limit))
-        ]
-
     def _closed(self) -> sa.Select[str]:
         indexed = (self._tx.within(t.item), _c.type == "memory", ~SETTLED)
         return sa.select(_c.id).where(*indexed, _c.valid_to.is_not(None), _c.held.is_(None))
-
-
-def _past(
-    time: sa.ColumnElement[datetime],
-    id: sa.ColumnElement[object],
-    after: tuple[datetime, object] | None,
-) -> Condition:
-    if after is None:
-        return sa.true()
-    return sa.and_(time <= after[0], sa.or_(time < after[0], id < after[1]))

@@ -47,6 +47,12 @@ class Search:
             return []
         return self._index.matching(self._tx, terms, filter, limit)
 
+    def holding(self, words: Sequence[Sequence[str]], filter: Filter, limit: int) -> list[str]:
+        """Items, newest first, as `SearchIndex.holding` finds their passages."""
+        ids = self._index.holding(self._tx, words, filter, limit) if words else []
+        found = sorted(self.passages(ids), key=lambda one: -one.id)
+        return list(dict.fromkeys(one.item_id for one in found))
+
     def nearest(self, model: str, query: Vectors, filter: Filter, limit: int) -> list[int]:
         """The passages closest to the query, best first."""
         return self._index.nearest(self._tx, model, query, filter, limit)

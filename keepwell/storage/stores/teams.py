@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import AuditEntry, Project, Refused, TeamRole, new_id
 from keepwell.storage import tables as t
-from keepwell.storage.stores.controls import write_audit
+from keepwell.storage.stores.audit import write_audit
 from keepwell.storage.stores.projects import Projects
 from keepwell.storage.transaction import Lock, user_lock
 

@@ -32,7 +32,7 @@ _LENGTHS = [
         t.revision.c.scope_id.in_(_SHARED), of_item(t.revision), t.item.c.author == _USER
     ),
     _length(t.thread.c.summary).where(t.thread.c.scope_id.in_(_OWN)),
-    _length(t.block.c.text).where(t.block.c.scope_id.in_(_OWN)),
+    *(_length(one.c.text).where(one.c.scope_id.in_(_OWN)) for one in (t.block, t.block_revision)),
 ]
 
 
