@@ -38,7 +38,12 @@ def import_(
     ] = None,
     date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2026.")] = None,
     format: Annotated[str | None, Option(help="The format, instead of the detected one.")] = None,
-    encoding: Annotated[str | None, Option(help="Such as cp1251, if it isn't detected.")] = None,
+    encoding: Annotated[
+        str | None, Option(help="Such as cp1252, instead of the detected one.")
+    ] = None,
+    from_user: Annotated[
+        str | None, Option(help="Whose memories to take, if the file has several users'.")
+    ] = None,
     include_forgotten: Annotated[
         bool, Option("--include-forgotten", help="Bring back what you had forgotten.")
     ] = False,

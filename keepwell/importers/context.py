@@ -1,12 +1,16 @@
 """What a format's reader works with, and the checks that every record passes."""
 
 import posixpath
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
 
-from keepwell.domain import MAX_CONTENT, Kind, Role, Source
+from keepwell.domain import MAX_CONTENT, MAX_TAGS, Kind, Role, Source
+from keepwell.importers import limits
+from keepwell.importers.database import Database
 from keepwell.importers.dates import Dates
 from keepwell.importers.files import File, Tree
 from keepwell.importers.json_stream import Found, JsonDocument, line_entries
@@ -27,7 +31,7 @@ _TOO_LONG = f"it is longer than the limit of {MAX_CONTENT:,} characters"
 
 @dataclass(slots=True)
 class Batch:
-    """What the files of one folder or zip need to know of each other."""
+    """What the files of one import need to know of each other. Each zip has its own paths."""
 
     tree: Tree
     imported: set[PurePosixPath] = field(default_factory=set)
@@ -36,7 +40,13 @@ class Batch:
     working_folders: dict[PurePosixPath, str] = field(default_factory=dict)
     """For a folder of Claude Code transcripts, where the first of its sessions began."""
     newest: dict[str, tuple[float, list[Record]]] = field(default_factory=dict)
-    """Records held to the end of the batch, since a later file may have a newer version."""
+    """Records held to the end, since a later file may have a newer version."""
+    deferred: list[Iterator[Record]] = field(default_factory=list)
+    """Read at the end, since a later file may have what they need."""
+    project_names: dict[str, str] = field(default_factory=dict)
+    """By the id that an export gives the project."""
+    users: set[str] = field(default_factory=set)
+    """Whose memories have been met."""
 
 
 @dataclass(slots=True)
@@ -48,8 +58,12 @@ class ReaderContext:
     dates: Dates
     batch: Batch
     json_lines: bool = False
-    keys: frozenset[str] = frozenset()
-    """The keys of a JSON object that wraps the entries. Empty when none does."""
+    keys: Mapping[str, object] = field(default_factory=dict)
+    """The outline of a JSON object that wraps the entries. Empty when none does."""
+    database: Database | None = None
+    from_user: str | None = None
+    left_out: Counter[str] = field(default_factory=Counter)
+    keys_read: set[str] = field(default_factory=set)
     references: list[File] = field(default_factory=list)
     """Files that this one asks to have read after it."""
 
@@ -64,7 +78,20 @@ class ReaderContext:
         """The entries under `key` if an object wraps them, else the file's items or lines."""
         if self.json_lines:
             return line_entries(self.text, self.name)
+        self.keys_read.update([key] if key else self.keys)
         return JsonDocument(self.text, self.name).entries(key if self.keys else None)
+
+    def leave_out(self, what: str, number: int = 1) -> None:
+        """Counts, for the report, things of a sort that isn't imported, such as "tool calls"."""
+        if number:
+            many = what not in self.left_out and len(self.left_out) >= limits.MAX_SORTS_LEFT_OUT
+            self.left_out["other things" if many else what] += number
+
+    def leave_fields(self, data: Mapping[str, Any], known: Collection[str]) -> None:
+        """Counts the fields that may hold words, other than those read or of no meaning."""
+        for key, value in data.items():
+            if key not in known and value and not isinstance(value, int | float):
+                self.leave_out(f"the field {fields.name(key)}")
 
     def resolve(self, reference: str) -> PurePosixPath | None:
         """Where a path written in this file leads, or None if out of the chosen folder."""
@@ -94,6 +121,8 @@ class ReaderContext:
         source: Source = "user",
         relations: tuple[str, ...] = (),
         headings: str = "",
+        ordered: bool = True,
+        local: bool = False,
     ) -> Iterator[Record]:
         words = fields.text(content)
         if not words or len(words) > MAX_CONTENT:
@@ -104,6 +133,8 @@ class ReaderContext:
         except ValueError:
             moment = None
             yield Remark(origin, "its date can't be read, so it has none; write it as 2026-01-31")
+        if len(tags) == MAX_TAGS:
+            yield Remark(origin, f"it has {MAX_TAGS} tags, and any further ones were left out")
         owner = fields.name(project) or None
         yield ImportedMemory(
             origin,
@@ -116,15 +147,18 @@ class ReaderContext:
             source,
             relations,
             headings=headings,
+            ordered=ordered,
+            local=local,
         )
 
     def relation(
-        self, origin: Origin, subject: str, predicate: object, target: str
+        self, origin: Origin, subject: str, predicate: object, target: str, at: object = None
     ) -> Iterator[Record]:
         verb = fields.predicate(predicate)
         if subject and verb and target:
             stated = (fields.relation(subject, verb, target),)
-            yield from self.memory(origin, f"{subject} {verb} {target}", relations=stated)
+            words = f"{subject} {verb} {target}"
+            yield from self.memory(origin, words, at=at, relations=stated, ordered=False)
         else:
             yield Skipped(origin, "the relation lacks its subject, its type or its object")
 

@@ -7,8 +7,7 @@ from decimal import Decimal
 
 from dateutil import parser
 
-from keepwell.domain import InvalidInput
-from keepwell.importers.records import DateOrder, Origin
+from keepwell.importers.records import DateOrder, NeedsChoice, Origin
 
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?) ?([./ -]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?![\d:])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
@@ -55,9 +54,11 @@ class Dates:
             return next(iter(self._shown))
         if self._ambiguous:
             origin, value = self._ambiguous
-            raise InvalidInput(
+            raise NeedsChoice(
                 f'{origin}: the date "{value}" could be day first or month first; '
-                "pass --date-order dmy or --date-order mdy"
+                "pass --date-order dmy or --date-order mdy",
+                "date_order",
+                ("dmy", "mdy"),
             )
         return None
 

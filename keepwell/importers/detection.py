@@ -3,9 +3,9 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,7 @@ from keepwell.importers.formats import (
     chatgpt,
     claude_ai,
     claude_code,
+    claude_mem,
     claude_memory,
     document,
     keepwell_export,
@@ -29,7 +30,7 @@ from keepwell.importers.formats import (
     table,
 )
 from keepwell.importers.front_matter import split_front_matter
-from keepwell.importers.json_stream import WRAPPING, JsonDocument, JsonEntry, line_entries
+from keepwell.importers.json_stream import JsonDocument, JsonEntry, line_entries
 from keepwell.importers.records import ReadOptions, Record, Unreadable
 from keepwell.importers.text import DecodedText
 
@@ -42,6 +43,8 @@ class Format:
     is_wrapper: Callable[[Set[str]], bool] | None = None
     typed_dates: bool = True
     """People may have written its dates, so they are all looked at before any is used."""
+    is_database: Callable[[Set[str]], bool] | None = None
+    """Given the names of an SQLite file's tables."""
 
     @property
     def is_json(self) -> bool:
@@ -56,6 +59,7 @@ FORMATS = {
         Format("chatgpt", chatgpt.read, chatgpt.is_entry, typed_dates=False),
         Format("claude-ai", claude_ai.read, claude_ai.is_entry, typed_dates=False),
         Format("claude-code", claude_code.read, claude_code.is_entry, typed_dates=False),
+        Format("claude-mem", claude_mem.read, is_database=claude_mem.is_database),
         Format("letta", letta.read, None, letta.is_wrapper, typed_dates=False),
         Format("openmemory", openmemory.read, openmemory.is_entry, openmemory.is_wrapper),
         Format(
@@ -91,7 +95,18 @@ class Detection:
     format: Format
     text: DecodedText
     json_lines: bool = False
-    keys: frozenset[str] = frozenset()
+    keys: Mapping[str, object] = field(default_factory=dict)
+
+
+def detect_database(tables: Set[str], options: ReadOptions) -> Format:
+    for format in FORMATS.values():
+        if format.is_database and format.is_database(tables):
+            if options.document or options.format not in (None, format.name):
+                raise Unreadable(f"it is a database in the {format.name} format")
+            return format
+    raise Unreadable(
+        "it is a database of no tool that Keepwell knows; for a backup, use `keepwell restore`"
+    )
 
 
 def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
@@ -105,12 +120,13 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
     prose_name = bool(_PROSE_NAME.fullmatch(name))
     table_name = name.lower().endswith((".csv", ".tsv"))
     if forced and not forced.is_json:
+        if forced.is_database:
+            raise Unreadable(f"it isn't a database, as the {forced.name} format is")
         if chosen or (table_name or table.is_table(head) if forced.name == "csv" else prose_name):
             return Detection(forced, text)
         raise Unreadable(f"it doesn't look like a file for the {forced.name} format")
 
-    lines = [line for line in head.split("\n") if not line.startswith(WRAPPING)]
-    start = "\n".join(lines).lstrip("\ufeff \t\n")
+    start = head.lstrip("\ufeff \t\n")
     if _QUOTED_JSON.match(start):
         return _json(_unquoted(text), "{", forced)
     if _JSON.match(start) or (
@@ -155,17 +171,16 @@ def _marked_prose(name: str, head: str) -> str | None:
 
 def _json(text: DecodedText, opening: str, forced: Format | None) -> Detection:
     candidates = [forced] if forced else list(FORMATS.values())
-    keys: set[str] = set()
+    keys: dict[str, object] = {}
     fault = None
     if opening == "{":
         try:
-            for key in islice(JsonDocument(text, "").keys(), _MOST_KEYS):
-                keys.add(key)
+            keys.update(islice(JsonDocument(text, "").outline(), _MOST_KEYS))
         except Unreadable as error:
             fault = error
         for candidate in candidates:
-            if candidate.is_wrapper and candidate.is_wrapper(keys):
-                return Detection(candidate, text, keys=frozenset(keys))
+            if candidate.is_wrapper and candidate.is_wrapper(keys.keys()):
+                return Detection(candidate, text, keys=keys)
     json_lines = opening != "[" and _has_json_lines(text)
     if fault and not json_lines:
         raise fault
@@ -198,7 +213,7 @@ def _has_json_lines(text: DecodedText) -> bool:
 
 
 def _unquoted(text: DecodedText) -> DecodedText:
-    """Some exports are JSON that was encoded a second time, as one string."""
+    """Older Letta agent files are JSON that was encoded a second time, as one string."""
     with text.open() as stream:
         quoted = stream.read(limits.MAX_LINE)
     try:

@@ -1,9 +1,11 @@
-"""Files on disk or in a zip, read in place and never extracted."""
+"""Files on disk or in a zip, read in place."""
 
 import gzip
 import io
 import os
+import shutil
 import stat
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,6 +28,7 @@ _CLUTTER = frozenset(
     | {".obsidian", ".trash", ".DS_Store", "Thumbs.db"}
     | {"tool-results"}  # long output that Claude Code saves beside a transcript
 )
+_TOP = PurePosixPath()
 _LINK = "it is a symbolic link, and those aren't followed"
 _BOMB = (
     f"it unpacks to more than {limits.MAX_RATIO} times its size; "
@@ -44,6 +47,8 @@ class File:
     """The bytes it takes on disk, against which unpacking and progress are measured."""
     opener: Callable[[], IO[bytes]]
     refusal: str | None = None
+    location: Path | None = None
+    """None inside a zip."""
 
     @contextmanager
     def open(self, report: Callable[[float], None] | None = None) -> Iterator[IO[bytes]]:
@@ -64,11 +69,16 @@ class File:
                 stream = io.BufferedReader(_Counted(unpacked, self._check_unpacked))
             yield stream
 
-    def is_zip(self) -> bool:
+    def starts_with(self, *marks: bytes) -> bool:
         if self.refusal:
             return False
         with self.opener() as stream:
-            return stream.read(4) in ZIP_MARKS
+            return stream.read(max(map(len, marks))).startswith(marks)
+
+    def copy_to(self, target: IO[bytes]) -> None:
+        with self.open() as stream:
+            shutil.copyfileobj(stream, target)
+        target.flush()
 
     def _check_unpacked(self, done: int) -> None:
         if done > limits.most_unpacked(self.packed):
@@ -98,7 +108,8 @@ class _Counted(io.RawIOBase):
 class Tree(Protocol):
     """A folder or a zip. Nothing outside it can be reached through it."""
 
-    def files(self) -> list[File]: ...
+    def files(self, under: PurePosixPath = _TOP) -> list[File]:
+        """The file at that path, or those in the folder there."""
 
     def find(self, path: PurePosixPath) -> File | None: ...
 
@@ -115,7 +126,7 @@ def on_disk(location: Path, path: PurePosixPath) -> File:
     except OSError as error:
         return File(path, 0, 0, opener, f"it can't be read: {error.strerror}")
     if stat.S_ISREG(status.st_mode):
-        return File(path, status.st_size, status.st_size, opener)
+        return File(path, status.st_size, status.st_size, opener, location=location)
     # Opening a pipe or a device could wait for ever.
     refusal = _LINK if stat.S_ISLNK(status.st_mode) else "it isn't an ordinary file"
     return File(path, 0, 0, opener, refusal)
@@ -129,24 +140,21 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 
-    def files(self) -> list[File]:
+    def files(self, under: PurePosixPath = _TOP) -> list[File]:
         found: list[File] = []
-        waiting = [self._root]
+        waiting = [self._root / under] if self.find(under) else []
         while waiting:
-            folder = waiting.pop()
-            try:
-                children = [child for child in folder.iterdir() if child.name not in _CLUTTER]
-            except OSError as error:
-                found.append(self._refused(folder, f"it can't be read: {error.strerror}"))
-                continue
-            for child in children:
-                if self._is_linked(child):
-                    found.append(self._refused(child, _LINK))
-                elif os.path.isdir(child):  # noqa: PTH112 (Path.is_dir raises when denied)
-                    waiting.append(child)
-                else:
-                    found.append(on_disk(child, self._within(child)))
-            if len(found) > limits.MAX_FILES:
+            location = waiting.pop()
+            if self._is_linked(location):
+                found.append(self._refused(location, _LINK))
+            elif not os.path.isdir(location):  # noqa: PTH112 (Path.is_dir raises when denied)
+                found.append(on_disk(location, self._within(location)))
+            else:
+                try:
+                    waiting += (one for one in location.iterdir() if one.name not in _CLUTTER)
+                except OSError as error:
+                    found.append(self._refused(location, f"it can't be read: {error.strerror}"))
+            if len(found) + len(waiting) > limits.MAX_FILES:
                 raise Unreadable(_TOO_MANY)
         return sorted(found, key=_order)
 
@@ -171,13 +179,12 @@ class Folder:
 
 
 class Zip:
-    def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
+    def __init__(self, archive: zipfile.ZipFile, size: int, outer: "Zip | None") -> None:
         members = archive.infolist()
-        if len(members) > limits.MAX_FILES:
-            raise Unreadable(_TOO_MANY)
+        self.outer = outer
+        self._files_left, self._bytes_left = limits.MAX_FILES, limits.most_unpacked(size)
         # Members can share their compressed bytes, so each may look harmless by itself.
-        if sum(member.file_size for member in members) > limits.most_unpacked(size):
-            raise Unreadable(_BOMB)
+        (outer or self)._admit(len(members), sum(member.file_size for member in members))
         if "[Content_Types].xml" in archive.NameToInfo or "mimetype" in archive.NameToInfo:
             raise Unreadable("it is an office document; save it as CSV or plain text")
         self._files: dict[PurePosixPath, File] = {}
@@ -190,8 +197,19 @@ class Zip:
                     path, member.file_size, member.compress_size, opener, refusal
                 )
 
-    def files(self) -> list[File]:
-        return sorted(self._files.values(), key=_order)
+    def _admit(self, files: int, size: int) -> None:
+        """The zips inside a zip share its limits."""
+        if files > self._files_left:
+            raise Unreadable(_TOO_MANY)
+        if size > self._bytes_left:
+            raise Unreadable(_BOMB)
+        self._files_left -= files
+        self._bytes_left -= size
+
+    def files(self, under: PurePosixPath = _TOP) -> list[File]:
+        depth = len(under.parts)
+        found = (file for path, file in self._files.items() if path.parts[:depth] == under.parts)
+        return sorted(found, key=_order)
 
     def find(self, path: PurePosixPath) -> File | None:
         return self._files.get(path)
@@ -220,8 +238,12 @@ class _BoundedIndex(io.BufferedReader):
 
 
 @contextmanager
-def open_zip(file: File) -> Iterator[Zip]:
-    with file.opener() as stream:
-        assert isinstance(stream, io.BufferedReader), "only a zip on disk is opened"
-        with zipfile.ZipFile(_BoundedIndex(stream.raw)) as archive:
-            yield Zip(archive, file.size)
+def open_zip(file: File, outer: Zip | None) -> Iterator[Zip]:
+    # Seeking back in a compressed member unpacks it from its start, so an inner zip is copied.
+    # The copy is private and has no name, so nothing is left of it even after a crash.
+    with tempfile.TemporaryFile() if outer else file.opener() as stream:
+        if outer:
+            file.copy_to(stream)
+        raw = io.FileIO(stream.fileno(), closefd=False)
+        with zipfile.ZipFile(_BoundedIndex(raw)) as archive:
+            yield Zip(archive, file.size, outer)

@@ -1,7 +1,6 @@
 """JSON and JSON Lines of any size, one bounded entry at a time."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +12,6 @@ from keepwell.importers.records import Origin, Remark, Skipped, Unreadable
 from keepwell.importers.text import DecodedText
 
 _PIECE = 1 << 16
-# What a copy from a chat or a hand edit leaves around JSON. No line of JSON starts this way.
-WRAPPING = ("```", "//")
-_ESCAPE_CHARACTERS = "\\u0123456789abcdefABCDEF"
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
-_NOT_NUMBERS = ("NaN\n", "NaN,\n", "Infinity\n", "Infinity,\n")
 _DECODER = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"its JSON is nested deeper than the limit of {limits.MAX_DEPTH} levels"
 _TOO_BIG = (
@@ -40,10 +33,14 @@ class JsonEntry:
 Found = JsonEntry | Skipped | Remark
 
 
+def _damaged(origin: Origin, reason: str) -> Skipped:
+    return Skipped(origin, reason, damaged=True)
+
+
 def _entry(origin: Origin, value: object) -> JsonEntry | Skipped:
     if isinstance(value, dict):
         return JsonEntry(origin, value)
-    return Skipped(origin, "it isn't a JSON object")
+    return _damaged(origin, "it isn't a JSON object")
 
 
 def line_entries(text: DecodedText, name: str) -> Iterator[Found]:
@@ -51,15 +48,15 @@ def line_entries(text: DecodedText, name: str) -> Iterator[Found]:
     for number, line in text.lines():
         origin = Origin(name, number)
         if line is None:
-            yield Skipped(origin, f"it is longer than the limit of {limits.MAX_LINE:,} characters")
-        elif (line := line.strip()) and not line.startswith(WRAPPING):
+            yield _damaged(origin, f"it is longer than the limit of {limits.MAX_LINE:,} characters")
+        elif line := line.strip():
             yield from _on_line(origin, line)
 
 
 def _on_line(origin: Origin, line: str) -> Iterator[Found]:
     containers = line.count("{") + line.count("[")
     if containers > limits.MAX_ENTRY_VALUES:
-        yield Skipped(origin, _TOO_BIG)
+        yield _damaged(origin, _TOO_BIG)
         return
     end = 0
     # Appending to a file that had no last newline puts two objects on a line.
@@ -67,13 +64,13 @@ def _on_line(origin: Origin, line: str) -> Iterator[Found]:
         try:
             value, end = _DECODER.raw_decode(line, end)
         except RecursionError:
-            yield Skipped(origin, _TOO_DEEP)
+            yield _damaged(origin, _TOO_DEEP)
             return
         except ValueError:
-            yield Skipped(origin, "it isn't valid JSON")
+            yield _damaged(origin, "it isn't valid JSON")
             return
         too_deep = containers > limits.MAX_DEPTH and _is_too_deep(value)
-        yield Skipped(origin, _TOO_DEEP) if too_deep else _entry(origin, value)
+        yield _damaged(origin, _TOO_DEEP) if too_deep else _entry(origin, value)
     if line[end:].strip(", "):
         yield Remark(origin, "text after the JSON on this line was ignored")
 
@@ -99,11 +96,14 @@ class JsonDocument:
         self._characters = 0
         self._events = self._parse(text)
 
-    def keys(self) -> Iterator[str]:
-        """The keys of the outermost object."""
-        for key, first in self._members():
-            yield key
-            self._pass_over(first)
+    def outline(self) -> Iterator[tuple[str, object]]:
+        """The members of the outermost object. A list or object with anything in it is `...`."""
+        for key, (event, value) in self._members():
+            if event in _OPENING and (inner := next(self._events))[0] not in _CLOSING:
+                yield key, ...
+                self._pass_over(inner, 1)
+            else:
+                yield key, value
 
     def entries(self, key: str | None = None) -> Iterator[Found]:
         """The items of the outermost list, or of what the outermost object has under `key`."""
@@ -166,7 +166,7 @@ class JsonDocument:
             room -= 1
             if room < 0 or self._characters > last_character:
                 self._pass_over((event, value), len(stack))
-                return Skipped(origin, _TOO_BIG)
+                return _damaged(origin, _TOO_BIG)
             parent = stack[-1]
             if event in _OPENING:
                 value = {} if event == "start_map" else []
@@ -192,9 +192,8 @@ class JsonDocument:
                 unfinished = self._characters - last_event
                 if 4 * len(unsent) < unfinished <= limits.MAX_LINE and not piece.endswith("\n"):
                     continue
-                if unsent:
-                    parser.send(bytes(unsent))
-                    unsent.clear()
+                parser.send(bytes(unsent))
+                unsent.clear()
                 if events:
                     last_event = self._characters
                     yield from events
@@ -213,7 +212,7 @@ class JsonDocument:
             yield from events
             # The parser's own message quotes the text around the fault.
             raise Unreadable(
-                "its JSON is cut short or invalid (a stray comma, or NaN, perhaps); "
+                "its JSON is cut short or invalid (a stray comma, a comment or NaN, perhaps); "
                 "correct it or export it again",
                 self._line,
             ) from None
@@ -221,30 +220,9 @@ class JsonDocument:
     def _pieces(self, text: DecodedText) -> Iterator[str]:
         """The text in pieces of at most a line, which is how entries get line numbers."""
         with text.open() as stream:
-            held: list[str] = []
-            starts_line = True
             ended_line = False
             while piece := stream.readline(_PIECE):
                 self._line += ended_line
                 self._characters += len(piece)
                 ended_line = piece.endswith("\n")
-                if starts_line and piece.startswith(WRAPPING):
-                    piece = ""
-                starts_line = ended_line
-                # An escape is held back until it is whole.
-                whole = piece.rstrip(_ESCAPE_CHARACTERS)
-                yield _mended("".join([*held, whole])) if whole else ""
-                if whole:
-                    held.clear()
-                held.append(piece[len(whole) :])
-            yield "".join(held)
-
-
-def _mended(piece: str) -> str:
-    """Exports hold NaN, and half emoji where text was cut short. The parser stops at both."""
-    # No string runs over the end of a line, so there NaN is certainly a value.
-    if piece.endswith(_NOT_NUMBERS):
-        piece = re.sub(r"(?:NaN|-?Infinity)(,?\n)", r"null\1", piece)
-    if not _SURROGATE.search(piece):
-        return piece
-    return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], piece)
+                yield piece

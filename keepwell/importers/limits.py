@@ -17,6 +17,8 @@ MAX_PROSE_LINES = 100_000
 MAX_FRONT_MATTER = 16_000
 MAX_REFERENCE_HOPS = 5
 
+MAX_SORTS_LEFT_OUT = 40
+
 
 def most_unpacked(packed: int) -> int:
     return max(RATIO_EXEMPT_BYTES, packed * MAX_RATIO)

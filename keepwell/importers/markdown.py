@@ -2,13 +2,15 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from keepwell.domain import MAX_NAME
+
+BARE_HEADINGS = "headings with nothing under them"
 
 # Pieces keep their source text, so inline markup needn't be parsed.
 _PARSER = MarkdownIt("commonmark").disable("inline")
@@ -65,18 +67,23 @@ def heading(node: SyntaxTreeNode) -> tuple[int, str] | None:
     return int(node.tag[1]), title.strip("*: ")
 
 
-def pieces(text: str, apart: re.Pattern[str] | None = None) -> list[Piece]:
+def pieces(
+    text: str, leave_out: Callable[[str], None], apart: re.Pattern[str] | None = None
+) -> list[Piece]:
     """Sub-bullets stay with their parent, unless one of them matches `apart`."""
     cutter = _Cutter(text.split("\n"), apart)
     for node in blocks(text):
         cutter.add(node)
     cutter.close_heading(0)
+    for what in cutter.left_out:
+        leave_out(what)
     return cutter.pieces
 
 
 class _Cutter:
     def __init__(self, lines: list[str], apart: re.Pattern[str] | None) -> None:
         self.pieces: list[Piece] = []
+        self.left_out: list[str] = []
         self._lines = lines
         self._apart = apart
         self._headings: list[tuple[int, str]] = []
@@ -98,6 +105,8 @@ class _Cutter:
             self._add_paragraph(line, node.children[0].content)
         elif _WORD.search(words := _COMMENT.sub("", self._source(node)).strip()):
             self._emit(line, words)
+        if node.type == "html_block":
+            self.left_out += ["comments" for _ in _COMMENT.finditer(node.content)]
 
     def close_heading(self, next_level: int) -> None:
         """People write whole rules as headings. One with nothing under it is kept as a piece."""
@@ -105,6 +114,8 @@ class _Cutter:
             title = self._headings.pop()[1]
             if len(title.split()) >= _SENTENCE_WORDS:
                 self._emit(self._heading_line, title)
+            else:
+                self.left_out.append(BARE_HEADINGS)
 
     def _open_heading(self, line: int, level: int, title: str) -> None:
         self.close_heading(level)

@@ -1,22 +1,33 @@
 """From a path to its records."""
 
+import re
 import zipfile
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from keepwell.domain import InvalidInput
-from keepwell.importers import limits
+from keepwell.importers import database, limits
 from keepwell.importers.context import Batch, ReaderContext
 from keepwell.importers.dates import Dates
-from keepwell.importers.detection import FORMATS, detect
-from keepwell.importers.files import File, Folder, on_disk, open_zip
+from keepwell.importers.detection import FORMATS, Detection, detect, detect_database
+from keepwell.importers.files import ZIP_MARKS, File, Folder, Zip, on_disk, open_zip
 from keepwell.importers.formats.claude_memory import in_their_project
-from keepwell.importers.records import Detected, Origin, ReadOptions, Record, Skipped, Unreadable
-from keepwell.importers.text import as_text
+from keepwell.importers.records import (
+    Detected,
+    LeftOut,
+    Origin,
+    ReadOptions,
+    Record,
+    Remark,
+    Skipped,
+    Unreadable,
+)
+from keepwell.importers.text import DecodedText, as_text
 from keepwell.text import fields
 
 Progress = Callable[[int, int], None]
@@ -25,12 +36,14 @@ FORMAT_NAMES = tuple(FORMATS)
 # zipfile raises the last two for features it lacks and for names that aren't what they claim.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _FAULTS = (Unreadable, OSError, *_DAMAGE)
+# In the export of OpenAI's privacy portal. They would pass for the person's own notes.
+_UPLOADS = re.compile(r"Files_.*-files-\d+\.zip")
 
 
 def read(path: Path, options: ReadOptions, progress: Progress | None = None) -> Iterator[Record]:
     """The records of a file, gzip, zip or folder: lazily, and always in the same order.
 
-    Iterating raises InvalidInput for an ambiguous date, or if `path` itself can't be read. A
+    Iterating raises NeedsChoice, or InvalidInput if `path` itself can't be read. A
     large file that is damaged part-way gives its earlier records first. An unreadable file
     inside a folder or zip is a Skipped. `progress` hears bytes done and bytes in all.
     """
@@ -46,7 +59,9 @@ def read(path: Path, options: ReadOptions, progress: Progress | None = None) -> 
             folder = Folder(path.parent)
             files = [on_disk(path.resolve(strict=True), PurePosixPath(path.name))]
         walk = _Walk(options, progress, sum(file.packed for file in files))
-        yield from walk.batch(Batch(folder), files, "", chosen=not path.is_dir())
+        batch = Batch(folder)
+        yield from walk.batch(batch, files, "", chosen=not path.is_dir())
+        yield from chain(*batch.deferred, *(records for _, records in batch.newest.values()))
         walk.advance(walk.total)
     except _FAULTS as error:
         skipped = _skipped(str(path), error)
@@ -71,10 +86,12 @@ def _check(options: ReadOptions) -> None:
 
 def _skipped(name: str, error: Exception) -> Skipped:
     if isinstance(error, Unreadable):
-        return Skipped(Origin(name, error.line), error.reason)
+        return Skipped(Origin(name, error.line), error.reason, damaged=True)
     if isinstance(error, OSError) and error.strerror:
-        return Skipped(Origin(name), f"it can't be read: {error.strerror}")
-    return Skipped(Origin(name), "the archive is damaged or cut short; download it again")
+        return Skipped(Origin(name), f"it can't be read: {error.strerror}", damaged=True)
+    return Skipped(
+        Origin(name), "the archive is damaged or cut short; download it again", damaged=True
+    )
 
 
 class _Walk:
@@ -104,14 +121,7 @@ class _Walk:
             try:
                 if hops > limits.MAX_REFERENCE_HOPS:
                     raise Unreadable(f"it is more than {hops - 1} references away; import it too")
-                if not prefix and not hops and file.is_zip():
-                    with open_zip(file) as archive:
-                        members = archive.files()
-                        if not members:
-                            raise Unreadable("the zip holds no files")
-                        yield from self.batch(Batch(archive), members, f"{name}/", chosen=False)
-                else:
-                    yield from self._file(batch, file, name, chosen and not hops, references)
+                yield from self._opened(batch, file, name, chosen and not hops, references)
             except _FAULTS as error:
                 if chosen and not hops:
                     raise
@@ -121,16 +131,47 @@ class _Walk:
                 if reference.path not in known:
                     known.add(reference.path)
                     waiting.append((reference, hops + 1))
-        for _, records in batch.newest.values():
-            yield from records
+                    self.total += 0 if prefix else reference.packed
 
-    def _file(
+    def _opened(
         self, batch: Batch, file: File, name: str, chosen: bool, references: list[File]
     ) -> Iterator[Record]:
         options = self._options
-        text = as_text(file, options.encoding)
-        found = detect(text, options, chosen)
-        context = partial(ReaderContext, name, json_lines=found.json_lines, keys=found.keys)
+        outer = batch.tree if isinstance(batch.tree, Zip) else None
+        if file.starts_with(*ZIP_MARKS) and not (outer and outer.outer):
+            if not chosen and _UPLOADS.fullmatch(file.path.name):
+                raise Unreadable("it holds files that you uploaded; import those with --document")
+            with open_zip(file, outer) as archive:
+                if not (members := archive.files()):
+                    raise Unreadable("the zip holds no files")
+                inner = replace(batch, tree=archive, imported=set(), working_folders={})
+                yield from self.batch(inner, members, f"{name}/", chosen=False)
+        elif file.starts_with(database.MARK):
+            with database.open_database(file, batch.tree) as tables:
+                format = detect_database(tables.tables, options)
+                found = Detection(format, DecodedText(file, "utf-8"))
+                yield from self._records(batch, found, name, references, tables)
+        elif chosen or not _is_companion(batch, file):
+            found = detect(as_text(file, options.encoding), options, chosen)
+            yield from self._records(batch, found, name, references)
+
+    def _records(
+        self,
+        batch: Batch,
+        found: Detection,
+        name: str,
+        references: list[File],
+        tables: database.Database | None = None,
+    ) -> Iterator[Record]:
+        options, file, origin = self._options, found.text.file, Origin(name)
+        context = partial(
+            ReaderContext,
+            name,
+            json_lines=found.json_lines,
+            keys=found.keys,
+            database=tables,
+            from_user=options.from_user,
+        )
         order = options.date_order
         if found.format.typed_dates and order is None:
             # A rehearsal, since the last date in a file may settle how to read the first.
@@ -141,7 +182,21 @@ class _Walk:
         watched = replace(
             found.text, report=lambda share: self.advance(start + int(share * file.packed))
         )
-        yield Detected(Origin(name), found.format.name, file.size, text.encoding)
+        encoding = None if tables else found.text.encoding
+        yield Detected(origin, found.format.name, file.size, encoding)
+        if encoding and not (options.encoding or encoding.startswith("utf")):
+            guess = f"it seems to be in {encoding}; if its accents come out wrong, pass --encoding"
+            yield Remark(origin, guess)
         reading = context(watched, Dates(options.zone, order), batch, references=references)
         yield from in_their_project(reading, found.format.read(reading))
+        lists = {key: value for key, value in found.keys.items() if value is ...}
+        reading.leave_fields(lists, reading.keys_read)
+        if reading.left_out:
+            yield LeftOut(origin, reading.left_out)
         batch.imported.add(file.path)
+
+
+def _is_companion(batch: Batch, file: File) -> bool:
+    """Whether it is part of a database that has been read."""
+    name = file.path.name
+    return name.endswith(database.COMPANIONS) and file.path.parent / name[:-4] in batch.imported

@@ -1,5 +1,6 @@
 """What the readers are given and what they yield."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -18,6 +19,7 @@ class ReadOptions:
     date_order: DateOrder | None = None
     format: str | None = None
     encoding: str | None = None
+    from_user: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,10 @@ class ImportedMemory:
     """The working directory that it was noted in, where that stands for its project."""
     headings: str = ""
     """The start of `content` that only says where in its file it stood."""
+    ordered: bool = True
+    """False if `at` doesn't show which of two statements is the later news."""
+    local: bool = False
+    """It stays in its project, even if it reads as a statement about the person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +91,8 @@ class Skipped:
     origin: Origin
     reason: str
     """Quotes none of the text, which may hold secrets."""
+    damaged: bool = False
+    """What stood there is unknown, so an item that the file seems to lack may still be in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,13 +102,22 @@ class Remark:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """How many of each sort of thing, such as "tool calls", a file's reader passed over."""
+
+    origin: Origin
+    counts: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
 class Detected:
     """Opens each file's records."""
 
     origin: Origin
     format: str
     size: int
-    encoding: str = "utf-8"
+    encoding: str | None = None
+    """None for a database."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +128,17 @@ class ExportLine:
     data: dict[str, Any]
 
 
-Record = ImportedMemory | ImportedTurn | ImportedBlock | Skipped | Remark | Detected | ExportLine
+Notice = Skipped | Remark | LeftOut | Detected
+Record = ImportedMemory | ImportedTurn | ImportedBlock | ExportLine | Notice
+
+
+class NeedsChoice(InvalidInput):
+    """The file can be read in several ways. Import it again with `option` set to a choice."""
+
+    def __init__(self, message: str, option: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = choices
 
 
 class Unreadable(InvalidInput):

@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from keepwell.importers import limits
 from keepwell.importers.files import GZIP_MARK, ZIP_MARKS, File
@@ -17,12 +19,8 @@ from keepwell.text.private import emptied
 
 _BLOCK = 1 << 20
 _HEAD = 64_000
-_HIGH_BYTES = bytes(range(0x80, 0x100))
-_FIRST_SURROGATE_BYTE = 0xD8
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_NOT_TEXT = "it isn't text in UTF-8, UTF-16 or Windows-1252; if it is text, pass --encoding"
+_NOT_TEXT = "it isn't text; if it is, name its encoding with --encoding"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,51 +79,34 @@ class DecodedText:
 
 def as_text(file: File, encoding: str | None) -> DecodedText:
     with file.open() as stream:
-        block = stream.read(_BLOCK)
-        _refuse_containers(block)
+        start = stream.read(_BLOCK)
+        _refuse_containers(start)
         if encoding is None:
-            # Plain ASCII says nothing, and the first accent may be far into the file.
-            while block.isascii() and b"\0" not in block and (following := stream.read(_BLOCK)):
-                block = following
-            encoding = _encoding_of(block)
-    return DecodedText(file, codecs.lookup(encoding).name)
+            sample = _telling(chain([start], iter(partial(stream.read, _BLOCK), b"")))
+            era = chardet.EncodingEra.MODERN_WEB  # not those of DOS or mainframes
+            encoding = chardet.detect(sample, encoding_era=era, max_bytes=_BLOCK)["encoding"]
+    if encoding is None:
+        raise Unreadable(_NOT_TEXT)
+    return DecodedText(file, codecs.lookup(encoding).name.removesuffix("-sig"))
+
+
+def _telling(blocks: Iterator[bytes]) -> bytes:
+    """Lines of plain ASCII say nothing of the encoding, and outweigh the few that do."""
+    for block in blocks:
+        if b"\0" in block:  # UTF-16, whose lines don't end at a byte
+            return block
+        if not block.isascii():
+            return b"\n".join(line for line in block.splitlines() if not line.isascii())
+    return b""
 
 
 def _refuse_containers(start: bytes) -> None:
     if start.startswith((*ZIP_MARKS, GZIP_MARK)):
-        raise Unreadable("it is an archive inside an archive; unpack the outer one first")
+        raise Unreadable("it lies too deep in archives; unpack the outer one first")
     if start[257:263] in (b"ustar\0", b"ustar "):
         raise Unreadable("it is a tar archive; unpack it and import the folder")
     if start.startswith(b"%PDF-"):
         raise Unreadable("it is a PDF; save it as plain text or Markdown")
-
-
-def _encoding_of(sample: bytes) -> str:
-    wide = sample.startswith(_WIDE_MARKS) or sample.count(0) > len(sample) // 10
-    if len(sample) == _BLOCK:
-        sample = _whole_characters(sample, wide)
-    # Left to choose among all code pages, the library misreads short Western text.
-    if wide:
-        candidates = _WIDE_ENCODINGS
-    else:
-        # UTF-8 with one bad byte would otherwise pass for Windows-1252, every accent garbled.
-        candidates = ["utf_8", "cp1252"] if sample.decode(errors="ignore").isascii() else ["utf_8"]
-    best = from_bytes(
-        sample, cp_isolation=candidates, preemptive_behaviour=False, threshold=1
-    ).best()
-    if best is None:
-        raise Unreadable(_NOT_TEXT)
-    return best.encoding
-
-
-def _whole_characters(block: bytes, wide: bool) -> bytes:
-    """A block may end in the middle of a character."""
-    if not wide:
-        return block.rstrip(_HIGH_BYTES)
-    end = len(block)
-    while end > 4 and max(block[end - 2 : end]) >= _FIRST_SURROGATE_BYTE:
-        end -= 4
-    return block[:end]
 
 
 def public(prose: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections import Counter
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,7 @@ from keepwell.importers.records import (
     ImportedBlock,
     ImportedMemory,
     ImportedTurn,
+    LeftOut,
     ReadOptions,
     Remark,
     Skipped,
@@ -28,6 +30,7 @@ class Result:
         self.said = [(turn.role, turn.content) for turn in self.turns]
         self.formats = [found.format for found in self._of(Detected)]
         self.remarks = " ".join(remark.message for remark in self._of(Remark))
+        self.left_out = sum((Counter(one.counts) for one in self._of(LeftOut)), Counter())
         self.reasons = {skipped.origin.file: skipped.reason for skipped in self.skipped}
 
     def _of(self, record_type):

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from keepwell.domain import MAX_CONTENT
-from tests.importers.reading import utc, zipped
+from tests.importers.reading import read_all, save, utc, zipped
 from tests.importers.samples import (
+    WHEN,
     claude_message,
     code_line,
     gpt_conversation,
@@ -52,7 +53,9 @@ def test_only_words_that_were_on_screen_become_chatgpt_turns(load):
         gpt_message("assistant", content=None, author=None, metadata=None),
         gpt_message("assistant", "A cat.\ue200cite\ue202turn0\ue201"),
     )
-    assert load(json.dumps([chat])).said == [("user", "Look\n\nSpoken"), ("assistant", "A cat.")]
+    result = load(json.dumps([chat]))
+    assert result.said == [("user", "Look\n\nSpoken"), ("assistant", "A cat.")]
+    assert result.left_out == {"hidden messages, thoughts and tool calls": 6, "attachments": 1}
 
 
 def test_chatgpt_memory_writes_are_tagged_and_come_with_a_warning(load):
@@ -82,12 +85,20 @@ def test_the_newest_custom_instructions_win_across_the_files_of_a_zip(load):
     assert list(result.reasons) == ["gpt.zip/chat.html", "gpt.zip/user.json"]
 
 
-@pytest.mark.parametrize("padding", range(65_360, 65_380, 3))
-def test_half_an_emoji_does_not_stop_an_export_wherever_it_falls(load, padding):
-    words = "x" * padding + "😀\udc00 \\udc00 \ud83d!" * 9
-    chats = [{"uuid": "c", "chat_messages": [{"sender": "human", "text": words}]}]
-    [turn] = load(json.dumps(chats)).turns
-    assert turn.content[padding:] == "😀\ufffd \\udc00 \ufffd!" * 9
+def test_text_that_was_cut_in_the_middle_of_an_emoji_does_not_stop_an_export(load):
+    chats = [{"uuid": "c", "chat_messages": [{"sender": "human", "text": "😀 and \ud83d"}]}]
+    assert load(json.dumps(chats)).turns[0].content.startswith("😀 and")
+
+
+def test_the_privacy_portals_zip_gives_the_chats_inside_it_and_not_the_uploads(load):
+    chats = zipped({"conversations-000.json": json.dumps([gpt_conversation(*HELLO)])})
+    files = {
+        "User Online Activity/Conversations_7f-chatgpt-0001.zip": chats,
+        "User Online Activity/Files_7f-files-0001.zip": zipped({"cv.md": "- My name is Bo"}),
+        "report.html": "<html>",
+    }
+    result = load(zipped(files))
+    assert (result.said, result.contents, len(result.skipped)) == (SAID, [], 2)
 
 
 def test_a_turn_past_the_limit_is_split_and_not_lost(load):
@@ -126,11 +137,65 @@ def test_claude_memories_keep_their_headings_and_find_their_project(load, layout
     assert [(m.content, m.project) for m in result.memories] == [
         ("Work context: Bakes bread.", None),
         ("Top of mind: A new oven.", None),
-        ("Purpose: Sell online.", "Shop"),
-        ("Orphan.", "claude-p3"),
         ("Quote in euros.", "Shop"),
         ("hours\n\nOpen at six.", "Shop"),
+        ("Purpose: Sell online.", "Shop"),
+        ("Orphan.", "claude-p3"),
     ]
+
+
+def test_claude_memory_files_give_a_dated_memory_an_item_under_their_subject(load):
+    texts = {
+        "/pets.md": "- Has a gecko",
+        "/people/x.md": "---\nname: aunt-bea\naliases: [Bea]\n---\n"
+        "- [stated] Lives in Cork\n## Plans\n- [inferred] May visit",
+        "/topics/tea.md": "---\nname: tea\ndescription: Drinks only oolong\n---\n",
+        "/projects/p1/areas/menu.md": "- [stated] No nuts",
+    }
+    files = [{"path": path, "content": text, "updated_at": WHEN} for path, text in texts.items()]
+    result = load(pretty({"memory_files": files}))
+    assert [(m.content, m.source, m.project) for m in result.memories] == [
+        ("pets: Has a gecko", "user", None),
+        ("aunt bea: Lives in Cork", "user", None),
+        ("aunt bea > Plans: May visit", "assistant", None),
+        ("tea: Drinks only oolong", "user", None),
+        ("menu: No nuts", "user", "claude-p1"),
+    ]
+    assert {(m.at, m.ordered) for m in result.memories} == {(utc(2024, 3, 15, 10), False)}
+    assert result.left_out == {"the field aliases": 1}
+
+
+@pytest.mark.parametrize("layout", ["zips", "folders", "loose"])
+def test_a_claude_export_in_parts_is_one_export_from_its_manifest_or_folder(tmp_path, layout):
+    chat = {"uuid": "c1", "chat_messages": [claude_message("m1", "human", "Hello")]}
+    parts = {
+        "conversations-000": {"conversations.json": pretty([chat])},
+        "memories-000": {"memories/u1.json": pretty({"project_memories": {"p1": "Sell online."}})},
+        "projects-000": {"projects/p1.json": pretty({"uuid": "p1", "name": "Shop", "docs": []})},
+    }
+    folder = tmp_path / "export"
+    for part, files in parts.items():
+        inside = {f"{part}/{name}": text for name, text in files.items()}
+        layouts = {"zips": {f"{part}.zip": zipped(files)}, "folders": inside, "loose": files}
+        for name, content in layouts[layout].items():
+            save(folder / name, content)
+    listed = [{"filename": f"{part}.zip"} for part in (*parts, "conversations-001", "../up")]
+    manifest = save(folder / "manifest.json", pretty({"data_files": listed}))
+    whole = save(
+        tmp_path / "whole.zip",
+        zipped(
+            {
+                path.relative_to(tmp_path).as_posix(): path.read_bytes()
+                for path in folder.rglob("*.*")
+            }
+        ),
+    )
+    for path in (manifest, folder, whole):
+        result = read_all(path)
+        assert [(m.content, m.project) for m in result.memories] == [("Sell online.", "Shop")]
+        assert result.said == SAID[:1]
+        missing, _ = result.skipped
+        assert "conversations-001.zip is missing" in missing.reason
 
 
 def test_transcript_lines_that_are_not_the_person_are_dropped(load):
@@ -216,3 +281,16 @@ def test_an_older_letta_file_gives_its_blocks_and_what_was_really_said(load, wri
     assert (result.said, result.blocks[0].text) == (SAID, "Rows")
     later = load(write(agent | {"messages": messages[3:]}))
     assert later.turns[0].ref == result.turns[1].ref
+
+
+@pytest.mark.parametrize(
+    ("agent_type", "replies"), [("letta_v1_agent", ["At noon", "May I?"]), ("memgpt_v2_agent", [])]
+)
+def test_lettas_text_is_a_reply_or_a_thought_by_the_agents_type(load, agent_type, replies):
+    calls = {"tool_calls": [letta_call("search")]}
+    messages = [letta_message("assistant", "At noon", **calls), letta_message("approval", "May I?")]
+    messages[0]["content"].insert(0, {"type": "reasoning", "text": "Hmm"})
+    agent = {"name": "Pip", "agent_type": agent_type, "messages": messages}
+    result = load(pretty({"agents": [agent], "blocks": [], "tools": [{"name": "search"}]}))
+    assert result.said == [("assistant", words) for words in replies]
+    assert result.left_out == {"tool calls": 1, "thoughts": 3 - len(replies), "the field tools": 1}

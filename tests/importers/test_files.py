@@ -20,7 +20,6 @@ from tests.importers.samples import SAMPLES, entity, gpt_conversation, gpt_messa
 UNREADABLE = {
     "empty.txt": (b"", "empty"),
     "photo.txt": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "isn't text"),
-    "mixed.txt": ("Zoë's café ".encode() + b"\xe9 here", "--encoding"),
     "paper.txt": (b"%PDF-1.7\n", "PDF"),
     "page.txt": (b"<!DOCTYPE html><p>hunter2", "--format"),
     "settings.json": (b'{"key": "hunter2"}', "--format"),
@@ -32,7 +31,8 @@ UNREADABLE = {
     "cut.zip": (zipped({"a.txt": "Tea"})[:-12], "damaged"),
     "book.xlsx": (zipped({"[Content_Types].xml": "<a/>"}), "save it as CSV"),
     "deep.json": (b'{"results": ' + b"[" * 100_000, "100 levels"),
-    "twice.gz": (gzip.compress(gzip.compress(b"Tea")), "archive inside an archive"),
+    "twice.gz": (gzip.compress(gzip.compress(b"Tea")), "too deep in archives"),
+    "other.db": (b"SQLite format 3\0" + b"hunter2" * 100, "database can't be read"),
 }
 
 
@@ -95,15 +95,22 @@ def test_links_and_pipes_in_a_folder_are_not_opened(tmp_path):
     assert read_all(folder / "file.txt").contents == ["Private"]
 
 
-def test_a_zip_is_never_extracted_and_its_links_and_inner_zips_are_skipped(load, tmp_path):
+def test_a_zip_is_never_extracted_and_is_opened_two_deep_but_not_through_links(load, tmp_path):
     link = zipfile.ZipInfo("link.txt")
     link.external_attr = stat.S_IFLNK << 16
-    members = {"../up.txt": "Tea", link: "a.txt", "inner.zip": zipped({"a.txt": "Inner"})}
-    result = load(zipped(members), "in/a.zip")
-    assert result.contents == ["Tea"]
+    inner = zipped({"a.txt": "Inner", "third.zip": zipped({"a.txt": "Third"})})
+    result = load(zipped({"../up.txt": "Tea", link: "a.txt", "inner.zip": inner}), "in/a.zip")
+    assert result.contents == ["Inner", "Tea"]
     assert "symbolic link" in result.reasons["a.zip/link.txt"]
-    assert "archive inside an archive" in result.reasons["a.zip/inner.zip"]
+    assert "too deep" in result.reasons["a.zip/inner.zip/third.zip"]
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.zip", "in"]
+
+
+def test_zips_inside_a_zip_share_its_limits(load):
+    inner = zipped({"a.png": bytes(9_000_000)})
+    result = load(zipped({"a.zip": inner, "b.zip": inner}), "both.zip")
+    assert "isn't text" in result.reasons["both.zip/a.zip/a.png"]
+    assert "200 times its size" in result.reasons["both.zip/b.zip"]
 
 
 def test_a_compression_method_that_cannot_be_bounded_is_skipped(load):

@@ -1,10 +1,12 @@
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from keepwell.importers.records import Detected, ExportLine, Skipped
-from tests.importers.reading import utc, zipped
+from keepwell.importers.records import Detected, ExportLine, NeedsChoice, Skipped
+from tests.importers.reading import read_all, save, utc, zipped
 from tests.importers.samples import WHEN, entity, lines, pretty, relation
 
 
@@ -81,14 +83,81 @@ def test_exactly_twenty_mem0_memories_draw_a_warning(load, count):
     assert ("exactly 20" in result.remarks) == (count == 20)
 
 
-def test_mem0_relations_are_read_and_several_users_are_pointed_out(load):
-    export = {
-        "results": [{"memory": "Rows", "user_id": "ada"}, {"memory": "Sails", "user_id": "bo"}],
-        "relations": [{"source": "ada", "relationship": "LIVES_IN", "target": "new_york"}],
-    }
-    result = load(json.dumps(export))
+def test_a_mem0_file_with_several_users_is_refused_until_one_is_chosen(load, load_folder):
+    rows = [{"memory": "Rows", "user_id": "ada"}, {"memory": "Sails", "user_id": "bo"}]
+    relations = [
+        {"source": user, "relationship": "LIVES_IN", "target": "new_york"} for user in ("ada", "bo")
+    ]
+    export = json.dumps({"results": [*rows, {"memory": "Nobody's"}], "relations": relations})
+    with pytest.raises(NeedsChoice, match=r'"ada", "bo".*--from-user') as refusal:
+        load(export)
+    assert (refusal.value.option, refusal.value.choices) == ("from_user", ["ada", "bo"])
+    result = load(export, from_user="ada")
+    assert result.contents == ["Rows", "ada lives in new york"]
     assert result.memories[-1].relations == ("ada | lives in | new york",)
-    assert "2 users" in result.remarks
+    assert result.left_out.total() == 3
+    assert '"ada", "bo"' in load(export, from_user="cy").skipped[0].reason
+    pages = {f"{number}.json": json.dumps([row]) for number, row in enumerate(rows)}
+    with pytest.raises(NeedsChoice):
+        load_folder(pages)
+    assert load_folder(pages, from_user="bo").contents == ["Sails"]
+
+
+@pytest.mark.parametrize("links", [{"next": "https://…", "previous": None}, {"next": None}])
+def test_a_page_of_hosted_mem0_says_how_much_is_missing(load, links):
+    result = load(pretty({"results": [{"memory": "Skis"}], "count": 250} | links))
+    assert result.contents == ["Skis"] and "1 of 250" in result.remarks
+    assert not load(pretty({"count": 20, "results": [{"memory": "Skis"}] * 20})).remarks
+
+
+def test_a_graphs_times_date_its_memories_but_do_not_order_them(load):
+    dated = {"createdAt": WHEN, "version": 1}
+    result = load(lines(entity("Bo", "Rows", **dated), relation("Bo", "knows", "Al") | dated))
+    assert [(m.at, m.ordered) for m in result.memories] == [(utc(2024, 3, 15, 10), False)] * 2
+    assert not result.left_out
+
+
+def test_the_memory_services_dashboard_export_is_read(load):
+    header = {"export_date": WHEN, "total_memories": 2, "exported_memories": 1}
+    row = {"content": "Uses Nix", "tags": [], "metadata": {"host": "a"}}
+    result = load(pretty(header | {"memories": [row]}))
+    assert (result.contents, result.left_out) == (["Uses Nix"], {"the field metadata": 1})
+    assert "counts 2 memories but it holds 1" in result.remarks
+
+
+def test_claude_mems_database_is_read_with_its_log_and_left_as_it_was(tmp_path):
+    path = save(tmp_path / "live #1?/claude-mem.db", b"")
+    with closing(sqlite3.connect(path, isolation_level=None)) as owner:
+        owner.executescript(f"""
+            PRAGMA journal_mode = WAL;
+            CREATE TABLE observations (project, type, text, created_at);
+            CREATE TABLE session_summaries (project, request, next_steps, created_at_epoch);
+            INSERT INTO observations VALUES ('blog', 'decision', 'Hugo, for its speed', '{WHEN}');
+            PRAGMA wal_checkpoint(TRUNCATE);
+            ALTER TABLE observations ADD title;
+            ALTER TABLE observations ADD facts;
+            ALTER TABLE observations ADD merged_into_project;
+            INSERT INTO observations VALUES
+                ('shop/tax', 'bugfix', NULL, '{WHEN}', 'Rounded twice', '["In cart.py"]', NULL),
+                ('tmp', 'change', NULL, '{WHEN}', 'Renamed', 'not JSON', 'shop');
+            INSERT INTO session_summaries VALUES ('shop', 'Fix tax', 'Release', 1710496800000);
+        """)
+        files = {
+            one.name: one.read_bytes() for one in path.parent.glob("*") if "shm" not in one.name
+        }
+        results = [read_all(path), read_all(save(tmp_path / "copy.zip", zipped(files)))]
+    idle = path.read_bytes()
+    results.append(read_all(path.parent))
+    assert [one.read_bytes() for one in path.parent.iterdir()] == [idle]
+    for result in results:
+        assert [(m.project, m.kind, m.content) for m in result.memories] == [
+            ("blog", "fact", "Hugo, for its speed"),
+            ("shop", "episode", "Rounded twice\n- In cart.py"),
+            ("shop", "episode", "Renamed\n- not JSON"),
+            ("shop", "episode", "Request: Fix tax\nNext steps: Release"),
+        ]
+        assert {(m.at, m.source) for m in result.memories} == {(utc(2024, 3, 15, 10), "assistant")}
+        assert not result.skipped
 
 
 def test_an_openmemory_zip_gives_each_active_memory_once(load):

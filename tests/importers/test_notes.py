@@ -92,20 +92,23 @@ def test_only_the_inside_of_a_fence_is_read_and_headings_are_not_memories(load):
 @pytest.mark.parametrize("kind", ["type: feedback", "metadata:\n  type: feedback"])
 def test_a_topic_file_is_read_although_its_front_matter_is_not_yaml(load, kind):
     result = load(TOPIC.format(type=kind), "testing.md")
-    [memory] = result.memories
     assert result.formats == ["claude-memory"]
-    assert (memory.content, memory.kind) == ("Testing: Use a real database.", "procedure")
+    assert [(memory.content, memory.kind) for memory in result.memories] == [
+        ("Testing: Rule: no mocks", "procedure"),
+        ("Testing: Use a real database.", "procedure"),
+    ]
 
 
-def test_a_rule_stays_with_its_reason(load):
-    [memory] = load(TOPIC.format(type="type: feedback") + "\n**Why:** mocks hid a bug.\n").memories
-    assert memory.content == "Testing: Use a real database.\n\n**Why:** mocks hid a bug."
+def test_a_rule_stays_with_its_reason_and_a_description_that_it_repeats_is_kept_once(load):
+    reason = "\n**Why:** the rule, no mocks, found a bug."
+    [memory] = load(TOPIC.format(type="type: feedback") + reason).memories
+    assert memory.content == f"Testing: Use a real database.\n{reason}"
 
 
 def test_index_lines_are_skipped_only_if_their_target_was_imported(load_folder, tmp_path):
     index = "- [Testing](testing.md) — no mocks\n- [Gone](gone.md) — lost\n- Deploys on Fridays\n"
     result = load_folder({"MEMORY.md": index, "testing.md": TOPIC.format(type="type: user")})
-    assert result.contents == [
+    assert result.contents[1:] == [
         "Testing: Use a real database.",
         "[Gone](gone.md) — lost",
         "Deploys on Fridays",

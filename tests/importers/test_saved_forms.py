@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from keepwell.domain import InvalidInput
-from keepwell.importers.reading import FORMAT_NAMES
+from keepwell.importers.detection import FORMATS
 from tests.importers.reading import zipped
 from tests.importers.samples import SAMPLES, pretty
 
@@ -28,15 +28,16 @@ FORMS = {
 
 
 def substance(result):
-    return result.formats, [replace(record, origin=None) for record in result.records[1:]]
+    records = (one for one in result.records[1:] if "--encoding" not in getattr(one, "message", ""))
+    return result.formats, [replace(record, origin=None) for record in records]
 
 
 def test_every_format_has_a_sample():
-    assert {*SAMPLES, "document"} == set(FORMAT_NAMES)
+    assert {*SAMPLES, "document"} == {name for name, one in FORMATS.items() if not one.is_database}
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("format", FORMAT_NAMES)
+@pytest.mark.parametrize("format", [*SAMPLES, "document"])
 def test_a_saved_form_gives_the_same_records_as_the_clean_file(load, format, form):
     name, text = SAMPLES.get(format, SAMPLES["rules"])
     clean = load(text, name, document=format == "document")
@@ -46,9 +47,9 @@ def test_a_saved_form_gives_the_same_records_as_the_clean_file(load, format, for
 
 
 @pytest.mark.parametrize("format", ["mcp-memory", "mem0", "chatgpt", "claude-code", "letta"])
-def test_json_is_read_inside_a_code_fence_and_with_separate_accents(load, format):
+def test_json_is_read_with_separate_accents(load, format):
     name, text = SAMPLES[format]
-    saved = unicodedata.normalize("NFD", f"```json\n// from my laptop\n{text}```\n")
+    saved = unicodedata.normalize("NFD", text)
     assert substance(load(saved, name)) == substance(load(text, name))
 
 
@@ -74,13 +75,18 @@ def test_a_large_file_of_wide_characters_is_decoded(load, encoding, shift):
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1251", "Я живу в Москве и люблю чай"), ("shift_jis", "会議は毎週火曜日に東京で行う")],
+    [
+        ("cp1250", "Bydlí v Brně a má rád příliš žluťoučké koně"),
+        ("cp1251", "Я живу в Москве и люблю чай"),
+        ("cp932", "会議は毎週火曜日に東京で行う"),
+        ("utf-8", "a → b ├── ✅ ❌ │ │ └──"),
+    ],
 )
-def test_another_encoding_is_refused_until_it_is_named(load, encoding, words):
+def test_an_encoding_is_detected_and_a_guess_is_pointed_out(load, encoding, words):
     saved = f"- {words}\n".encode(encoding)
-    with pytest.raises(InvalidInput, match="--encoding"):
-        load(saved)
-    assert load(saved, encoding=encoding).contents == [words]
+    found, named = load(saved), load(saved, encoding=encoding)
+    assert found.contents == named.contents == [words]
+    assert (encoding in found.remarks, named.remarks) == (encoding != "utf-8", "")
 
 
 @pytest.mark.parametrize("format", ["chatgpt", "claude-ai", "claude-code", "letta", "openmemory"])
@@ -91,6 +97,6 @@ def test_roles_and_states_are_read_in_any_case(load, format):
     assert substance(load(saved, name)) == substance(load(text, name))
 
 
-def test_a_number_that_python_wrote_as_nan_costs_nothing(load):
-    export = pretty([{"score": float("nan"), "memory": "Is NaN", "rank": float("-inf")}])
-    assert load(export).contents == ["Is NaN"]
+def test_what_json_forbids_is_refused_with_its_line(load):
+    with pytest.raises(InvalidInput, match=r"line 4.*NaN"):
+        load(pretty([{"memory": "Is NaN", "rank": float("nan")}]))

@@ -34,7 +34,8 @@ def read(context: ReaderContext) -> Iterator[Record]:
     if header.get("type") == "schema":
         yield Skipped(context.origin(), "it is a schema, which describes other notes")
         return
-    pieces = markdown.pieces(body, apart=_STRUCTURED)
+    context.leave_fields(header, ("title", "type", "tags", "permalink", "created", "date"))
+    pieces = markdown.pieces(body, context.leave_out, apart=_STRUCTURED)
     first_heading = re.search(r"^# +(.+)", markdown.without_code(body), re.MULTILINE)
     title = fields.name(
         header.get("title") or (first_heading and first_heading[1]) or context.path.stem

@@ -36,6 +36,9 @@ def read(context: ReaderContext) -> Iterator[Record]:
             yield Skipped(entry.origin, "the conversation has no messages")
             continue
         yield from _turns(context, entry, branch)
+        nodes = map(fields.mapping, fields.mapping(entry.data.get("mapping")).values())
+        messages = sum(bool(fields.mapping(node.get("message"))) for node in nodes)
+        context.leave_out("messages on other branches", messages - len(branch))
         for _, message in branch:
             _note_instructions(context, entry, message)
             if message.get("recipient") == "bio" and _role(message) == "assistant":
@@ -93,6 +96,12 @@ def _turns(
         ):
             ref = fields.name(key) or fields.digest(key)
             yield from context.turns(entry.origin, thread, role, _words(message), at=at, ref=ref)
+            parts = fields.items(fields.mapping(message.get("content")).get("parts"))
+            media = sum(isinstance(part, dict) and not part.get("text") for part in parts)
+            files = len(fields.items(_metadata(message).get("attachments")))
+            context.leave_out("attachments", max(media, files))  # an image is listed as both
+        elif message.get("recipient") != "bio":
+            context.leave_out("hidden messages, thoughts and tool calls")
 
 
 def _saved_memory(context: ReaderContext, entry: JsonEntry, message: Message) -> Iterator[Record]:

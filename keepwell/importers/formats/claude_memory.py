@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,6 +13,7 @@ from keepwell.importers.context import ReaderContext
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.records import ImportedMemory, Record, Remark, Skipped
 from keepwell.text import fields
+from keepwell.text.phrases import wording
 
 _KINDS: dict[str, Kind | None] = {
     "user": None,
@@ -40,23 +42,22 @@ def read(context: ReaderContext) -> Iterator[Record]:
     header, body = split_front_matter(context.text.prose())
     kind, tags = _KINDS.get(_type(header)), fields.tags([_type(header)])
     name = fields.name(header.get("name"))
-    whole = body.strip() or fields.text(header.get("description"))
+    context.leave_fields(header, ("name", "description", "type", "metadata"))
+    whole, description = body.strip(), fields.text(header.get("description"))
+    memory = partial(context.memory, kind=kind, tags=tags, headings=name)
+    if f" {' '.join(wording(description))} " not in f" {' '.join(wording(whole))} " and description:
+        yield from memory(context.origin(1), fields.about(name, description))
     # A rule and its "Why:" are one memory: neither is of much use without the other.
-    if whole and len(whole) <= _ONE_THOUGHT and (not body.strip() or _REASONING.search(body)):
-        line = len(body) - len(body.lstrip("\n")) + 1 if body.strip() else 1
-        content = fields.about(name, whole)
-        yield from context.memory(
-            context.origin(line), content, kind=kind, tags=tags, headings=name
-        )
+    if len(whole) <= _ONE_THOUGHT and _REASONING.search(whole):
+        line = len(body) - len(body.lstrip("\n")) + 1
+        yield from memory(context.origin(line), fields.about(name, whole))
         return
-    for piece in markdown.pieces(body):
+    for piece in markdown.pieces(body, context.leave_out):
         origin = context.origin(piece.line)
         if not name and _points_to_imported(context, piece):
             yield Skipped(origin, "it is an index line, and the file it points to was read")
         else:
-            yield from context.memory(
-                origin, piece.in_context(name), kind=kind, tags=tags, headings=piece.trail(name)
-            )
+            yield from memory(origin, piece.in_context(name), headings=piece.trail(name))
 
 
 def in_their_project(context: ReaderContext, records: Iterator[Record]) -> Iterator[Record]:

@@ -13,10 +13,13 @@ from keepwell.text import fields
 
 
 def read(context: ReaderContext) -> Iterator[Record]:
-    return sections(context.text.prose(), context.path.name.removesuffix(".gz"), context.origin)
+    return sections(
+        context, context.text.prose(), context.path.name.removesuffix(".gz"), context.origin
+    )
 
 
 def sections(
+    context: ReaderContext,
     text: str,
     file_name: str,
     origin: Callable[[int], Origin],
@@ -25,6 +28,7 @@ def sections(
     project: str | None = None,
 ) -> Iterator[ImportedMemory]:
     header, text = split_front_matter(text)
+    context.leave_fields(header, ("title", "tags"))
     lines = text.split("\n")
     headings = [
         (*markdown.span(node), *found)
@@ -38,12 +42,16 @@ def sections(
     tags = fields.tags([file_name], header.get("tags"))
     trail: list[tuple[int, str]] = []
     ends = [start for start, *_ in headings] + [len(lines)]
-    for (_, start, level, name), end in zip([(0, 0, 0, title), *headings], ends, strict=True):
+    next_levels = [level for _, _, level, _ in headings] + [0]
+    for (_, start, level, name), end, next_level in zip(
+        [(0, 0, 0, title), *headings], ends, next_levels, strict=True
+    ):
         trail = [*(outer for outer in trail if outer[0] < level), (level, name)]
         lead = fields.text(" > ".join(dict.fromkeys(name for _, name in trail if name)))
         raw = "\n".join(lines[start:end])
         line = start + 1 + len(raw) - len(raw.lstrip("\n"))
         body = fields.text(raw)
+        context.leave_out(markdown.BARE_HEADINGS, not body and level >= max(next_level, 1))
         position = 0
         for part in fields.split(body, MAX_CONTENT - len(lead) - 2):
             found_at = body.index(part, position)

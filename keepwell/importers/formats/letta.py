@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from typing import Any
 
 from keepwell.importers.context import ReaderContext
-from keepwell.importers.json_stream import JsonDocument, JsonEntry
+from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Remark, Skipped
 from keepwell.text import fields
 
@@ -16,10 +16,7 @@ def is_wrapper(keys: Set[str]) -> bool:
 
 
 def read(context: ReaderContext) -> Iterator[Record]:
-    if "agents" in context.keys:
-        agents = context.entries("agents")
-    else:
-        agents = JsonDocument(context.text, context.name).entries()
+    agents = context.entries("agents" if "agents" in context.keys else None)
     owners: dict[str, str] = {}
     blocks: list[tuple[JsonEntry, str]] = []
     names: Counter[str] = Counter()
@@ -36,6 +33,8 @@ def read(context: ReaderContext) -> Iterator[Record]:
             inline = map(fields.mapping, fields.items(agent.data.get(key)))
             blocks += ((JsonEntry(agent.origin, block), name) for block in inline)
         yield from _turns(context, agent, name)
+        words = {key: agent.data.get(key) for key in ("system", "description", "tools")}
+        context.leave_fields(words, ())
     for block in context.entries("blocks") if "blocks" in context.keys else ():
         if not isinstance(block, JsonEntry):
             yield block
@@ -73,9 +72,15 @@ def _turns(context: ReaderContext, agent: JsonEntry, name: str) -> Iterator[Reco
     repeats: Counter[str] = Counter()
     for message in map(fields.mapping, fields.items(agent.data.get("messages"))):
         role: Any = fields.keyword(message.get("role"))
+        role = "assistant" if role == "approval" else role  # a reply whose tool call had to wait
         if role not in ("user", "assistant"):
+            context.leave_out("system messages and tool results")
             continue
-        words = _user_words(message) if role == "user" else _assistant_words(message)
+        if role == "user":
+            words = _user_words(message)
+            context.leave_out("Letta's own events", not words)
+        else:
+            words = _assistant_words(context, message, fields.keyword(agent.data.get("agent_type")))
         at = context.time(message.get("created_at"), agent.origin)
         # Each export numbers its messages afresh, so their ids can't be the refs.
         key = fields.digest(role, at and at.timestamp(), words)
@@ -99,17 +104,21 @@ def _user_words(message: dict[str, Any]) -> str:
     return "" if packed.get("type") in ("heartbeat", "login", "system_alert") else words
 
 
-def _assistant_words(message: dict[str, Any]) -> str:
-    """Beside a tool call, `content` is private reasoning and `send_message` is the reply."""
-    calls = fields.items(message.get("tool_calls"))
-    if not calls:
-        return "\n\n".join(fields.spoken(message.get("content") or message.get("text")))
-    functions = (fields.mapping(fields.mapping(call).get("function")) for call in calls)
-    return "\n\n".join(
+def _assistant_words(context: ReaderContext, message: dict[str, Any], agent_type: str) -> str:
+    """Older types of agent think in `content`, and reply by calling `send_message`."""
+    calls = map(fields.mapping, fields.items(message.get("tool_calls")))
+    functions = [fields.mapping(call.get("function")) for call in calls]
+    sent = [
         fields.text(_unpacked(function.get("arguments")).get("message"))
         for function in functions
         if function.get("name") == "send_message"
-    )
+    ]
+    content = fields.items(message.get("content") or message.get("text"))
+    speaks = agent_type == "letta_v1_agent" or not (agent_type or functions)
+    said = fields.spoken(content) if speaks else []
+    context.leave_out("tool calls", len(functions) - len(sent))
+    context.leave_out("thoughts", len(content) - len(said))
+    return "\n\n".join(dict.fromkeys(filter(None, said + sent)))
 
 
 def _unpacked(value: object) -> dict[str, Any]:

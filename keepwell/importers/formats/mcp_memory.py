@@ -1,6 +1,7 @@
 """The knowledge graph of the reference MCP memory server and its forks."""
 
 from collections.abc import Iterator, Set
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -8,6 +9,10 @@ from keepwell.importers.context import ReaderContext
 from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Skipped
 from keepwell.text import fields
+
+_TIMES = ("createdAt", "created_at")
+_ENTITY = frozenset({"type", "_type", "name", "entityType", "observations", *_TIMES})
+_RELATION = frozenset({"type", "_type", "from", "to", "relationType", *_TIMES})
 
 
 def is_wrapper(keys: Set[str]) -> bool:
@@ -40,8 +45,12 @@ def read(context: ReaderContext) -> Iterator[Record]:
         elif entry_type == "relation":
             data = entry.data
             subject, target = _name(data.get("from")), _name(data.get("to"))
-            if _is_new(seen, subject, data.get("relationType"), target):
-                yield from context.relation(entry.origin, subject, data.get("relationType"), target)
+            verb = data.get("relationType")
+            context.leave_fields(data, _RELATION)
+            if _is_new(seen, subject, verb, target):
+                yield from context.relation(entry.origin, subject, verb, target, _created(data))
+            else:
+                context.leave_out("repeats")
         # Forks mark their files with a first line whose type starts with an underscore.
         elif not entry_type.startswith("_"):
             yield Skipped(entry.origin, "it is neither an entity nor a relation")
@@ -53,11 +62,14 @@ def _entity(context: ReaderContext, entry: JsonEntry, seen: set[str]) -> Iterato
         yield Skipped(entry.origin, "the entity has no name")
         return
     category = fields.name(entry.data.get("entityType"))
-    tags = fields.tags([category])
+    context.leave_fields(entry.data, _ENTITY)
+    # An observation is added without changing the entity's time, which therefore orders nothing.
+    memory = partial(context.memory, entry.origin, tags=fields.tags([category]))
+    created = _created(entry.data)
     observations = fields.items(entry.data.get("observations"))
     if _is_new(seen, name) and not observations:
         if category:
-            yield from context.memory(entry.origin, f"{name}: {category}", tags=tags)
+            yield from memory(f"{name}: {category}", at=created, ordered=False)
         else:
             yield Skipped(entry.origin, "the entity has neither a type nor observations")
     for observation in observations:
@@ -66,8 +78,14 @@ def _entity(context: ReaderContext, entry: JsonEntry, seen: set[str]) -> Iterato
         if not words:
             yield Skipped(entry.origin, "an observation has no text")
         elif _is_new(seen, name, words):
-            content = fields.about(name, words)
-            yield from context.memory(entry.origin, content, at=detail.get("timestamp"), tags=tags)
+            own = detail.get("timestamp") or _created(detail)
+            yield from memory(fields.about(name, words), at=own or created, ordered=bool(own))
+        else:
+            context.leave_out("repeats")
+
+
+def _created(data: dict[str, Any]) -> object:
+    return next(filter(None, map(data.get, _TIMES)), None)
 
 
 def _name(value: object) -> str:

@@ -1,4 +1,4 @@
-"""The export of mcp-memory-service."""
+"""The exports of mcp-memory-service: from its command line, and from its dashboard."""
 
 from collections.abc import Iterator, Set
 from typing import Any
@@ -8,9 +8,14 @@ from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Record, Remark
 from keepwell.text import fields
 
+_KNOWN = frozenset(
+    {"content", "tags", "memory_type", "store", "created_at", "created_at_iso"}
+    | {"content_hash", "embedding", "updated_at", "updated_at_iso", "export_source"}
+)
+
 
 def is_wrapper(keys: Set[str]) -> bool:
-    return {"export_metadata", "memories"} <= keys
+    return "memories" in keys and not keys.isdisjoint({"export_metadata", "export_date"})
 
 
 def is_entry(data: dict[str, Any]) -> bool:
@@ -25,6 +30,7 @@ def read(context: ReaderContext) -> Iterator[Record]:
             yield entry
             continue
         data = entry.data
+        context.leave_fields(data, _KNOWN)
         kind = fields.kind(data.get("memory_type"))
         store = fields.name(data.get("store"))
         yield from context.memory(
@@ -44,5 +50,5 @@ def read(context: ReaderContext) -> Iterator[Record]:
 
 def _stated_total(context: ReaderContext) -> int | None:
     header = next(context.entries("export_metadata"), None) if context.keys else None
-    total = header.data.get("total_memories") if isinstance(header, JsonEntry) else None
+    total = (header.data if isinstance(header, JsonEntry) else context.keys).get("total_memories")
     return total if isinstance(total, int) else None

@@ -9,6 +9,10 @@ from keepwell.importers.records import Record, Remark, Skipped
 from keepwell.text import fields
 
 _INACTIVE = ("deleted", "archived", "paused")
+_KNOWN = frozenset(
+    {"content", "state", "categories", "category_ids", "created_at"}
+    | {"id", "user_id", "app", "app_id", "updated_at"}
+)
 
 
 def is_wrapper(keys: Set[str]) -> bool:
@@ -36,6 +40,7 @@ def read(context: ReaderContext) -> Iterator[Record]:
             word = state if state in _INACTIVE else "not marked active"
             yield Skipped(entry.origin, f"it is {word} in OpenMemory")
             continue
+        context.leave_fields(data, _KNOWN)
         linked = [
             categories.get(fields.name(key)) for key in fields.items(data.get("category_ids"))
         ]

@@ -66,7 +66,7 @@ def read(context: ReaderContext) -> Iterator[Record]:
     if inside and (left_out := next((number for number, line in outside if line), None)):
         message = "text outside the code fence was left out; --format rules takes it too"
         yield Remark(context.origin(left_out), message)
-    for item in _items(inside or outside):
+    for item in _items(context, inside or outside):
         content, heading = " ".join(item.lines).replace(" \n", "\n"), item.heading
         if not _is_date(context, item):  # such as [SHOP-1234]
             content = item.prefix + content
@@ -113,9 +113,10 @@ def _unmarked(line: str) -> str:
     return line[marker.end() :] if marker else line
 
 
-def _items(lines: list[tuple[int, str]]) -> list[_Item]:
+def _items(context: ReaderContext, lines: list[tuple[int, str]]) -> list[_Item]:
     items: list[_Item] = []
     heading = ""
+    titles: list[tuple[int, str]] = []
     current: _Item | None = None
     for number, raw in lines:
         line = raw.strip()
@@ -130,6 +131,7 @@ def _items(lines: list[tuple[int, str]]) -> list[_Item]:
         elif not marked and (found := _HEADING.fullmatch(line)):
             title = fields.name(found[1] or found[2] or found[3]).strip("*: ")
             heading, current = "" if _PREAMBLE.search(title) else title, None
+            titles.append((len(items), heading))
         elif current and not marked and _runs_on(current, line):
             current.lines.append(line)
         else:
@@ -137,6 +139,8 @@ def _items(lines: list[tuple[int, str]]) -> list[_Item]:
             prefix = dated[0] if dated else ""
             current = _Item(number, heading, date, prefix, marked, indent, [words[len(prefix) :]])
             items.append(current)
+    used = sum(bool(title) for start, title in dict(titles).items() if start < len(items))
+    context.leave_out("headings that were put before no item", len(titles) - used)
     return items
 
 

@@ -40,8 +40,9 @@ def has_references(prose: str) -> bool:
 
 def read(context: ReaderContext) -> Iterator[Record]:
     header, body = split_front_matter(context.text.prose())
+    context.leave_fields(header, (*_SCOPES, "alwaysapply"))
     scope = _scope(header)
-    for piece in markdown.pieces(body):
+    for piece in markdown.pieces(body, context.leave_out):
         origin = context.origin(piece.line)
         pointers = [_POINTER.fullmatch(line) for line in piece.body.split("\n")]
         # A bullet with a bare file name is more likely an item in a list of files.

@@ -33,8 +33,12 @@ _MOST_TITLES = 3
 class _Header:
     line: int
     delimiter: str
-    width: int
+    names: list[str]
     columns: dict[str, int]
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
 
 
 def is_table(head: str) -> bool:
@@ -62,7 +66,7 @@ def _header(head: str) -> _Header | None:
             above = csv.reader(lines[: number - 1], delimiter=delimiter)
             if "text" in columns and (len(columns) > 1 or not _may_be_data(cells, above)):
                 used = delimiter if len(cells) > 1 else _NO_DELIMITER
-                candidates.append(_Header(number, used, len(cells), columns))
+                candidates.append(_Header(number, used, cells, columns))
     return max(candidates, key=lambda header: len(header.columns), default=None)
 
 
@@ -86,19 +90,27 @@ def _columns(cells: list[str]) -> dict[str, int]:
 
 
 def read(context: ReaderContext) -> Iterator[Record]:
-    header = _header(context.text.head())
+    head = context.text.head()
+    header = _header(head)
     if header is None:
         raise Unreadable(
             f"no text column is named in its first {_HEADER_WITHIN} lines; "
             'add a header row that calls one column "text"'
         )
+    above = (line for line in head.split("\n")[: header.line - 1] if not _SEP_LINE.match(line))
+    context.leave_out("lines above the header", sum(any(map(str.isalnum, one)) for one in above))
+    unknown = [index for index in range(header.width) if index not in header.columns.values()]
     for line, cells in _rows(context, header):
         origin = context.origin(line)
         if not any(cell.strip() for cell in cells) or cells == ["```"]:
             continue
         if any(cell.strip() for cell in cells[header.width :]):
-            yield Skipped(origin, "it has more cells than the header; put its text in quotes")
+            reason = "it has more cells than the header; put its text in quotes"
+            yield Skipped(origin, reason, damaged=True)
             continue
+        for index in unknown:
+            if index < len(cells) and cells[index].strip():
+                context.leave_out(f"the column {fields.name(header.names[index]) or index + 1}")
         row = {name: cells[index] for name, index in header.columns.items() if index < len(cells)}
         try:
             expires_at = context.dates.read(row.get("expires"), origin)

@@ -12,6 +12,8 @@ from keepwell.importers.records import (
     ImportedBlock,
     ImportedMemory,
     ImportedTurn,
+    LeftOut,
+    NeedsChoice,
     ReadOptions,
     Record,
     Remark,
@@ -36,6 +38,7 @@ from keepwell.storage.database import Database
 __all__ = [
     "ImportOptions",
     "ImportReport",
+    "NeedsChoice",
     "embed_waiting",
     "finish_jobs",
     "import_path",
@@ -58,7 +61,7 @@ def import_path(
     """Commits as it goes, and leaves vectors to the background.
 
     `progress` hears bytes done and bytes in all. If the file turns out to be damaged, what came
-    before is kept, and the error says so.
+    before is kept, and the error says so. An import that finds nothing to take is an error too.
     """
     options = options or ImportOptions()
     run = Run(service, caller, options)
@@ -69,16 +72,19 @@ def import_path(
         options.date_order,
         options.format,
         options.encoding,
+        options.from_user,
     )
     try:
         importer.take(read(path, reading, progress))
     except (InvalidInput, Stopped) as error:
-        if not run.committed:
-            raise
-        raise type(error)(
-            f"{error}. Before that, {run.committed:,} items were stored; "
-            "importing again adds only the rest"
-        ) from None
+        if run.committed:
+            error.args = (
+                f"{error}. Before that, {run.committed:,} items were stored; "
+                "importing again adds only the rest",
+            )
+        raise
+    if not (run.tally.took_any or "keepwell" in run.tally.formats):
+        raise InvalidInput(f"Nothing in {path} could be imported. {run.tally.why_nothing()}")
     return run.tally.report(options.dry_run)
 
 
@@ -112,6 +118,9 @@ class _Importer:
                 self._turns.flush()
                 self._end_merge()
                 tally.formats[record.format] += 1
+                tally.encodings.update(filter(None, [record.encoding]))
+            case LeftOut():
+                tally.leave_out(record.counts)
             case Skipped():
                 tally.note("skipped", record.origin, record.reason)
             case Remark():

@@ -64,7 +64,9 @@ class Memories:
             verbatim=record.document,
         )
         # Without a date it may be older news than what it contradicts, so `review` gets to ask.
-        drafted = replace(drafted, supersedes=bool(record.at) and not record.document)
+        drafted = replace(
+            drafted, supersedes=bool(record.at) and record.ordered and not record.document
+        )
         step = partial(self._store, record, receipt, drafted)
         run.add(access, step, MEMORY_COST, len(content))
 
@@ -93,7 +95,7 @@ class Memories:
             where = destination(access, scope)
             name = (self._folder / record.origin.file, *record.tags[:1])
             document = fingerprint(where.kind, *name)
-        at = record.at.timestamp() if record.at and not document else None
+        at = record.at.timestamp() if record.at and record.ordered and not document else None
         mark = fingerprint(document, " ".join(said.split()), at)
         return _Receipt(mark, fingerprint(mark, scope) if scope else mark, document)
 
@@ -114,7 +116,8 @@ class Memories:
         options = self._run.options
         if record.expires_at and record.expires_at <= (record.at or self._run.service.clock()):
             raise InvalidInput("it has expired, and has no earlier date from which it held")
-        scope = destination(access, options.scope).kind if record.document else options.scope
+        local = record.document or record.local
+        scope = destination(access, options.scope).kind if local else options.scope
         return Remember.parse(
             {
                 "content": content,
@@ -178,7 +181,7 @@ class Memories:
 
     def _twin(self, store: Store, record: ImportedMemory, drafted: Draft) -> Memory | None:
         """An undated copy of what has ended is no news that it holds again."""
-        if record.at or record.document:
+        if (record.at and record.ordered) or record.document:
             return None
         twins = store.items.twins(drafted.memory.scope, drafted.memory.content)
         if twins and all(twin.status in ("superseded", "expired") for twin in twins):
@@ -193,7 +196,7 @@ class Memories:
         if memory.id == drafted.memory.id and drafted.supersedes and not run.options.dry_run:
             self._dated.append((store.access, memory.id))
         if memory.id == drafted.memory.id:
-            run.stored("memories", memory.scope)
+            run.stored(record.origin, memory)
             run.tally.screened(record.origin, drafted.redacted, memory.held)
         else:
             run.tally.counts["known"] += 1
@@ -249,5 +252,5 @@ def _store_block(run: Run, origin: Origin, request: Core, limit: int | None, sto
         block, redacted = edit_block(run.service.settings, store, scrubbed, limit)
         if not block.version:
             raise InvalidInput("the block has nothing in it to keep")
-        run.stored("blocks", block.scope)
+        run.stored(origin, block)
         run.tally.screened(origin, redacted, None)

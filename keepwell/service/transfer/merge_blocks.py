@@ -81,7 +81,7 @@ class BlockMerge:
                     raise Refused(f"a scope holds at most {MAX_BLOCKS} blocks; forget one by id")
                 while store.transfer.container_taken(block.id):
                     block = replace(block, id=self._mapping.alias(block.id))
-                run.stored("blocks", block.scope)
+                run.stored(origin, block)
             elif not _gives_way(store, local, block, line, same=local.id in ids):
                 run.tally.counts["known"] += 1
                 return

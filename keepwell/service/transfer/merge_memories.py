@@ -222,7 +222,7 @@ class MemoryMerge:
         store.items.add(memory)
         store.transfer.add_revisions(memory, incoming.history)
         index(store, memory, incoming.features)
-        self._run.stored("memories", memory.scope)
+        self._run.stored(incoming.origin, memory)
         return memory
 
     def _update(self, store: Store, local: Memory, newer: Memory, incoming: _Incoming) -> Memory:

@@ -138,9 +138,9 @@ class ThreadMerge:
             index(store, turn, one.features if content == one.turn.content else describe_turn(turn))
             if not (one.extracted or turn.held):
                 store.jobs.add("extract", turn)
+            run.stored(one.origin, turn)
             run.tally.screened(one.origin, one.redacted, turn.held)
             turns.append(turn)
-        run.stored("turns", thread.scope, len(turns))
         last = max(thread.last_position, position)
         thread = replace(
             thread,

@@ -3,17 +3,31 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Literal
 from weakref import WeakKeyDictionary
+from zoneinfo import ZoneInfo
 
-from keepwell.domain import Access, InvalidInput, KeepwellError, Refused, Scope, ScopeKind, Source
+from keepwell.domain import (
+    Access,
+    Block,
+    InvalidInput,
+    KeepwellError,
+    Memory,
+    Refused,
+    Scope,
+    ScopeKind,
+    Source,
+    Turn,
+)
 from keepwell.importers.records import Origin
 from keepwell.policies.safety.redaction import redact
 from keepwell.service.arguments import Arguments, Name
 from keepwell.service.caller import Caller
 from keepwell.service.forgetting.marks import Scrubber
+from keepwell.service.results import stamp
 from keepwell.service.runtime import Service
-from keepwell.service.transfer.report import Count, Tally
+from keepwell.service.transfer.report import Count, Sample, Tally
 from keepwell.service.write.pause import require_capture
 from keepwell.storage.database import Store
 
@@ -24,6 +38,8 @@ COMMIT_AT = 250
 MEMORY_COST = 6
 TURN_COST = 1
 CHARACTERS_A_UNIT = 2_000
+
+_COUNTS: dict[type, Count] = {Memory: "memories", Turn: "turns", Block: "blocks"}
 
 
 class ImportOptions(Arguments):
@@ -38,6 +54,8 @@ class ImportOptions(Arguments):
     date_order: Literal["dmy", "mdy"] | None = None
     format: Name | None = None
     encoding: Name | None = None
+    from_user: Name | None = None
+    """Whose memories to take from an export that has several users'."""
     include_forgotten: bool = False
     team: bool = False
     """Write an export's team memories to the team, instead of keeping them private."""
@@ -110,13 +128,15 @@ class Run:
         except (InvalidInput, Refused):
             return True
 
-    def stored(self, what: Count, scope: Scope, number: int = 1) -> None:
-        self.tally.counts[what] += number
+    def stored(self, origin: Origin, item: Memory | Turn | Block) -> None:
+        scope = item.scope
         place = f"the {scope.kind} scope"
         if name := self.project_names.get(scope.project):
             place = f"project {name}" if scope.kind == "project" else f"{place} of {name}"
-        if number:
-            self.tally.places[place] += number
+        self.tally.places[place] += 1
+        self.tally.counts[_COUNTS[type(item)]] += 1
+        if self.options.dry_run:
+            self.tally.show(_sample(origin, item, place, self.settings.zone))
 
     def is_forgotten(
         self, store: Store, *marks: str, among: Collection[Scope] | None = None
@@ -133,6 +153,14 @@ class Run:
         if key not in made:
             made[key] = Scrubber(store, bound_for, among)
         return made[key]
+
+
+def _sample(origin: Origin, item: Memory | Turn | Block, place: str, zone: ZoneInfo) -> Sample:
+    sample = partial(Sample, place=place, file=origin.file, line=origin.line)
+    if isinstance(item, Block):
+        return sample(type="block", text=f"{item.label}: {item.text}")
+    kind, at = getattr(item, "kind", None), stamp(item.valid_from, zone)[:10]
+    return sample(type=item.type, text=item.content, kind=kind, at=at, held=item.held)
 
 
 def fingerprint(*parts: object) -> str:

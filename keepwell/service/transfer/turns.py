@@ -147,6 +147,6 @@ class Turns:
         times = [min(turn.valid_from, store.now) for turn in turns]
         times += [before.updated_at] if before.last_position else []
         save_thread(store, replace(thread, updated_at=max(times)), turns)
-        run.stored("turns", thread.scope, len(turns))
         for turn in turns:
+            run.stored(wanted[turn.id].origin, turn)
             run.tally.screened(wanted[turn.id].origin, wanted[turn.id].redacted, turn.held)
