@@ -63,6 +63,10 @@ class InvalidInput(KeepwellError):
     """An argument or setting can't be used."""
 
 
+class Outdated(InvalidInput):
+    """What the caller saw, and meant to change, has changed since."""
+
+
 class Refused(KeepwellError):
     """The policy forbids the request."""
 

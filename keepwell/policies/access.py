@@ -138,10 +138,14 @@ def destination(access: Access, wanted: ScopeKind | None, *, personal: bool = Fa
     raise InvalidInput('scope "project" needs a project; name one in `project`, or use "user"')
 
 
-def require_may_replace(scope: Scope, replaced: Iterable[Item]) -> None:
+def may_replace(scope: Scope, old: Item) -> bool:
     """A private write would take a memory from others and give them nothing in its place."""
+    return old.scope == scope or not (old.scope.shared or scope.kind == "agent")
+
+
+def require_may_replace(scope: Scope, replaced: Iterable[Item]) -> None:
     for old in replaced:
-        if old.scope != scope and (old.scope.shared or scope.kind == "agent"):
+        if not may_replace(scope, old):
             raise Refused(
                 f"replaces: {old.id} is seen by others, so a private memory can't supersede it; "
                 f'write the new one with scope "{old.scope.kind}"'

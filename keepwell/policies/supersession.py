@@ -41,6 +41,8 @@ class Related:
     """Closest first."""
     replaced: Sequence[Memory] = ()
     """Those that the caller says are outdated."""
+    heirs: Sequence[Memory] = ()
+    """What has taken the place of some of those already, which the caller can't have known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +99,9 @@ def plan_place(
         for one, verdict in judged.items()
         if not over and one.memory.id not in closed and one.memory.status in ("active", "scheduled")
     ]
-    conflicts = [one.memory for one, verdict in current if verdict == "conflicts"]
+    doubted = [heir for heir in related.heirs if not over and heir.id not in closed]
+    doubted += [one.memory for one, verdict in current if verdict == "conflicts"]
+    conflicts = list({other.id: other for other in doubted}.values())
     duplicates = [
         one.memory
         for one, verdict in current
@@ -200,6 +204,7 @@ def _reinforced(
         source="user" if repeat.source == "user" else twin.source,
         tags=tuple(dict.fromkeys(twin.tags + repeat.tags))[:MAX_TAGS],
         expires_at=repeat.expires_at or twin.expires_at,
+        pinned=repeat.pinned or twin.pinned,
     )
     if repeat.constraint is not None:
         memory = replace(memory, constraint=repeat.constraint, labels=repeat.labels)

@@ -41,6 +41,10 @@ class Understanding:
         return self._loaded() is not None
 
     def classify(self, text: str) -> Classified | None:
+        opinion = self.opinion(text)
+        return classified(text, opinion) if opinion else None
+
+    def opinion(self, text: str) -> Chances | None:
         found = self._read([(text, "")])
         foreign = bool(found and is_foreign(found[0]) and self._multilingual)
         vectors = (
@@ -49,8 +53,8 @@ class Understanding:
         if not found or vectors is None:
             return None
         if foreign:
-            return classified(text, {**chances(heads.of_texts(vectors))[0], "flag:foreign": 1})
-        return classified(text, joined(found[0], chances(heads.of_english(vectors))[0]))
+            return {**chances(heads.of_texts(vectors))[0], "flag:foreign": 1}
+        return joined(found[0], chances(heads.of_english(vectors))[0])
 
     def relate(self, pairs: Sequence[tuple[str, str]], *, foreign: bool) -> list[Chances] | None:
         """Each pair has the earlier text first."""

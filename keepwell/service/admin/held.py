@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from keepwell.domain import Filter, Memory, NotFound
+from keepwell.domain import Filter, Item, Memory, NotFound
+from keepwell.policies.access import may_replace
 from keepwell.policies.erasure.plan import Selection
 from keepwell.policies.supersession import refreshed
 from keepwell.service.caller import Caller, owner_access
@@ -13,6 +14,7 @@ from keepwell.service.runtime import Service
 from keepwell.service.write import placing
 from keepwell.service.write.judging import judge_stored
 from keepwell.service.write.retry import retried
+from keepwell.storage.database import Store
 
 _HELD = Filter(types=("memory", "turn"), statuses=("held",))
 
@@ -20,10 +22,13 @@ _HELD = Filter(types=("memory", "turn"), statuses=("held",))
 class HeldView(ItemView):
     reason: str
     project: str | None = optional()
+    replaces: list[str] | None = optional()
+    """What it supersedes if it is released."""
 
     def details(self) -> list[str]:
         project = [f"project {self.project}"] if self.project else []
-        return [*super().details(), *project, f"held: {self.reason}"]
+        replaces = [f"would supersede {' '.join(self.replaces)}"] if self.replaces else []
+        return [*super().details(), *project, *replaces, f"held: {self.reason}"]
 
 
 class Held(Result):
@@ -53,6 +58,7 @@ def held(service: Service, caller: Caller, limit: int) -> Held:
                 agent=item.agent,
                 reason=item.held or "",
                 project=names.get(item.scope.project),
+                replaces=[old.id for old in to_replace(store, item)],
             )
             for item in store.items.page(_HELD, limit)
         ]
@@ -75,7 +81,8 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
             if isinstance(item, Memory):
                 item = replace(item, confidence=None)  # the person has vouched for it
                 item = service.settings.decay.applied(refreshed(item, store.now))
-                superseded += [m.id for m in placing.place(store, placing.save(store, item)).closed]
+                placed = placing.place(store, placing.save(store, item), to_replace(store, item))
+                superseded += [old.id for old in placed.closed]
                 store.jobs.add("judge", item)
             else:
                 store.items.save(item)
@@ -86,6 +93,12 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
             superseded += [old.id for old in placement.closed]
     service.work_due.set()
     return Released(released=ids, superseded=superseded)
+
+
+def to_replace(store: Store, held: Item) -> list[Memory]:
+    """What it was sent to supersede, as far as that is still there."""
+    named = store.items.get(store.links.deferred(held)).values()
+    return [old for old in named if isinstance(old, Memory) and may_replace(held.scope, old)]
 
 
 def erase_held(service: Service, caller: Caller, ids: list[str]) -> Forgotten:

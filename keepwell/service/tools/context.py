@@ -271,7 +271,7 @@ def _block(settings: Settings, block: Block) -> BriefingLine:
         block.id,
         framing.brief_line(
             at,
-            f"assistant, {'team ' if block.scope.kind == 'team' else ''}{block.label} block",
+            f"{block.source}, {'team ' if block.scope.kind == 'team' else ''}{block.label} block",
             block.text,
         ),
     )

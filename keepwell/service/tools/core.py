@@ -43,11 +43,18 @@ class BlockView(Data):
 
 class BlockList(Result):
     blocks: list[BlockView]
+    replaced: str | None = optional()
+    """The text that a set with no version took the place of."""
     redacted: list[str] | None = optional()
 
     def lines(self) -> list[str]:
         redacted = [f"{framing.NOTE}Redacted: {', '.join(self.redacted)}."] if self.redacted else []
-        return [framing.HEADER, *(block.line() for block in self.blocks), *redacted]
+        replaced = [
+            framing.line(block.id, block.updated_at, ["text until now"], self.replaced)
+            for block in self.blocks
+            if self.replaced and block.id and block.updated_at
+        ]
+        return [framing.HEADER, *(block.line() for block in self.blocks), *replaced, *redacted]
 
 
 def core(service: Service, access: Access, request: Core, *, by_person: bool = False) -> BlockList:
@@ -66,10 +73,18 @@ def core(service: Service, access: Access, request: Core, *, by_person: bool = F
     with service.write(access) as store:
         if not by_person:
             require_unpaused(store)
+        before = find_block(store, request.label, request.scope, quoted=request.action == "replace")
         block, redacted = edit_block(service.settings, store, request, by_person=by_person)
-        return BlockList(
-            blocks=[_shown(service.settings, store, block, request.history)], redacted=redacted
-        )
+        shown = _shown(service.settings, store, block, request.history)
+    if request.action != "set" or request.version is not None or before.text in block.text:
+        return BlockList(blocks=[shown], redacted=redacted)
+    who = "the user" if before.source == "user" else "an assistant"
+    return BlockList(
+        blocks=[shown],
+        replaced=before.text,
+        redacted=redacted,
+        notice=f"This replaced the text shown, last edited by {who}. Put back what should stay.",
+    )
 
 
 def _view(service: Service, access: Access, request: Core) -> BlockList:

@@ -1,5 +1,6 @@
 """Storing a memory."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
@@ -27,6 +28,7 @@ from keepwell.service.write.indexing import model_notice
 from keepwell.service.write.judging import judge_stored
 from keepwell.service.write.pause import require_capture
 from keepwell.service.write.retry import retried
+from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.budget import shorten
 
@@ -74,14 +76,25 @@ class Remembered(Result):
 
 
 @retried
-def remember(service: Service, access: Access, request: Remember) -> Remembered:
+def remember(
+    service: Service,
+    access: Access,
+    request: Remember,
+    *,
+    pinned: bool = False,
+    check: Callable[[Store], None] | None = None,
+) -> Remembered:
+    """`check` runs under the write lock, and may refuse the write."""
     own_output = framing.unframe(request.content)
     if not own_output.text.strip():
         return _already_known(service, access, own_output.ids)
     drafted = draft(service, access, request.model_copy(update={"content": own_output.text}))
+    drafted = replace(drafted, memory=replace(drafted.memory, pinned=pinned))
     consulted = consult(service, access, drafted)
     with service.write(access) as store:
         require_capture(store)
+        if check:
+            check(store)
         placement = plan(store, service.settings.decay, drafted, consulted)
         placement = replace(placement, memory=admit(store, drafted, placement))
         if not placement.memory.held:

@@ -1,9 +1,11 @@
 """Changing a memory: its wording, its labels, its scope or its standing."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -13,6 +15,7 @@ from keepwell.domain import (
     InvalidInput,
     Kind,
     Memory,
+    Outdated,
     Refused,
     ResolvedDate,
     ScopeKind,
@@ -99,9 +102,17 @@ class Updated(MemoryView, Result):
 
 @retried
 def update(
-    service: Service, access: Access, request: Update, *, by_person: bool = False
+    service: Service,
+    access: Access,
+    request: Update,
+    *,
+    by_person: bool = False,
+    check: Callable[[Store], None] | None = None,
 ) -> Updated:
-    """While memory is paused, only the person may change it, and then without adding text."""
+    """While memory is paused, only the person may change it, and then without adding text.
+
+    `check` runs under the write lock, and may refuse the change.
+    """
     destination(access, None)  # refuses a caller who may only read
     if not request.model_dump(exclude_defaults=True).keys() - {"id", "project"}:
         raise InvalidInput("nothing to change; give content, tags, action or another field")
@@ -112,12 +123,14 @@ def update(
     with service.write(access) as store:
         if not by_person:
             require_unpaused(store)
+        if check:
+            check(store)
         (before,) = memories(store, "id", [request.id])
         tidies = only_removes(before.content, edit.content or "") and {*edit.tags} <= {*before.tags}
         if (edit.content or request.tags) and not (by_person and tidies):
             require_capture(store)
         memory = _edited(service, store, before, request, edit)
-        superseded = _rearrange(store, service.settings.decay, memory, request)
+        superseded, doubted = _rearrange(store, service.settings.decay, memory, request)
         store.controls.audit("update", [memory.id])
         memory, *ended = memories(store, "id", [memory.id, *superseded])
 
@@ -126,8 +139,10 @@ def update(
     compared = judge_stored(service, access, memory.id, may_retire=False) if reworded else None
     if reworded or request.scope:
         service.work_due.set()
+    rivals = {other.id: other for other in (*doubted, *(compared.conflicts if compared else ()))}
     zone, redacted = service.settings.zone, edit.screen.redacted
-    conflicts = [glimpse(other, zone) for other in (compared.conflicts if compared else ())]
+    conflicts = [glimpse(other, zone) for other in rivals.values()]
+    service.audit_read(access, [*superseded, *rivals])
     return Updated(
         **memory_fields(memory, zone, None if edit.content else 2000),
         superseded=superseded,
@@ -223,17 +238,22 @@ def _edited(service: Service, store: Store, before: Memory, request: Update, edi
     return replace(memory, expires_at=expires_at or memory.expires_at)
 
 
-def _rearrange(store: Store, decay: DecayPolicy, memory: Memory, request: Update) -> list[str]:
-    """Saves it with its new standing and scope, and returns the ids that it supersedes."""
+def _rearrange(
+    store: Store, decay: DecayPolicy, memory: Memory, request: Update
+) -> tuple[list[str], Sequence[Memory]]:
+    """Saves it with its new standing and scope. Returns what it supersedes and conflicts with."""
     memory, closed = _act(store, memory, request.action)
     superseded = placing.close(store, closed)
+    for undone in closed:  # an undoing is not itself offered to be undone
+        store.links.accept(undone)
     if moves := bool(request.scope and request.scope != memory.scope.kind):
         memory = _move(store, memory, request.scope or "user", request.action)
     memory = placing.save(store, decay.applied(memory))
     replaced = _settle(store, memory, request)
-    if moves or replaced:
-        superseded += [old.id for old in placing.place(store, memory, replaced).closed]
-    return superseded
+    if not (moves or replaced):
+        return superseded, ()
+    placed = placing.place(store, memory, replaced)
+    return superseded + [old.id for old in placed.closed], placed.conflicts
 
 
 def _require_may_reword(access: Access, memory: Memory) -> None:
@@ -245,10 +265,16 @@ def _require_may_reword(access: Access, memory: Memory) -> None:
         )
 
 
+def expires_by_its_text(memory: Memory, zone: ZoneInfo) -> bool:
+    """Whether its end, or its having none, is what its wording says. A caller may repeat that."""
+    said = min(memory.valid_from, memory.stated_at).astimezone(zone)
+    given, stated = memory.expires_at, dates.stated_end(memory.spelt_out, said)
+    return abs(given - stated) <= timedelta(days=1) if given and stated else given == stated
+
+
 def _expiry_after(service: Service, before: Memory, after: Memory) -> datetime | None:
     """An end that was read from the old wording follows the new one. One that was given stays."""
-    said = min(before.valid_from, before.stated_at).astimezone(service.settings.zone)
-    if before.expires_at != dates.stated_end(before.spelt_out, said):
+    if not expires_by_its_text(before, service.settings.zone):
         return before.expires_at
     end = dates.stated_end(after.spelt_out, service.local_now())
     return end if end and end > before.valid_from else None
@@ -303,9 +329,19 @@ def _settle(store: Store, memory: Memory, request: Update) -> list[Memory]:
     if set(request.replaces) & set(request.compatible_with):
         raise InvalidInput("an id is in both replaces and compatible_with; keep it in one")
     for other in memories(store, "compatible_with", request.compatible_with):
+        if other.status == "superseded" or _is_over(store, memory):
+            over = other if other.status == "superseded" else memory
+            raise Outdated(
+                f"compatible_with: {over.id} is superseded, so nothing changed; if it still "
+                'holds, update it with action "restore"'
+            )
         store.links.settle(memory, other.id)
     replaced = memories(store, "replaces", request.replaces)
     require_may_replace(memory.scope, replaced)
-    if replaced and memory.valid_to and memory.valid_to <= max(store.now, memory.valid_from):
-        raise InvalidInput('replaces: this memory is superseded itself; add action "restore"')
+    if replaced and _is_over(store, memory):
+        raise Outdated('replaces: this memory is superseded itself; add action "restore"')
     return replaced
+
+
+def _is_over(store: Store, memory: Memory) -> bool:
+    return bool(memory.valid_to and memory.valid_to <= max(store.now, memory.valid_from))

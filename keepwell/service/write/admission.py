@@ -62,6 +62,8 @@ def admit(store: Store, draft: Draft, placement: Placement) -> Memory:
         if draft.features.given:
             relate(store, memory, draft.features, store.graph.given(memory))
     placing.apply(store, replace(placement, memory=memory), memory)
+    if memory.held:
+        store.links.defer_replacing(memory, draft.request.replaces)
 
     # Forgetting the evidence may erase what cites it, so a teammate's memory takes none.
     if memory.author in ("", store.access.user):

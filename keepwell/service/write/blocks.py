@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
-from keepwell.domain import Block, InvalidInput, Refused, ScopeKind, new_id
+from keepwell.domain import Block, InvalidInput, Outdated, Refused, ScopeKind, new_id
 from keepwell.policies import blocks as rules
 from keepwell.policies.access import destination, project_name
 from keepwell.service import arguments
@@ -59,7 +59,7 @@ def edit_block(
     assert request.label and request.action != "view"
     before = find_block(store, request.label, request.scope, quoted=request.action == "replace")
     if request.version not in (None, before.version):
-        raise InvalidInput(
+        raise Outdated(
             f"version {request.version} is stale, as the {before.scope.kind} block is at "
             f"{before.version}; view it and make the edit again, or name another `scope`"
         )

@@ -7,7 +7,7 @@ from datetime import datetime
 from keepwell.domain import LinkKind, Memory
 from keepwell.policies import timeline
 from keepwell.policies.supersession import Intent, Placement, Related, plan_place
-from keepwell.service.write.related import same_key
+from keepwell.service.write.related import heirs, same_key
 from keepwell.storage.database import Store
 
 
@@ -29,7 +29,9 @@ def apply(store: Store, placement: Placement, stored: Memory) -> None:
 
 def place(store: Store, memory: Memory, replaced: Sequence[Memory] = ()) -> Placement:
     """Fits a stored memory among its key's other values, and ends those that it replaces."""
-    related = Related(same_key=same_key(store, memory), replaced=replaced)
+    related = Related(
+        same_key=same_key(store, memory), replaced=replaced, heirs=heirs(store, memory, replaced)
+    )
     placement = plan_place(memory, related, {}, Intent(), store.now)
     apply(store, placement, memory)
     return placement

@@ -42,7 +42,25 @@ def read_related(
         same_key=same_key(store, memory),
         near=_neighbours(store, memory, features) if features and not memory.held else (),
         replaced=replaced,
+        heirs=heirs(store, memory, replaced),
     )
+
+
+def heirs(store: Store, memory: Memory, replaced: Sequence[Memory]) -> list[Memory]:
+    """The others in its scope that hold in place of what it is to replace."""
+    found = filter(None, (heir_of(store, old) for old in replaced))
+    return [heir for heir in found if heir.scope == memory.scope and heir.id != memory.id]
+
+
+def heir_of(store: Store, memory: Memory) -> Memory | None:
+    """What holds now in place of a superseded memory, however many came between."""
+    seen = {memory.id}
+    while memory.status == "superseded" and (id := memory.superseded_by) and id not in seen:
+        seen.add(id)
+        if not isinstance(successor := store.items.get([id]).get(id), Memory):
+            break
+        memory = successor
+    return memory if len(seen) > 1 and memory.status == "active" else None
 
 
 def same_key(store: Store, memory: Memory) -> list[Memory]:

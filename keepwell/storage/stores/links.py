@@ -11,6 +11,8 @@ from keepwell.storage.transaction import IDS, SCOPES, Condition, Transaction, ba
 
 _c = t.link.c
 _PAIRINGS = ("conflict", "duplicate", "compatible")
+ACCEPTED, _REPLACES = "accepted:", "replaces:"
+"""Marks, each followed by the other memory's id."""
 _LINKS = sa.select(_c.item_id, _c.other_id).where(
     _c.scope_id.in_(SCOPES), _c.kind.in_(sa.bindparam("kinds", expanding=True))
 )
@@ -103,6 +105,19 @@ class Links:
             self._tx.within(t.link), _c.item_id == item.id, _c.kind == "mark"
         )
         return set(self._execute(query).scalars())
+
+    def accept(self, memory: Memory) -> None:
+        """Notes that it is rightly superseded, so that nobody is asked about that again."""
+        self.mark(memory, f"{ACCEPTED}{memory.superseded_by}")
+
+    def defer_replacing(self, held: Memory, ids: Collection[str]) -> None:
+        """Keeps what a held memory is to supersede once it is released."""
+        for id in ids:
+            self.mark(held, _REPLACES + id)
+
+    def deferred(self, held: Item) -> list[str]:
+        marks = sorted(self.marks(held))
+        return [mark.removeprefix(_REPLACES) for mark in marks if mark.startswith(_REPLACES)]
 
     def _remove(self, which: Condition) -> None:
         self._execute(t.link.delete().where(self._tx.within(t.link), _c.kind.in_(_PAIRINGS), which))

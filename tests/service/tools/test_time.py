@@ -112,6 +112,16 @@ def test_restoring_a_keys_old_value_closes_its_new_one(assistant):
     assert current(assistant) == ["Teal"]
 
 
+def test_replacing_what_is_already_superseded_raises_a_conflict_with_what_holds(assistant):
+    first = last = assistant.call("remember", content="The door code is alpha")["id"]
+    for text in ("Ring the bell", "Ask the porter"):
+        last = assistant.call("remember", content=text, replaces=[last])["id"]
+    late = assistant.call("remember", content="Use the side gate", replaces=[first])
+    assert [conflict["id"] for conflict in late["conflicts"]] == [last]
+    assert "is superseded" in refusal(assistant, "update", id=last, compatible_with=[first])
+    assert "is superseded" in refusal(assistant, "update", id=first, compatible_with=[last])
+
+
 def test_moving_back_is_a_new_memory(assistant):
     for text in ("I live in Amman", "I live in Dubai", "I live in Amman"):
         assert assistant.call("remember", content=text)["status"] == "stored"
