@@ -186,6 +186,8 @@ class Workspace:
     remote: str | None = None
     checkout: Checkout | None = None
     """None for a folder that is gone, or on another machine."""
+    folder: str = field(default="", compare=False)
+    """Where it was detected from, which may be one worktree of several."""
 
     @property
     def path_locator(self) -> str:
@@ -221,6 +223,8 @@ class Access:
     project: Project | None = None
     nameable: frozenset[str] | None = None
     """The only projects that a token allows, by name or id."""
+    folder: str = field(default="", compare=False)
+    """Where the caller is working on the project, if that is on this machine."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -255,6 +259,8 @@ class Memory(BaseItem):
     confirmations: int = 0
     key: str | None = None
     tags: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    """Patterns for the files that it is limited to."""
     importance: float = 0.5
     pinned: bool = False
     valid_to: datetime | None = None
@@ -399,6 +405,7 @@ class Filter:
     keys: tuple[str, ...] = ()
     pinned: bool = False
     constraint: bool = False
+    with_paths: bool = False
     not_in_threads: tuple[str, ...] = ()
     """Leaves out the turns of the threads with these ids."""
     since: datetime | None = None

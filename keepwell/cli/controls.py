@@ -20,7 +20,7 @@ Limit = Annotated[int, Option(min=1, max=100_000, help="The most entries.")]
 
 @projects.callback()
 def list_projects(context: typer.Context, home: Home = None, as_json: Json = False) -> None:
-    """List, rename, merge or erase projects."""
+    """List, rename, merge or erase projects, or let one read another."""
     if _lists(context):
         from keepwell.service.caller import access_for
         from keepwell.service.projects.listing import all_projects
@@ -47,6 +47,21 @@ def merge(source: Name, target: Name, home: Home = None) -> None:
     with opened(home) as (service, caller):
         merge_projects(service, caller, source, target)
     print("Merged.")
+
+
+@projects.command()
+def allow(
+    reader: Name,
+    other: Name,
+    undo: Annotated[bool, Option("--undo", help="Take that back.")] = False,
+    home: Home = None,
+) -> None:
+    """Let assistants in one project read another's memories, when they name it."""
+    from keepwell.service.projects.commands import allow_reading
+
+    with opened(home) as (service, caller):
+        allow_reading(service, caller, reader, other, not undo)
+    print(f"{reader} {'can no longer' if undo else 'can now'} read {other}.")
 
 
 @projects.command("erase")

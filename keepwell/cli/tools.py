@@ -25,6 +25,9 @@ Kind = Annotated[
 ]
 Kinds = Annotated[list[str] | None, Option("--kind", "--kinds", help="Only this kind; repeatable.")]
 Tags = Annotated[list[str] | None, Option("--tag", "--tags", help="A tag; repeatable.")]
+Paths = Annotated[
+    list[str] | None, Option("--path", "--paths", help="Limit a rule to such files; repeatable.")
+]
 Scope = Annotated[str | None, Option(help="user, project, agent or team.")]
 Since = Annotated[str | None, Option(help="From this ISO date or time.")]
 Until = Annotated[str | None, Option(help="Up to this ISO date or time.")]
@@ -48,6 +51,7 @@ def remember(
     key: Annotated[str | None, Option(help="A slot with one current value.")] = None,
     replaces: Replaces = None,
     tags: Tags = None,
+    paths: Paths = None,
     importance: Importance = None,
     constraint: Constraint = None,
     happens_at: HappensAt = None,
@@ -129,6 +133,7 @@ def update(
     content: Annotated[str | None, Option(help="New wording.")] = None,
     kind: Kind = None,
     tags: Tags = None,
+    paths: Paths = None,
     importance: Importance = None,
     constraint: Constraint = None,
     happens_at: HappensAt = None,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, cast
 
 from keepwell.clients.client import Host
-from keepwell.clients.hook_events import module_of
+from keepwell.clients.hook_events import HOOKED, module_of
 from keepwell.text import fields
 
 _FORGET_TOOL = re.compile(r"(?:mcp__.+__|.*keepwell\W*_*)forget")
@@ -125,6 +125,12 @@ class Transcripts(Protocol):
 
 def transcripts_of(client: str) -> Transcripts:
     return cast(Transcripts, module_of(client, "transcript"))
+
+
+def client_of(thread: str) -> str:
+    """Empty for a thread that doesn't come from a coding agent's transcript."""
+    client, colon, _ = thread.partition(":")
+    return client if colon and client in HOOKED else ""
 
 
 def thread_of(client: str, session: str) -> str:

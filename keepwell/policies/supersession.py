@@ -138,7 +138,10 @@ def confirmed(memory: Memory, now: datetime) -> Memory:
 def _verdict(memory: Memory, other: Memory, verdicts: Verdicts, intent: Intent) -> Verdict | None:
     later, earlier = _in_order(memory, other)
     verdict = verdicts.get(pair(later, earlier))
+    if verdict and later.paths and earlier.paths and {*later.paths}.isdisjoint(earlier.paths):
+        return "compatible"
     protected = earlier.pinned or (_is_guess(later) and not _is_guess(earlier))
+    protected |= {*later.paths} != {*earlier.paths}  # one may be an exception to the other
     if verdict == "supersedes" and (protected or not intent.may_retire):
         return "compatible" if other.valid_to and not intent.may_retire else "conflicts"
     return verdict
@@ -203,6 +206,7 @@ def _reinforced(
         confirmed(twin, repeat.recorded_at),
         source="user" if repeat.source == "user" else twin.source,
         tags=tuple(dict.fromkeys(twin.tags + repeat.tags))[:MAX_TAGS],
+        paths=twin.paths and tuple(dict.fromkeys(twin.paths + repeat.paths))[:MAX_TAGS],
         expires_at=repeat.expires_at or twin.expires_at,
         pinned=repeat.pinned or twin.pinned,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from keepwell.text.budget import tokens
 
@@ -40,6 +41,12 @@ class BriefingPage:
                 shown.add(entry.id)
             else:
                 self.left_out[title] = self.left_out.get(title, 0) + 1
+
+    def fit(self, title: str, forms: Iterable[BriefingLine], up_to: int) -> None:
+        """Adds the first of these forms of one entry that fits, if any does."""
+        heading = 0 if title in self.sections else _cost(_heading(title))
+        fitting = (form for form in forms if self.used + heading + _cost(form.line) <= up_to)
+        self.fill(title, islice(fitting, 1), up_to)
 
     def copy(self) -> "BriefingPage":
         sections = {title: list(entries) for title, entries in self.sections.items()}

@@ -143,7 +143,8 @@ _TOOLS = (
         "context",
         "Briefing",
         "Get a briefing on the user and this project: hard constraints, core blocks, profile, "
-        "standing rules, and what bears on `query`. Call it once at the start of every "
+        "standing rules, where the last conversation stopped, and what bears on `query`. "
+        "Call it once at the start of every "
         "conversation, with their first message as the query.",
         Context,
         Briefing,
@@ -172,8 +173,8 @@ _TOOLS = (
     Tool(
         "review",
         "Review memory",
-        "Get open conflicts, stale memories and near-duplicates to settle with update, and "
-        "clusters to draw insights from. Call it when asked to tidy memory.",
+        "Get open conflicts, stale or outdated memories and near-duplicates to settle with "
+        "update, and clusters to draw insights from. Call it when asked to tidy memory.",
         Review,
         Reviewed,
         review,

@@ -87,6 +87,7 @@ Ids = Annotated[list[Name], listed(500)]
 NewTags = Annotated[list[Name], listed(MAX_TAGS)]
 """Lower-cased only once they are screened, since a key is known by its capitals."""
 Tags = Annotated[NewTags, AfterValidator(_tags)]
+Paths = Annotated[list[Name], listed(MAX_TAGS, commas=False)]
 Kinds = Annotated[list[Kind], listed(16)]
 Importance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Limit = Annotated[int, Field(ge=1, le=200)]

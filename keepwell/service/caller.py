@@ -8,6 +8,7 @@ from keepwell.domain import Access, InvalidInput, Project, Refused, StoreError, 
 from keepwell.policies.access import NO_LIMITS, Limits, grant, is_among, own, project_name
 from keepwell.policies.safety.redaction import redact
 from keepwell.service.projects.hints import with_merge_hint, with_spelling_hint
+from keepwell.service.projects.reading import current_policies
 from keepwell.service.projects.recognition import recognise
 from keepwell.service.projects.workspace import workspace_at
 from keepwell.service.runtime import Service
@@ -34,9 +35,16 @@ def access_for(service: Service, caller: Caller, project: str | None = None) -> 
     elif binding is not None:
         bound = _project_typed(service, caller, binding)
     if project is not None:
+        policies = dict(current_policies(service.settings))
         own_name = bound and project_name(project) in (bound.name, bound.id)
         named = bound if own_name else _project_typed(service, caller, project)
-    return grant(caller.user, caller.agent, bound, named, policies, caller.limits)
+    access = grant(caller.user, caller.agent, bound, named, policies, caller.limits)
+    at_home = access.project == bound
+    return (
+        replace(access, folder=binding.folder)
+        if isinstance(binding, Workspace) and at_home
+        else access
+    )
 
 
 def _project_at(service: Service, user: str, workspace: Workspace) -> Project:

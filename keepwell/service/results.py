@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -87,7 +87,7 @@ def meanings(dates: Iterable[DateView] | None) -> list[str]:
 
 class ItemView(Data):
     id: str
-    type: ItemType
+    type: Literal[ItemType, "record"]
     content: str
     kind: Kind | None
     scope: ScopeKind
@@ -103,6 +103,10 @@ class ItemView(Data):
     speaker: str | None = optional()
     ref: str | None = optional()
     happens_at: str | None = optional()
+    paths: list[str] | None = optional()
+    """The files that a rule is limited to."""
+    files_gone: list[str] | None = optional()
+    """What became, on this branch, of files that it names."""
     excerpt: bool | None = optional()
     """The content is part of a longer text, which `list` gives whole by id."""
 
@@ -115,11 +119,13 @@ class ItemView(Data):
             "via": self.agent,
         }
         return [
-            self.kind or f"{self.role} turn",
+            self.kind or (f"{self.role} turn" if self.role else "record of a conversation"),
             f"{self.scope} scope",
             f"from {self.source}",
             *(f"{name} {framing.quote(value)}" for name, value in named.items() if value),
             *([f"happens {self.happens_at[:10]}"] if self.happens_at else []),
+            *([f"for {' '.join(map(framing.quote, self.paths))}"] if self.paths else []),
+            *(self.files_gone or ()),
             *(["excerpt"] if self.excerpt else []),
             *meanings(self.dates),
         ]
@@ -147,6 +153,7 @@ def item_fields(item: Item, zone: ZoneInfo, content: str | None = None) -> dict[
         "content": shown,
         "dates": date_views(shown, item.dates) if isinstance(item, Memory) else None,
         "kind": item.kind if isinstance(item, Memory) else None,
+        "paths": list(item.paths) if isinstance(item, Memory) else None,
         "scope": item.scope.kind,
         "source": item.source,
         "author": item.author if item.scope.shared else None,

@@ -74,6 +74,8 @@ def allowed(filter: Filter) -> list[Condition]:
         conditions.append(_c.pinned == sa.true())
     if filter.constraint:
         conditions.append(sa.exists().where(of_item(t.slot), t.slot.c.slot == CONSTRAINT))
+    if filter.with_paths:
+        conditions.append(_c.paths.is_not(None))
     if filter.not_in_threads:
         conditions.append(_c.thread_id.is_(None) | _c.thread_id.not_in(filter.not_in_threads))
     if filter.since:

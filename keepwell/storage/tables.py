@@ -15,6 +15,7 @@ from keepwell.storage.columns import (
     SETTLED,
     Instant,
     Row,
+    Texts,
     child_of,
     latest_index,
     partial_index,
@@ -81,6 +82,7 @@ class ItemRow(Row, table=True):
         sa.Index("item_by_start", "scope_id", "type", "valid_from"),
         sa.Index("item_by_kind", "scope_id", "type", "kind", "recorded_at", "id"),
         partial_index("item_pinned", sa.column("pinned") == sa.true(), "recorded_at", "id"),
+        partial_index("item_limited", sa.text("paths IS NOT NULL"), "recorded_at", "id"),
         partial_index("item_settled", sa.text(SETTLED), "fades_at"),
         partial_index("item_fading", sa.text(FADING), "fades_at", "id"),
         partial_index(
@@ -120,6 +122,7 @@ class ItemRow(Row, table=True):
     importance: float | None
     pinned: bool | None
     constraint: bool | None
+    paths: str | None = Field(sa_type=Texts)
     happens_at: datetime | None = Field(sa_type=Instant)
     happens_until: datetime | None = Field(sa_type=Instant)
     valid_to: datetime | None = Field(sa_type=Instant)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from keepwell.clients.steps import client_of
 from keepwell.domain import Access, InvalidInput, Item, NotFound, Refused, Turn
 from keepwell.language.extraction import Keepable, extract_memories, speaker_name
 from keepwell.policies.access import grant
@@ -29,6 +30,8 @@ def extract_from(service: Service, access: Access, items: Sequence[Item]) -> Ste
         service.foreground.give_way()
         # Nothing is shared but on purpose, so a team's turns stay turns.
         wanted = service.settings.extraction.enabled and not turn.scope.shared
+        # A coding agent reports on the moment ("All tests pass now"), and the record keeps that.
+        wanted &= turn.role == "user" or not client_of(turn.thread)
         if (
             wanted
             and service.understanding.enabled
@@ -120,6 +123,10 @@ def admit_extracted(store: Store, decay: DecayPolicy, drafted: Draft, consulted:
     if was_forgotten(store, drafted.memory.content):
         return False
     placement = plan(store, decay, drafted, consulted)
+    if drafted.memory.source != "user" and (
+        placement.duplicates or placement.outcome == "reinforced"
+    ):
+        return False  # an assistant that repeats what it was shown is no second witness
     for known in placement.duplicates:
         store.links.add(known, "evidence", drafted.request.evidence[0])
         return False

@@ -1,9 +1,11 @@
 """From a hook's request to its answer, the same in a server and in the hook's own process."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from keepwell.clients.hook_events import ReadTranscript
+from keepwell.clients.steps import thread_of
 from keepwell.domain import Access, KeepwellError
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
@@ -20,7 +22,7 @@ def answer(service: Service, request: HookRequest, read: ReadTranscript) -> Hook
     try:
         binding = request.project or detect(Path(request.folder))
         access = access_for(service, Caller(request.user, request.agent, binding))
-        return _perform(service, access, request, read)
+        return _perform(service, replace(access, folder=request.folder), request, read)
     except KeepwellError as error:
         return failure(request, str(error))
     except Exception as error:  # noqa: BLE001
@@ -47,8 +49,10 @@ def _perform(
 
         return relevant(service, access, request)
     if request.task == "rules":
-        return HookAnswer()
+        from keepwell.service.hooks.path_rules import path_rules
+
+        return path_rules(service, access, request)
     from keepwell.service.tools.context import Context, context
 
-    briefing = context(service, access, Context())
+    briefing = context(service, access, Context(), own=thread_of(request.client, request.session))
     return HookAnswer(briefing.text, tuple(briefing.ids))

@@ -1,4 +1,4 @@
-"""Renaming and merging projects."""
+"""Renaming and merging projects, and letting one read another."""
 
 import os
 from dataclasses import replace
@@ -13,6 +13,7 @@ from keepwell.domain import (
 )
 from keepwell.policies.access import own, policy_of, project_name
 from keepwell.service.caller import Caller, owner_access, project_called
+from keepwell.service.projects.reading import set_may_read
 from keepwell.service.projects.recognition import recognise
 from keepwell.service.projects.workspace import detect, is_git_folder, workspace_at
 from keepwell.service.runtime import Service
@@ -58,6 +59,16 @@ def merge_projects(service: Service, caller: Caller, source_name: str, target_na
         for old, new in moves.items():
             _move_scope(store, old, new)
         store.projects.remove(source, heir=target)
+
+
+def allow_reading(service: Service, caller: Caller, reader: str, other: str, allow: bool) -> None:
+    """The reader need not have been written to yet."""
+    policies, wanted = service.settings.projects, existing_project(service, caller, other)
+    with service.database.projects(caller.user) as directory:
+        project = project_called(service.settings, directory, reader)
+    if allow and policy_of(wanted, policies).isolated:
+        raise Refused(f"{wanted.name} is isolated; change that under [projects] in config.toml")
+    set_may_read(service.settings, project, wanted, allow)
 
 
 def existing_project(service: Service, caller: Caller, name: str) -> Project:

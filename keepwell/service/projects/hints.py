@@ -19,8 +19,7 @@ def with_merge_hint(
         return project
     hidden = policy_of(likely, settings.projects).isolated and likely.name != workspace.name
     subject = "an isolated project" if hidden else f"the project {likely.name}"
-    folder, home = _argument(workspace.checkout.path), _argument(str(settings.home))
-    options = f" --home {home}" if home and settings.home != default_home() else ""
+    folder, options = _argument(workspace.checkout.path), home_option(settings)
     target = likely.id if hidden else shlex.quote(likely.name)
     notice = (
         f"This folder may be {subject}, whose memories are not shown here. Ask the user. If it "
@@ -51,6 +50,12 @@ def with_spelling_hint(
         f"`keepwell remember --project {shlex.quote(project.name)} TEXT`."
     )
     return replace(project, notice=notice, misspelt=True, likely=next(iter(isolated), None))
+
+
+def home_option(settings: Settings) -> str:
+    """What a suggested command needs in order to find this store."""
+    home = _argument(str(settings.home))
+    return f" --home {home}" if home and settings.home != default_home() else ""
 
 
 def _argument(path: str) -> str | None:

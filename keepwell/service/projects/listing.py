@@ -3,7 +3,8 @@
 from keepwell.domain import Access, Filter, Project, TeamRole
 from keepwell.policies.access import is_among, policy_of
 from keepwell.service.caller import Caller, owner_access
-from keepwell.service.results import Data, Result, optional
+from keepwell.service.projects.reading import current_policies, named_elsewhere
+from keepwell.service.results import Data, Result, notices, optional
 from keepwell.service.runtime import Service
 from keepwell.settings import Settings
 from keepwell.storage.database import Store
@@ -58,10 +59,11 @@ def visible_projects(service: Service, access: Access) -> ProjectList:
     )
 
 
-def elsewhere(settings: Settings, store: Store) -> str | None:
+def elsewhere(settings: Settings, store: Store, query: str = "") -> str | None:
     """Tells a caller where else its memories could be."""
     if project := store.access.project:
-        return project.notice or (None if project.registered else "This project holds nothing yet.")
+        own = project.notice or (None if project.registered else "This project holds nothing yet.")
+        return notices(own, *(hint for _, hint in named_elsewhere(settings, store, query)))
     names = [project.name for project in _nameable(settings, store)]
     if not names:
         return None
@@ -84,7 +86,7 @@ def all_projects(service: Service, caller: Caller, current: Project | None) -> P
 
 
 def _nameable(settings: Settings, store: Store) -> list[Project]:
-    policies, current = settings.projects, store.access.project
+    policies, current = current_policies(settings), store.access.project
     known = [p for p in store.projects.all() if is_among(p, store.access.nameable)]
     if current is None:
         return [project for project in known if not policy_of(project, policies).isolated]

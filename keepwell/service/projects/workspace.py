@@ -46,11 +46,12 @@ def detect(folder: Path) -> Workspace | None:
     chain = [one for one in (folder, *folder.parents) if one not in common and one != one.parent]
     for one in chain:
         if git := _git_folder(one):
-            return _checked_out(git)
+            return replace(_checked_out(git), folder=str(one))
     if folder not in chain or any(map(folder.is_relative_to, _system_folders(common))):
         return None
     marked = (one for one in chain if any(os.path.exists(one / name) for name in MARKERS))  # noqa: PTH110
-    return workspace_at(next(marked, folder))
+    top = next(marked, folder)
+    return replace(workspace_at(top), folder=str(top))
 
 
 def workspace_at(top: Path) -> Workspace:

@@ -2,6 +2,8 @@
 
 from keepwell.domain import Access, NotFound, ScopeKind, Thread
 from keepwell.service.arguments import Name, Request
+from keepwell.service.coding.digests import digest
+from keepwell.service.coding.records import record_of
 from keepwell.service.results import Data, ItemView, Result, glimpse, optional, stamp
 from keepwell.service.runtime import Service
 from keepwell.service.write.names import stored_name
@@ -11,6 +13,7 @@ from keepwell.text import framing
 from keepwell.text.budget import pack, shorten, tokens
 
 BUDGET = 3_500
+LISTED = 200
 NARROWEST_FIRST: tuple[ScopeKind, ...] = ("agent", "project", "team", "user")
 
 
@@ -30,7 +33,10 @@ class ThreadView(Data):
     scope: ScopeKind
     turns: int
     updated_at: str
+    title: str | None = optional()
     summary: str | None = optional()
+    record: str | None = optional()
+    """Of a conversation in which work was done."""
 
     def line(self) -> str:
         details = [
@@ -38,7 +44,9 @@ class ThreadView(Data):
             f"{self.scope} scope",
             f"{self.turns} turns",
         ]
-        return framing.line(self.id, self.updated_at, details, self.summary or "")
+        return framing.line(
+            self.id, self.updated_at, details, self.record or self.summary or self.title or ""
+        )
 
     def cost(self) -> int:
         return tokens(self.model_dump_json())
@@ -65,7 +73,8 @@ def list_threads(service: Service, access: Access, request: ReadThreads) -> Thre
     skip = max(request.before, 0)
     with service.read(access) as store:
         views = (
-            _view(service.settings, store, thread, 200) for thread in store.threads.latest()[skip:]
+            _view(service.settings, store, thread, LISTED)
+            for thread in store.threads.latest()[skip:]
         )
         shown, more = pack(views, BUDGET, ThreadView.cost, lambda view: None)
     service.audit_read(access, [view.id for view in shown])
@@ -94,11 +103,14 @@ def find_thread(service: Service, store: Store, name: str) -> Thread | None:
 
 
 def _view(settings: Settings, store: Store, thread: Thread, characters: int) -> ThreadView:
+    record = record_of(store, thread)
     return ThreadView(
         id=thread.id,
         name=thread.name,
         scope=thread.scope.kind,
         turns=store.threads.size(thread),
         updated_at=stamp(thread.updated_at, settings.zone),
+        title=record.title or None,
+        record=digest(record) if record.work.done and characters > LISTED else None,
         summary=thread.summary and shorten(thread.summary, characters),
     )

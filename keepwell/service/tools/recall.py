@@ -26,6 +26,9 @@ from keepwell.service.arguments import (
     listed,
     span,
 )
+from keepwell.service.coding.answers import answer_fields, answers
+from keepwell.service.coding.files import departures, named_paths, told
+from keepwell.service.coding.questions import Asked, asked_in
 from keepwell.service.projects.listing import elsewhere
 from keepwell.service.results import (
     REMARK_TOKENS,
@@ -124,12 +127,14 @@ def recall(
     shallow = request.deep and service.reranker and not service.reranker.get()
     with service.read(access) as store:
         listed = browse(store, question.intent, question.reading.periods, filter)
+        hits: list[Hit] = []
         if listed is None:
             hits = search(service, store, question, request.limit, deep=request.deep, trail=trail)
             matches = _matches(service, store, hits, request)
         else:
             matches = _listed(service.settings, listed, request, question.intent)
             trail.kept["listed"] = [item.id for item in listed]
+        matches = _with_answers(service, store, question, hits, matches, request)
         trail.kept["limited"] = [match.id for match in matches]
         more = (
             f"{len(matches)} of {len(listed)}; raise limit, or use list."
@@ -139,7 +144,10 @@ def recall(
         besides = None if matches else _besides(service, store, question)
         unranked = model_notice(service, service.reranker) if shallow and service.reranker else None
         notice = notices(
-            question.shortfall or unranked, more, besides, elsewhere(service.settings, store)
+            question.shortfall or unranked,
+            more,
+            besides,
+            elsewhere(service.settings, store, request.query),
         )
     if notice and tokens(notice) > request.max_tokens // 3:
         notice = "Keywords only." if question.shortfall else None
@@ -188,6 +196,34 @@ def _listed(
             topic=topic_of(item.labels) if overview and isinstance(item, Memory) else None,
         )
         for item in shown
+    ]
+
+
+def _with_answers(
+    service: Service,
+    store: Store,
+    question: Question,
+    hits: list[Hit],
+    matches: list[ResultView],
+    request: Recall,
+) -> list[ResultView]:
+    """What the project's records answer comes first. Each memory says if its files are gone."""
+    zone, score = service.settings.zone, max((match.score for match in matches), default=1)
+    asked = asked_in(service, question) if store.access.project else Asked("other")
+    leading = [
+        ResultView(**answer_fields(one, zone), score=score)
+        for one in answers(service, store, question, asked, hits)
+    ]
+    ids = {view.id for view in leading}
+    most = (
+        request.limit if "limit" in request.model_fields_set else max(request.limit, len(leading))
+    )
+    views = [*leading, *(one for one in matches if one.id not in ids)][: max(most, len(matches))]
+    named = [view.id for view in views if view.type == "memory" and named_paths(view.content)]
+    gone = departures(store.access, store.items.get(named).values())
+    return [
+        view.model_copy(update={"files_gone": told(gone[view.id])}) if view.id in gone else view
+        for view in views
     ]
 
 

@@ -57,7 +57,7 @@ class Record(Request):
     """A name that stays the same for this conversation."""
     turns: Annotated[list[NewTurn], listed(MAX_TURNS, commas=False)] = Field(default=[])
     summary: Annotated[str, text(MAX_SUMMARY)] | None = None
-    """The whole thread so far; replaces the last summary."""
+    """The whole thread so far; replaces the last summary. The next briefing shows it."""
     scope: ScopeKind | None = None
 
 
@@ -125,6 +125,7 @@ def record(
                 thread = replace(thread, summary=summary, summarised=thread.last_position)
             if turns or summarised:
                 at = min(turns[-1].valid_from, store.now) if from_transcript else store.now
+                at = max(at, thread.updated_at) if thread.last_position > len(turns) else at
                 save_thread(store, replace(thread, updated_at=at), turns)
     service.work_due.set()
 

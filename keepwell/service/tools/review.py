@@ -1,4 +1,4 @@
-"""Work for the assistant to settle: conflicts, stale memories, near-duplicates and clusters."""
+"""Work for the assistant to settle: conflicts, stale or outdated memories, repeats, clusters."""
 
 from typing import Annotated
 
@@ -6,7 +6,8 @@ from pydantic import Field
 
 from keepwell.domain import Access, LinkKind
 from keepwell.service.arguments import Request
-from keepwell.service.results import Data, ItemView, Result, glimpse
+from keepwell.service.coding.files import outdated_memories, told
+from keepwell.service.results import Data, ItemView, Result, glimpse, optional
 from keepwell.service.runtime import Service
 from keepwell.service.search.clusters import ripe_clusters
 from keepwell.settings import Settings
@@ -36,12 +37,15 @@ class Reviewed(Result):
     stale: list[ItemView]
     duplicates: list[Pair]
     clusters: list[Cluster]
+    outdated: list[ItemView] | None = optional()
+    """These name a file that was deleted or renamed."""
 
     def lines(self) -> list[str]:
         groups = [
             *(("May conflict:", [pair.newer, pair.older]) for pair in self.conflicts),
             *(("May be duplicates:", [pair.newer, pair.older]) for pair in self.duplicates),
             *([("Not confirmed for a long time:", self.stale)] if self.stale else []),
+            *([("A file that it names is gone:", self.outdated)] if self.outdated else []),
             *(("May hold an insight:", cluster.memories) for cluster in self.clusters),
         ]
         lines = [
@@ -57,19 +61,30 @@ def review(service: Service, access: Access, request: Review) -> Reviewed:
     with service.read(access) as store:
         conflicts = _pairs(service.settings, store, "conflict", limit + 1)
         duplicates = _pairs(service.settings, store, "duplicate", limit + 1)
+        outdated = outdated_memories(store)
         fading = store.items.fading(service.settings.decay.stale_share, limit + 1)
         groups = ripe_clusters(service, store, min(limit, MAX_CLUSTERS))
     clusters = [Cluster(memories=[glimpse(m, zone, CHARACTERS) for m in group]) for group in groups]
-    more = any(len(found) > limit for found in (conflicts, duplicates, fading))
+    more = any(len(found) > limit for found in (conflicts, duplicates, fading, outdated))
     pairs = conflicts[:limit] + duplicates[:limit]
     stale = [glimpse(memory, zone, CHARACTERS) for memory in fading[:limit]]
     views = [view for pair in pairs for view in (pair.newer, pair.older)] + stale
+    untied = [
+        glimpse(memory, zone, CHARACTERS).model_copy(update={"files_gone": told(gone)})
+        for memory, gone in outdated[:limit]
+    ]
+    views += untied
     views += [view for cluster in clusters for view in cluster.memories]
     service.audit_read(access, [view.id for view in views])
     advice = (
         "Settle a pair by updating the one to keep, with the other's id in `replaces` or in "
         '`compatible_with`. Update a stale memory with action "confirm" or "retire".'
     )
+    if untied:
+        advice += (
+            " Where a file is gone from this branch, correct the memory's content or confirm it; "
+            "retire it only if no other branch needs it."
+        )
     if clusters:
         advice += (
             " If a cluster shows something that none of its memories says, remember that with kind "
@@ -80,6 +95,7 @@ def review(service: Service, access: Access, request: Review) -> Reviewed:
         conflicts=conflicts[:limit],
         duplicates=duplicates[:limit],
         stale=stale,
+        outdated=untied,
         clusters=clusters,
         notice=(advice + (" Then review again for more." if more else "")) if views else None,
     )

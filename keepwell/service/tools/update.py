@@ -33,6 +33,7 @@ from keepwell.service.arguments import (
     Importance,
     Name,
     NewTags,
+    Paths,
     Request,
     When,
     instant,
@@ -69,6 +70,7 @@ class Update(Request):
     """Fixes the wording. If the fact has changed, remember the new one instead."""
     kind: Kind | None = None
     tags: NewTags | None = None
+    paths: Paths | None = None
     importance: Importance | None = None
     expires_at: When | None = None
     """ISO date, or "never"."""
@@ -127,7 +129,7 @@ def update(
             check(store)
         (before,) = memories(store, "id", [request.id])
         tidies = only_removes(before.content, edit.content or "") and {*edit.tags} <= {*before.tags}
-        if (edit.content or request.tags) and not (by_person and tidies):
+        if request.paths or ((edit.content or request.tags) and not (by_person and tidies)):
             require_capture(store)
         memory = _edited(service, store, before, request, edit)
         superseded, doubted = _rearrange(store, service.settings.decay, memory, request)
@@ -163,6 +165,7 @@ class _Edit:
     screen: Screen
     content: str | None
     tags: tuple[str, ...]
+    paths: tuple[str, ...]
     dates: tuple[ResolvedDate, ...]
     features: Features | None
     labels: frozenset[str]
@@ -181,6 +184,7 @@ def _screened(service: Service, memory: Memory, request: Update) -> _Edit:
     elif not (content := screen.content(framing.unframe(request.content).text, memory.key)).strip():
         raise InvalidInput("content is all private text or Keepwell's own output; state the fact")
     tags = screen.tags(request.tags or ())
+    paths = screen.labels(memory.paths if request.paths is None else request.paths)
     if screen.held:
         raise Refused(f"the new text would be held ({screen.held}), so nothing changed; reword it")
     if request.tags is None:
@@ -192,10 +196,10 @@ def _screened(service: Service, memory: Memory, request: Update) -> _Edit:
         tags = stored.tags(tags)
     resolved = dates.resolve_dates(content or "", service.local_now(), known=memory.dates)
     if not content:
-        return _Edit(screen, content, tags, resolved, None, memory.labels)
+        return _Edit(screen, content, tags, paths, resolved, None, memory.labels)
     after = replace(memory, content=content, dates=resolved, labels=memory.labels - {KINDLESS})
     labels = labelled(service.understanding, after, screen).labels
-    return _Edit(screen, content, tags, resolved, describe(service, after), labels)
+    return _Edit(screen, content, tags, paths, resolved, describe(service, after), labels)
 
 
 def _edited(service: Service, store: Store, before: Memory, request: Update, edit: _Edit) -> Memory:
@@ -207,6 +211,8 @@ def _edited(service: Service, store: Store, before: Memory, request: Update, edi
     labels = edit.labels - {KINDLESS} if request.kind else edit.labels
     labels |= before.labels & {CONSTRAINT}  # only the caller takes one out of the briefing
     memory = as_told(replace(before, **given, sensitive=screen.sensitive, labels=labels))
+    if request.paths is not None:
+        memory = replace(memory, paths=edit.paths)
     if request.tags is not None or screen.redacted:  # a tag may repeat what was taken out
         memory = replace(memory, tags=edit.tags)
     if edit.content and features and edit.content != before.content:

@@ -131,6 +131,7 @@ class MemoryLine(ItemLine):
     kind: Kind
     key: Name | None = None
     tags: list[Name] = Field([], max_length=MAX_TAGS)
+    paths: Annotated[list[Name], Field(max_length=MAX_TAGS)] | None = None
     importance: Importance = 0.5
     pinned: bool = False
     constraint: bool | None = None

@@ -123,6 +123,7 @@ class MemoryMerge:
             agent=mapping.agent(line.agent),
             key=key,
             tags=tags,
+            paths=screen.labels(line.paths or ()),
             sensitive=sensitive,
             held=mapping.held(screen, line.held),
         )

@@ -31,6 +31,7 @@ from keepwell.service.arguments import (
     Importance,
     Name,
     NewTags,
+    Paths,
     Request,
     When,
     instant,
@@ -58,6 +59,8 @@ class Remember(Request):
     constraint: bool | None = None
     """An allergy, medication or the like, shown in every briefing. Inferred if left out."""
     tags: NewTags = Field(default=[])
+    paths: Paths = Field(default=[])
+    """Limits a rule to some files, as in src/api/** or *.sql."""
     importance: Importance | None = None
     valid_from: When | None = None
     """ISO date or time when it became, or becomes, true."""
@@ -132,6 +135,7 @@ def draft(
         agent=access.agent,
         key=key,
         tags=tags,
+        paths=screen.labels(request.paths),
         importance=0.5 if request.importance is None else request.importance,
         sensitive=screen.sensitive,
         held=screen.held,

@@ -35,7 +35,7 @@ _OF_MEMORY = (
     *_COMMON,
     *("kind", "key", "importance", "pinned", "updated_at", "valid_to", "superseded_by"),
     *("expires_at", "confirmed_at", "confirmations", "fades_at", "confidence", "stated_at"),
-    *("dates", "constraint", "happens_at", "happens_until"),
+    *("dates", "constraint", "paths", "happens_at", "happens_until"),
 )
 _OF_TURN = (*_COMMON, "position", "role", "speaker", "ref")
 _ITEMS = sa.select(t.item, STATUS.label("status"), t.thread.c.name.label("thread")).outerjoin(

@@ -10,6 +10,7 @@ from keepwell.domain import Entity, Filter, Thread
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import SETTLED, allowed, moments, of_item, past
 from keepwell.storage.stores.graph import Edge
+from keepwell.storage.stores.threads import thread_in
 from keepwell.storage.transaction import SCOPE, Transaction
 
 _c = t.item.c
@@ -173,18 +174,7 @@ class Overview:
         )
         query = sa.select(page, turns.scalar_subquery().label("turns"))
         return [
-            (
-                Thread(
-                    row.id,
-                    self._tx.scopes[row.scope_id],
-                    row.name,
-                    row.updated_at,
-                    row.last_position,
-                    row.summary,
-                    row.summarised,
-                ),
-                row.turns,
-            )
+            (thread_in(self._tx, row), row.turns)
             for row in self._execute(query.order_by(page.c.updated_at.desc(), page.c.id.desc()))
         ]
 

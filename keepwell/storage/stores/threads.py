@@ -1,10 +1,11 @@
 """Conversation threads and the order of their turns."""
 
 from collections.abc import Collection
+from typing import Any
 
 import sqlalchemy as sa
 
-from keepwell.domain import Scope, Thread, Turn, new_id
+from keepwell.domain import Role, Scope, Thread, Turn, new_id
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.stores.items import Items, digest
@@ -21,8 +22,9 @@ class Threads:
         self._items = items
         self._execute = tx.connection.execute
 
-    def latest(self, limit: int | None = None) -> list[Thread]:
-        return self._where(sa.true(), limit)
+    def latest(self, limit: int | None = None, within: Collection[Scope] = ()) -> list[Thread]:
+        ids = [id for scope, id in self._tx.ids.items() if scope in within]
+        return self._where(_c.scope_id.in_(ids) if within else sa.true(), limit)
 
     def named(self, name: str) -> list[Thread]:
         """By name or id. Each scope in reach can have one of a name."""
@@ -68,16 +70,23 @@ class Threads:
 
     def tail(self, thread: Thread, limit: int, before: int | None = None) -> list[Turn]:
         """The last turns before a position, latest first, without held ones."""
-        query = sa.select(_i.id).where(self._holds(thread), _i.held.is_(None))
+        query = sa.select(_i.id).where(self._holds(thread))
         if before is not None:
             query = query.where(_i.position < before)
-        ids = self._execute(query.order_by(_i.position.desc()).limit(limit)).scalars()
-        return [turn for turn in self._items.get(ids).values() if isinstance(turn, Turn)]
+        return self._turns(query.order_by(_i.position.desc()).limit(limit))
 
-    def before(self, turn: Turn, count: int) -> list[Turn]:
-        """In the order in which they were said."""
+    def said_by(
+        self, role: Role, threads: Collection[Thread], limit: int, *, earliest: bool = False
+    ) -> list[Turn]:
+        """The latest of their turns in a role, latest first. Or the earliest, in order."""
+        order = [_i.position] if earliest else [_i.valid_from.desc(), _i.position.desc()]
+        query = sa.select(_i.id).where(sa.or_(sa.false(), *map(self._holds, threads)))
+        return self._turns(query.where(_i.role == role).order_by(*order).limit(limit))
+
+    def before(self, turn: Turn, count: int, *, beyond: int = 0) -> list[Turn]:
+        """In the order in which they were said. They end `beyond` so many positions later."""
         threads = [thread for thread in self.named(turn.thread) if thread.scope == turn.scope]
-        return self.tail(threads[0], count, turn.position)[::-1]
+        return self.tail(threads[0], count, turn.position + beyond)[::-1]
 
     def erase(self, threads: Collection[Thread]) -> None:
         """Erases the name and summary of each thread that has no turn left."""
@@ -105,20 +114,18 @@ class Threads:
 
     def _where(self, condition: Condition, limit: int | None = None) -> list[Thread]:
         query = sa.select(t.thread).where(self._tx.within(t.thread), condition)
-        return [
-            Thread(
-                row.id,
-                self._tx.scopes[row.scope_id],
-                row.name,
-                row.updated_at,
-                row.last_position,
-                row.summary,
-                row.summarised,
-            )
-            for row in self._execute(query.order_by(_c.updated_at.desc(), _c.id).limit(limit))
-        ]
+        rows = self._execute(query.order_by(_c.updated_at.desc(), _c.id).limit(limit))
+        return [thread_in(self._tx, row) for row in rows]
+
+    def _turns(self, query: sa.Select[str]) -> list[Turn]:
+        found = self._items.get(self._execute(query.where(_i.held.is_(None))).scalars()).values()
+        return [turn for turn in found if isinstance(turn, Turn)]
 
 
-def _columns(thread: Thread) -> dict[str, object]:
+def thread_in(tx: Transaction, row: sa.Row[*tuple[Any, ...]]) -> Thread:
+    return Thread(row.id, tx.scopes[row.scope_id], **_columns(row))
+
+
+def _columns(thread: object) -> dict[str, Any]:
     names = ("name", "updated_at", "last_position", "summary", "summarised")
     return {name: getattr(thread, name) for name in names}

@@ -52,8 +52,9 @@ def test_what_the_briefing_showed_is_not_shown_again(user, claude):
 def test_what_was_shown_comes_again_after_compaction_but_not_after_resuming(world, user, claude):
     Conversation(world, claude.folder).exchange("Staging moved to Frankfurt.", "Noted.")
     assert "Frankfurt" in claude.prompt(ASKED)
-    assert "Frankfurt" not in claude.start("resume") + claude.prompt(ASKED)
-    assert "Frankfurt" not in claude.start("compact")
+    claude.start("resume")
+    assert claude.prompt(ASKED) == ""
+    claude.start("compact")
     assert "Frankfurt" in claude.prompt(ASKED)
 
 

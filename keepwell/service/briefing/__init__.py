@@ -1,0 +1,1 @@
+"""The parts of a briefing that are the same whatever the query."""
