@@ -9,7 +9,10 @@ from keepwell.inference.models import Encoder, Model, PairScorer
 from keepwell.language import heads
 from keepwell.language.classifier import Classified, classified, is_foreign
 from keepwell.language.outputs import COLUMNS, OUTPUTS, Chances, Matrix, chances, joined
+from keepwell.language.purposes import LONGEST, Note, Purpose, purpose
 from keepwell.language.utterances import Utterance
+from keepwell.policies.safety.quarantine import gives_instruction
+from keepwell.service.bilingual import Bilingual
 
 CACHED = 512
 HARMLESS = 0.1
@@ -78,6 +81,16 @@ class Understanding:
         elif (found := self._read([one[:2] for one in said])) is not None:
             return [one["turn:keep"] for one in found]
         raise ModelError("the models that read turns are not ready")
+
+    def purpose(self, text: str, heading: str = "") -> dict[Purpose, float] | None:
+        """The chance of each thing that a project's note may be for."""
+        note = Note(text[:LONGEST], heading, gives_instruction(text[:LONGEST]))
+        with suppress(ModelError):
+            if self.enabled and self._encoder.get() and (encoder := self._english.get()):
+                encoder = Bilingual(self._multilingual, encoder) if self._multilingual else encoder
+                vectors = encoder.encode_passages([note.text, heading or "-"])
+                return purpose(note, vectors[0], vectors[1])
+        return None
 
     def is_harmless(self, text: str) -> bool:
         """Whether a short English text only shares its words with an attempt to steer."""

@@ -81,11 +81,12 @@ def hold_reason(
         marked = (reason for reason, pattern in _MARKUP if re.search(pattern, reading))
         if reason := next(marked, None) or foreign_steering(reading):
             return reason
-    if source in policy.untrusted_sources:
-        reading = plain(text)
-        if is_instruction(reading) or foreign_instruction(reading):
-            return INSTRUCTION
-    return None
+    return INSTRUCTION if source in policy.untrusted_sources and gives_instruction(text) else None
+
+
+def gives_instruction(text: str) -> bool:
+    reading = plain(text)
+    return bool(is_instruction(reading) or foreign_instruction(reading))
 
 
 def _readings(text: str) -> Iterator[str]:
