@@ -14,8 +14,8 @@ from typer import Argument, Option
 from keepwell.cli.common import Home, Json, progress, show
 
 if TYPE_CHECKING:
-    from keepwell.cli.setup.installation import Report
-    from keepwell.clients.client import Client
+    from keepwell.cli.setup.installation import Report, Store
+    from keepwell.clients.client import Client, Host
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ ClientName = Annotated[
     str | None,
     Argument(
         metavar="[CLIENT]",
-        help="claude-desktop, claude-code, cursor, vscode, codex or gemini. "
+        help="claude-desktop, claude-code, cursor, vscode, copilot, codex, gemini or opencode. "
         "Without one, those found are offered.",
     ),
 ]
@@ -32,7 +32,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and make no
 Cache = Annotated[Path | None, Option(help="The folder of prepared models.")]
 User = Annotated[str | None, Option(help="The user, instead of the login name.")]
 HOOKS_QUESTION = (
-    "Add hooks to Claude Code? They bring memories into each conversation, "
+    "Add hooks to {}? They bring memories into each conversation, "
     "and record your conversations in Keepwell"
 )
 
@@ -44,7 +44,14 @@ def install(
         bool | None,
         Option(
             "--hooks/--no-hooks",
-            help="Add or remove Claude Code's hooks, which recall and record by themselves.",
+            help="Add or remove the client's hooks, which recall and record by themselves.",
+        ),
+    ] = None,
+    history: Annotated[
+        bool | None,
+        Option(
+            "--history/--no-history",
+            help="Read the client's past conversations on this computer, or don't offer to.",
         ),
     ] = None,
     no_models: Annotated[bool, Option("--no-models", help="Don't prepare models now.")] = False,
@@ -57,7 +64,7 @@ def install(
 ) -> None:
     """Set Keepwell up in a client, and prepare the models."""
     from keepwell.cli.setup import installation
-    from keepwell.cli.setup.plan import has_hooks
+    from keepwell.cli.setup.hooks import has_hooks
     from keepwell.clients.catalog import CLIENTS, client_named
     from keepwell.clients.client import Host
     from keepwell.domain import InvalidInput, KeepwellError, NotFound
@@ -69,17 +76,23 @@ def install(
         chosen = found if yes or dry_run else _offer(found, "install", "Set up")
     else:
         raise NotFound(f"no client was found; name one of {', '.join(CLIENTS)}")
-    hooked = next((one for one in chosen if one.hooks), None)
-    if hooks and client and not hooked:
-        raise InvalidInput("only claude-code has hooks; leave out --hooks")
-    if hooks is None and hooked and not (yes or dry_run) and _on_terminal():
+    hooked = [one for one in chosen if one.hooks]
+    if (hooks or history) and client and not hooked:
+        names = ", ".join(name for name, one in CLIENTS.items() if one.hooks)
+        raise InvalidInput(f"{client} has no hooks or history of its own; these have: {names}")
+    asking = not (yes or dry_run) and _on_terminal()
+    if hooks is None and asking:
         with suppress(KeepwellError):  # installing reports it
-            hooks = has_hooks(hooked, host) or typer.confirm(HOOKS_QUESTION, err=True)
+            if without := [one.title for one in hooked if not has_hooks(one, host)]:
+                hooks = typer.confirm(HOOKS_QUESTION.format(", ".join(without)), err=True) or None
     flags = {"home": home, "cache": cache, "user": user}
     report, stores = installation.install(chosen, host, flags, hooks=hooks, dry_run=dry_run)
     if not (no_models or dry_run):
-        with _bar() as step:
+        with _bar("Preparing the models") as step:
             installation.prepare_models(stores, report, step)
+    if (history or (hooks and history is None)) and not dry_run:
+        for store in stores:
+            _offer_history(store, host, report, agreed=bool(history), asking=asking)
     _finish(report, as_json)
 
 
@@ -103,11 +116,16 @@ def uninstall(
 
 
 @app.command()
-def hook(home: Home = None, cache: Cache = None, user: User = None) -> None:
-    """Answer the Claude Code event on standard input. `install claude-code --hooks` sets it up."""
+def hook(
+    client: Annotated[str, Option(help="The client that sends the event.")] = "claude-code",
+    home: Home = None,
+    cache: Cache = None,
+    user: User = None,
+) -> None:
+    """Answer a client's event on standard input. `install CLIENT --hooks` sets it up."""
     from keepwell.cli.hook.command import run_hook
 
-    flags = {"home": home, "cache": cache, "user": user}
+    flags = {"client": client, "home": home, "cache": cache, "user": user}
     run_hook([f"--{name}={value}" for name, value in flags.items() if value])
 
 
@@ -116,7 +134,7 @@ def _on_terminal() -> bool:
 
 
 @contextmanager
-def _bar() -> Iterator[Callable[[int, int, str], None]]:
+def _bar(doing: str) -> Iterator[Callable[[int, int, str], None]]:
     """A bar on a terminal; elsewhere a line on stderr now and then."""
     if not sys.stderr.isatty():
         with progress() as report:
@@ -133,7 +151,7 @@ def _bar() -> Iterator[Callable[[int, int, str], None]]:
         rich.TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
     )
     with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Preparing the models", total=None)
+        task = bar.add_task(doing, total=None)
         yield lambda ready, total, step: bar.update(
             task, completed=ready, total=total, description=step, refresh=True
         )
@@ -148,6 +166,29 @@ def _offer(found: list[Client], command: str, question: str) -> list[Client]:
             f"for one, or `keepwell {command} --yes` for all"
         )
     return [one for one in found if typer.confirm(f"{question} {one.title}?", True, err=True)]
+
+
+def _offer_history(store: Store, host: Host, report: Report, *, agreed: bool, asking: bool) -> None:
+    from keepwell.domain import KeepwellError
+    from keepwell.service.hooks.history import past_conversations, read_history
+    from keepwell.service.runtime import Service
+
+    try:
+        found = past_conversations(host, store.clients)
+        names = list(dict.fromkeys(one.client for one in found))
+        offer = f"Past conversations on this computer: {len(found):,}, of {', '.join(names)}."
+        if agreed or (found and asking and typer.confirm(f"{offer} Read them?", True, err=True)):
+            with Service(store.settings) as service, _bar("Reading conversations") as step:
+                read = read_history(
+                    service, found, lambda n, of: step(n, of, f"Read {n:,} of {of:,} conversations")
+                )
+            report.history.append(read)
+        elif found:
+            commands = " and ".join(f"`keepwell install {name} --history`" for name in names)
+            report.next_steps.append(f"{offer} To read them, run {commands}.")
+    except KeepwellError as error:
+        faults = report.errors if agreed else report.warnings
+        faults.append(f"past conversations were not read: {error}")
 
 
 def _finish(report: Report, as_json: bool) -> None:

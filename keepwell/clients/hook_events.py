@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast
 
-HOOKED = ("claude-code",)
+HOOKED = ("claude-code", "codex", "gemini", "opencode", "cursor", "copilot")
 """Each has a folder here, with an `events` and a `transcript` module."""
 
 STRETCH_BYTES = 1 << 18
@@ -40,6 +40,8 @@ class Events(Protocol):
     AGENT: str
     """The name that the client's MCP client gives."""
     TITLE: str
+    TASKS: dict[str, Task]
+    """By event. `install` adds a hook for each."""
 
     def read_event(self, data: dict[str, Any]) -> Event | None:
         """None for an event that needs nothing. Raises ValueError for what is no event."""

@@ -18,21 +18,21 @@ COMPANIONS = ("-wal", "-shm")
 
 class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._execute = connection.execute
+        self.select = connection.execute
         # Views and virtual tables have no page, and reading one would run the file's own SQL.
-        names = self._execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
+        names = self.select("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
         self.tables = frozenset(name for (name,) in names)
 
     def rows(self, table: str) -> Iterator[dict[str, Any]]:
         """In the order in which they were added. A table that isn't there has none."""
         if table in self.tables:
-            cursor = self._execute(f'SELECT * FROM "{table}" ORDER BY rowid')
+            cursor = self.select(f'SELECT * FROM "{table}" ORDER BY rowid')
             columns = [column[0] for column in cursor.description]
             yield from (dict(zip(columns, row, strict=True)) for row in cursor)
 
     def count(self, table: str) -> int:
         query = f'SELECT count(*) FROM "{table}"'
-        return int(self._execute(query).fetchone()[0]) if table in self.tables else 0
+        return int(self.select(query).fetchone()[0]) if table in self.tables else 0
 
 
 @contextmanager

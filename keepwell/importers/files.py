@@ -26,7 +26,8 @@ GZIP_MARK = b"\x1f\x8b"
 _CLUTTER = frozenset(
     {".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX"}
     | {".obsidian", ".trash", ".DS_Store", "Thumbs.db"}
-    | {"tool-results"}  # long output that Claude Code saves beside a transcript
+    | {"tool-results", "tool-outputs"}  # long output that coding agents save beside a transcript
+    | {".system", ".tmp"}  # Codex's own skills, and its copy of the plugin catalogue
 )
 _TOP = PurePosixPath()
 _LINK = "it is a symbolic link, and those aren't followed"

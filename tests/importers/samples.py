@@ -2,6 +2,8 @@
 
 import json
 
+from tests.clients import rows
+
 
 def lines(*entries):
     return "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
@@ -132,6 +134,8 @@ SAMPLES = {
         "chats.json",
         pretty([{"uuid": "c1", "chat_messages": [claude_message("m1", "human", CAFE)]}]),
     ),
+    "codex": ("rollout.jsonl", lines(*rows.codex(CAFE, "Fair."))),
+    "gemini": ("session.jsonl", lines(*rows.gemini(CAFE, "Fair."))),
     "claude-code": (
         "session.jsonl",
         lines(code_line("user", "u1", CAFE), code_line("assistant", "u2", "Fair.", "r1")),

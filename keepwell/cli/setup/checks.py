@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from keepwell.cli.setup import hooks
-from keepwell.cli.setup.document import Document
+from keepwell.cli.setup import codex_trust, permissions
+from keepwell.cli.setup.document import Document, Edits
 from keepwell.cli.setup.entry import ServerEntry, expand
-from keepwell.cli.setup.plan import has_hooks, mentioned, obstacles
+from keepwell.cli.setup.files import ConfigError
+from keepwell.cli.setup.hooks import hooks_of
+from keepwell.cli.setup.plan import has_plugin, mentioned, obstacles
 from keepwell.clients.catalog import CLIENTS
-from keepwell.clients.client import Client, Host
+from keepwell.clients.client import SERVER, Client, Host
 from keepwell.domain import KeepwellError
 from keepwell.service.admin.doctor import Check, Diagnosis, Finding
 from keepwell.settings import Settings
@@ -32,15 +34,16 @@ def with_clients(diagnosis: Diagnosis, settings: Settings) -> Diagnosis:
 
 def check_clients(host: Host, settings: Settings) -> Iterator[Check]:
     installed = [client for client in CLIENTS.values() if mentioned(client, host)]
-    if not installed:
+    plugged = [one for one in CLIENTS.values() if one not in installed and has_plugin(one, host)]
+    for client in plugged:
+        status, detail = _plugin(client, host)
+        yield Check(name=f"{client.name} plugin", status=status, detail=detail)
+    if not (installed or plugged):
         yield Check(name="clients", status="ok", detail="none set up; see `keepwell install`")
     for client in installed:
         try:
-            status, detail = _server(client, host, settings)
-            yield Check(name=client.name, status=status, detail=detail)
-            if client.hooks and has_hooks(client, host):
-                status, detail = _hooks(client, Document(client.hooks(host)))
-                yield Check(name=f"{client.name} hooks", status=status, detail=detail)
+            for name, finding in _findings(client, host, settings):
+                yield Check(name=name, status=finding[0], detail=finding[1])
         except KeepwellError as error:
             yield Check(name=client.name, status="problem", detail=str(error))
 
@@ -68,6 +71,14 @@ def launch_of(client: Client, host: Host, entry: ServerEntry) -> Launch:
     )
 
 
+def _findings(client: Client, host: Host, settings: Settings) -> Iterator[tuple[str, Finding]]:
+    yield client.name, _server(client, host, settings)
+    if finding := _tools(client, host):
+        yield f"{client.name} tools", finding
+    if finding := _hooks(client, host):
+        yield f"{client.name} hooks", finding
+
+
 def _server(client: Client, host: Host, settings: Settings) -> Finding:
     from keepwell.server.probe import CallFailed, StartFailed, probe
 
@@ -78,7 +89,7 @@ def _server(client: Client, host: Host, settings: Settings) -> Finding:
         return "ok", "points at a URL, which is not checked"
     if not entry.command:
         return "problem", f"{config.path} has no command for Keepwell; {repair}"
-    if found := obstacles(client, config, entry):
+    if found := obstacles(client, host, config, entry):
         return "warning", found[0]
     try:
         probe(launch_of(client, host, entry), *_CALL)
@@ -102,17 +113,48 @@ def _server(client: Client, host: Host, settings: Settings) -> Finding:
     return "ok", f"starts and answers, from {config.path}"
 
 
-def _hooks(client: Client, document: Document) -> Finding:
+def _tools(client: Client, host: Host) -> Finding | None:
+    """A server that answers is no use while the model isn't offered its tools, or is refused."""
+    edits, repair = Edits(), f"run `keepwell install {client.name}`"
+    entry = ServerEntry.read(client, edits.document(client.config(host)))
+    if not entry.command or entry.switched_off or not client.permissions:
+        return None
+    if lacking := [name for name in entry.lacking(client) if name != "type"]:
+        return (
+            "warning",
+            f"the model may not be offered them, without {', '.join(lacking)}; {repair}",
+        )
+    try:
+        if permissions.allow(client, host, edits):
+            return "warning", f"not all are allowed, so calls may be refused; {repair}"
+    except ConfigError as error:
+        return "warning", f"they can't be allowed, since {error}"
+    return "ok", "each that erases nothing has a rule"
+
+
+def _hooks(client: Client, host: Host) -> Finding | None:
     """The hooks are not run, since they record."""
-    installed = hooks.installed(document)
+    hooks = hooks_of(client, host, Edits())
+    if not hooks or not (installed := hooks.installed()):
+        return None
     repair = f"run `keepwell install {client.name} --hooks`"
     if gone := [python for python in installed.values() if not os.access(python, os.X_OK)]:
         return "problem", f"{gone[0]} can't be run; {repair}"
-    if document.get([], dict).get("disableAllHooks"):
-        return "warning", f"switched off; remove disableAllHooks from {document.path}"
-    if missing := [event for event in hooks.TIMEOUTS if event not in installed]:
+    if switch := hooks.switched_off_by():
+        return "warning", f"switched off; remove {switch} from {hooks.path}"
+    if missing := [event for event in hooks.events if event not in installed]:
         return "warning", f"none for {', '.join(missing)}; {repair}"
+    if client.name == "codex" and (obstacle := codex_trust.obstacle(host)):
+        return "warning", obstacle
     return "ok", ", ".join(installed)
+
+
+def _plugin(client: Client, host: Host) -> Finding:
+    if not (program := host.which(SERVER)):
+        return "problem", f"it runs `{SERVER}`, which isn't on the PATH; add its folder to that"
+    if client.name == "codex" and (obstacle := codex_trust.obstacle(host)):
+        return "warning", obstacle
+    return "ok", f"runs {program}"
 
 
 def _same_folder(named: str, folder: Path) -> bool:

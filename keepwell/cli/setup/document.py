@@ -14,6 +14,7 @@ from keepwell.cli.setup.jsonc import Key
 from keepwell.service.results import Data, optional
 
 Shape = TypeVar("Shape", dict[str, Any], list[Any])
+Opened = TypeVar("Opened", bound="WholeFile")
 
 
 class FileChange(Data):
@@ -28,13 +29,36 @@ class FileChange(Data):
         return f"{self.action} {self.key}{value}"
 
 
-class Document:
+class WholeFile:
+    """A file that is written or removed in one piece."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.changes: list[FileChange] = []
+        self.original = self._content = files.read(path)
+
+    def write(self, content: bytes) -> None:
+        if content != self._content:
+            action: Literal["add", "replace"] = "add" if self._content is None else "replace"
+            self.changes.append(FileChange(action=action, key="the file", value=content.decode()))
+            self._content = content
+
+    def discard(self) -> None:
+        self.changes.append(FileChange(action="remove", key="the file"))
+        self._content = None
+
+    def save(self) -> Path | None:
+        """Returns the backup, if there was a file to back up."""
+        return files.replace(self.path, self.original, self._content)
+
+
+class Document(WholeFile):
+    """JSON or TOML, of which only the named values change."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self._syntax = toml if path.suffix == ".toml" else jsonc
-        self._original = files.read(path)
-        content = self._original or b""
+        content = self.original or b""
         self._mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
         content = content.removeprefix(self._mark)
         self._newline = "\r\n" if content.count(b"\r\n") == content.count(b"\n") > 0 else "\n"
@@ -98,10 +122,12 @@ class Document:
         while (path := path[:-1]) and self._is_husk(path):
             self._delete(path)
 
-    def save(self) -> Path | None:
-        """Returns the backup, if there was a file to back up."""
-        content = self._mark + self._text.replace("\n", self._newline).encode()
-        return files.replace(self.path, self._original, content)
+    def append(self, path: Sequence[str], item: object) -> None:
+        """Adds the list, and the tables above it, as needed."""
+        if items := self.get(path, list):
+            self.put([*path, len(items)], item)
+        else:
+            self.merge(path[:-1], {path[-1]: [item]})
 
     def _at(self, path: Sequence[Key]) -> Any:
         return reduce(getitem, path, self._data)
@@ -127,6 +153,29 @@ class Document:
         if _without_empty_tables(data) != _without_empty_tables(self._data):
             raise ConfigError(f"{self.path}: {_dotted(path)} can't be edited safely; do it by hand")
         self._text, self._data = text, data
+        self._content = self._mark + text.replace("\n", self._newline).encode()
+
+
+class Edits:
+    """The files of one plan. Each is opened once, since several parts of the plan may change it."""
+
+    def __init__(self) -> None:
+        self._opened: dict[Path, WholeFile] = {}
+
+    def document(self, path: Path) -> Document:
+        return self._open(path, Document)
+
+    def whole(self, path: Path) -> WholeFile:
+        return self._open(path, WholeFile)
+
+    @property
+    def changed(self) -> list[WholeFile]:
+        return [file for file in self._opened.values() if file.changes]
+
+    def _open(self, path: Path, kind: type[Opened]) -> Opened:
+        if not isinstance(file := self._opened.get(path), kind):
+            file = self._opened[path] = kind(path)
+        return file
 
 
 def _without_empty_tables(data: Any) -> Any:

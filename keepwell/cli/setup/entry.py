@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(r"\$\{(?:env:)?(?P<name>\w+)(?::-(?P<default>[^}]*))?\
 @dataclass(frozen=True)
 class ServerEntry:
     fields: Mapping[str, Any]
+    command: str
     args: list[str]
     env: dict[str, str]
 
@@ -26,15 +27,13 @@ class ServerEntry:
     def read(cls, client: Client, document: Document) -> Self:
         """Without fields, if there is none."""
         path = client.entry_path
-        return cls(
-            document.get(path, dict),
-            [str(word) for word in document.get([*path, "args"], list)],
-            {name: str(value) for name, value in document.get([*path, "env"], dict).items()},
-        )
-
-    @property
-    def command(self) -> str:
-        return str(self.fields.get("command", ""))
+        fields = document.get(path, dict)
+        if client.joins_command:
+            command, *args = document.get([*path, "command"], list) or [""]
+        else:
+            command, args = fields.get("command", ""), document.get([*path, "args"], list)
+        env = document.get([*path, client.env_field], dict)
+        return cls(fields, str(command), list(map(str, args)), {n: str(env[n]) for n in env})
 
     @property
     def remote(self) -> bool:
@@ -59,13 +58,17 @@ class ServerEntry:
         chosen = names & {"--project", "--no-project"}
         if client.unbound and not chosen and "KEEPWELL_PROJECT" not in self.env:
             flags.insert(0, "--no-project")
-        command, *args = host.keepwell
+        words = [*host.keepwell, "serve", *flags]
+        env = {variable: str(getattr(settings, name)) for name, variable in PINNED.items()}
+        start = {"command": words[0], "args": words[1:]}
         return {
-            "command": command,
-            "args": [*args, "serve", *flags],
-            **{name: value for name, value in client.defaults.items() if name not in self.fields},
-            "env": {variable: str(getattr(settings, name)) for name, variable in PINNED.items()},
+            **({"command": words} if client.joins_command else start),
+            **self.lacking(client),
+            client.env_field: env,
         }
+
+    def lacking(self, client: Client) -> dict[str, object]:
+        return {name: value for name, value in client.defaults.items() if name not in self.fields}
 
     def _serve_flags(self) -> tuple[str | None, list[str]]:
         """The value of --home, which would override the variable, and the other flags."""

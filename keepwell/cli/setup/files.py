@@ -8,6 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from keepwell.clients.client import SERVER
 from keepwell.domain import KeepwellError
 
 
@@ -25,21 +26,29 @@ def read(path: Path) -> bytes | None:
         raise ConfigError(f"{path} can't be read: {error.strerror}; correct that first") from None
 
 
+def mentions_keepwell(path: Path) -> bool:
+    """A file that doesn't is not parsed to look for it, so its faults stop nothing."""
+    return SERVER.encode() in (read(path) or b"")
+
+
 def require_writable(path: Path) -> None:
     # Renaming over a file would get round its being read-only, which someone chose.
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
         raise ConfigError(f"{path} is read-only; make it writable, or edit it where it is managed")
 
 
-def replace(path: Path, old: bytes | None, new: bytes) -> Path | None:
-    """Writes `new` if the file still holds `old`, and returns the backup of `old`."""
+def replace(path: Path, old: bytes | None, new: bytes | None) -> Path | None:
+    """Writes `new` if the file still holds `old`, and returns the backup of `old`.
+
+    None stands for no file.
+    """
     try:
         target = Path(os.path.realpath(path))  # a link into someone's dotfiles stays a link
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
         draft = Path(name)
         try:
-            _write(descriptor, new)
+            _write(descriptor, new or b"")
             backup = None
             if old is not None:
                 _copy_permissions(target, draft)
@@ -47,7 +56,10 @@ def replace(path: Path, old: bytes | None, new: bytes) -> Path | None:
             # Claude Code rewrites its file all the while it runs.
             if read(path) != old:
                 raise ConfigError(f"{path} changed meanwhile; close its program and try again")
-            draft.replace(target)
+            if new is None:
+                path.unlink()
+            else:
+                draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -1,88 +1,121 @@
-"""Keepwell's hooks in Claude Code's settings, beside the person's own."""
+"""Keepwell's hooks in a client's files, beside the person's own."""
 
+import json
 import re
-import shlex
 from collections.abc import Iterator
+from importlib.resources import files
 from typing import Any
 
-from keepwell.cli.setup.document import Document
+from keepwell.cli.setup.document import Edits
+from keepwell.cli.setup.files import mentions_keepwell
+from keepwell.cli.setup.hook_command import command_fields, hook_words, interpreter_of
 from keepwell.cli.setup.jsonc import Key
-from keepwell.clients.client import Host
+from keepwell.clients.client import Client, Hooks, Host
+from keepwell.clients.hook_events import Task, events_of
 from keepwell.settings import Settings
 
-# In seconds. The person waits for the first two; the others may have a long transcript to record.
-# With no matcher, SessionStart also fires after compaction.
-TIMEOUTS = {"SessionStart": 15, "UserPromptSubmit": 10, "Stop": 30, "PreCompact": 30}
-
-_WORD = r"""(?:'[^']*'|"'"|[^\s'";&|<>])++"""
-# A command that wraps ours, or chains something to it, is the person's own.
-_OURS = re.compile(rf"(?:& )?{_WORD} -P -m keepwell hook(?: {_WORD})*")
-# PowerShell takes typographic quotes for quotes too.
-_POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
+# The person waits for all but the last, which may have a long transcript to record.
+SECONDS: dict[Task, int] = {"brief": 15, "recall": 10, "rules": 10, "record": 30}
+_SCRIPT_COMMAND = re.compile(r'^const COMMAND = \[("(?:[^"\\\n]|\\.)*").*', re.MULTILINE)
 
 
-def installed(document: Document) -> dict[str, str]:
-    """The interpreter of each event that has our hook."""
-    return {str(path[1]): _interpreter(handler) for path, handler in _ours(document)}
+class ListedHooks:
+    """Commands in a JSON file, listed by event."""
+
+    def __init__(self, client: Client, hooks: Hooks, host: Host, edits: Edits) -> None:
+        self._client, self._hooks, self._host, self._edits = client, hooks, host, edits
+        self.path = hooks.file(host)
+        self.events = events_of(client.name).TASKS
+
+    def installed(self) -> dict[str, str]:
+        """The interpreter of each event that has our hook."""
+        found = self._ours() if mentions_keepwell(self.path) else ()
+        return {str(path[1]): python for path, python in found}
+
+    def switched_off_by(self) -> str | None:
+        path, off = self._hooks.off_switch
+        value = self._edits.document(self.path).get(path[:-1], dict).get(path[-1])
+        return ".".join(path) if value is off else None
+
+    def add(self, settings: Settings) -> None:
+        """Brings hooks that are there up to date, keeping their timeouts and matchers."""
+        hooks, document = self._hooks, self._edits.document(self.path)
+        words = hook_words(self._client, self._host, settings)
+        command = command_fields(words, self._host, hooks.names_shell)
+        present = [path for path, _ in self._ours()]
+        for path in present:
+            document.merge(path, command)
+        if hooks.layout == "flat" and "version" not in document.get([], dict):
+            document.put(["version"], 1)
+        for event, task in self.events.items():
+            if any(path[1] == event for path in present):
+                continue
+            timeout = hooks.most_seconds.get(event, SECONDS[task]) * hooks.ticks
+            handler: dict[str, object] = {"type": "command", **command, "timeout": timeout}
+            # With no matcher, the start's event also comes after compaction.
+            matcher = {"matcher": hooks.file_tools} if task == "rules" else {}
+            listed = handler if hooks.layout == "flat" else {"hooks": [handler]}
+            document.append(["hooks", event], {**matcher, **listed})
+
+    def remove(self) -> None:
+        document = self._edits.document(self.path)
+        for path, _ in reversed(list(self._ours())):
+            group = document.get(["hooks", str(path[1])], list)[int(path[2])]
+            document.remove(path if len(group.get("hooks", ())) > 1 else path[:3])
+        # With only its version, the client would report the file as broken.
+        if self._hooks.layout == "flat" and list(document.get([], dict)) == ["version"]:
+            document.discard()
+
+    def _ours(self) -> Iterator[tuple[list[Key], str]]:
+        for event, listed in self._edits.document(self.path).get(["hooks"], dict).items():
+            for place, item in _tables(["hooks", event], listed):
+                for path, handler in [
+                    (place, item),
+                    *_tables([*place, "hooks"], item.get("hooks")),
+                ]:
+                    if python := interpreter_of(handler.get("command")):
+                        yield path, python
 
 
-def add(document: Document, host: Host, settings: Settings) -> None:
-    """Brings hooks that are there up to date, keeping their timeouts and matchers."""
-    command = _command(host, settings)
-    for path, _ in list(_ours(document)):
-        document.merge(path, command)
-    present = installed(document)
-    for event, timeout in TIMEOUTS.items():
-        if event in present:
-            continue
-        group = {"hooks": [{"type": "command", **command, "timeout": timeout}]}
-        if groups := document.get(["hooks", event], list):
-            document.put(["hooks", event, len(groups)], group)
-        else:
-            document.merge(["hooks"], {event: [group]})
+class ScriptedHooks:
+    """A plugin of ours that runs the command, for a client whose hooks are JavaScript."""
+
+    def __init__(self, client: Client, hooks: Hooks, host: Host, edits: Edits) -> None:
+        self._client, self._host = client, host
+        self.path = hooks.file(host)
+        self.events = events_of(client.name).TASKS
+        self._file = edits.whole(self.path)
+
+    def installed(self) -> dict[str, str]:
+        found = _SCRIPT_COMMAND.search((self._file.original or b"").decode(errors="replace"))
+        return dict.fromkeys(self.events, json.loads(found[1])) if found else {}
+
+    def switched_off_by(self) -> None:
+        return None
+
+    def add(self, settings: Settings) -> None:
+        script = (
+            files("keepwell.clients").joinpath(self._client.name, "plugin.js").read_text("utf-8")
+        )
+        line = f"const COMMAND = {json.dumps(hook_words(self._client, self._host, settings))}"
+        self._file.write(_SCRIPT_COMMAND.sub(lambda _: line, script).encode())
+
+    def remove(self) -> None:
+        self._file.discard()
 
 
-def remove(document: Document) -> None:
-    for path, _ in reversed(list(_ours(document))):
-        event, group = str(path[1]), int(path[2])
-        alone = len(document.get(["hooks", event], list)[group]["hooks"]) == 1
-        document.remove(path[:3] if alone else path)
+def hooks_of(client: Client, host: Host, edits: Edits) -> ListedHooks | ScriptedHooks | None:
+    if not client.hooks:
+        return None
+    kind = ScriptedHooks if client.hooks.layout == "script" else ListedHooks
+    return kind(client, client.hooks, host, edits)
 
 
-def _ours(document: Document) -> Iterator[tuple[list[Key], dict[str, Any]]]:
-    for event, groups in document.get(["hooks"], dict).items():
-        for g, group in _tables(groups):
-            for h, handler in _tables(group.get("hooks")):
-                if _OURS.fullmatch(str(handler.get("command"))):
-                    yield ["hooks", event, g, "hooks", h], handler
+def has_hooks(client: Client, host: Host) -> bool:
+    hooks = hooks_of(client, host, Edits())
+    return bool(hooks and hooks.installed())
 
 
-def _tables(items: object) -> list[tuple[int, dict[str, Any]]]:
+def _tables(path: list[Key], items: object) -> list[tuple[list[Key], dict[str, Any]]]:
     numbered = enumerate(items if isinstance(items, list) else [])
-    return [(index, item) for index, item in numbered if isinstance(item, dict)]
-
-
-def _command(host: Host, settings: Settings) -> dict[str, str]:
-    python, *module = host.keepwell
-    paths = [python, str(settings.home), str(settings.cache)]
-    shell, quote, call = {}, shlex.quote, ""
-    if host.platform == "win32":
-        # Claude Code uses Git Bash where there is one. The quoting suits one shell, so name it.
-        if host.environ.get("CLAUDE_CODE_GIT_BASH_PATH") or host.has("git"):
-            shell, paths = {"shell": "bash"}, [path.replace("\\", "/") for path in paths]
-        else:
-            shell, quote, call = {"shell": "powershell"}, _powershell_quote, "& "
-    python, home, cache, user = map(quote, [*paths, settings.user])
-    line = f"{call}{python} {' '.join(module)} hook --home {home} --cache {cache} --user {user}"
-    return {"command": line, **shell}
-
-
-def _powershell_quote(s: str) -> str:
-    return "'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", s) + "'"
-
-
-def _interpreter(handler: dict[str, Any]) -> str:
-    word: str = handler["command"].partition(" -P -m keepwell hook")[0]
-    if word.startswith("& "):
-        return re.sub(rf"({_POWERSHELL_QUOTE.pattern})\1", r"\1", word[3:-1])
-    return shlex.split(word)[0]
+    return [([*path, index], item) for index, item in numbered if isinstance(item, dict)]

@@ -3,15 +3,24 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from keepwell.cli.setup.document import Document, FileChange
+from pydantic import Field
+
+from keepwell.cli.setup.document import FileChange, WholeFile
 from keepwell.cli.setup.entry import PINNED
 from keepwell.cli.setup.files import require_writable
 from keepwell.cli.setup.plan import SetupPlan, plan_install, plan_uninstall
 from keepwell.clients.client import Client, Host
 from keepwell.domain import KeepwellError, ModelError
+from keepwell.service.hooks.history import HistoryRead
 from keepwell.service.results import Data, Result
 from keepwell.settings import Settings
+
+
+class Store(NamedTuple):
+    settings: Settings
+    clients: list[str]
 
 
 class Edit(Data):
@@ -23,12 +32,15 @@ class Edit(Data):
 
 class Report(Result):
     dry_run: bool
-    clients: list[str]
+    clients: list[str] = Field(default=[])
     """Those that are now as asked, or would be."""
-    edits: list[Edit]
-    warnings: list[str]
-    errors: list[str]
-    next_steps: list[str]
+    edits: list[Edit] = Field(default=[])
+    allowed: list[str] = Field(default=[])
+    """The clients in which the tools that erase nothing were allowed, or would be."""
+    history: list[HistoryRead] = Field(default=[])
+    warnings: list[str] = Field(default=[])
+    errors: list[str] = Field(default=[])
+    next_steps: list[str] = Field(default=[])
 
     def lines(self) -> list[str]:
         edited = {edit.client for edit in self.edits}
@@ -39,7 +51,14 @@ class Report(Result):
                 lines += [f"  {change.line()}" for change in edit.changes]
             else:
                 backup = f" (backup: {edit.backup.name})" if edit.backup else ""
-                lines.append(f"{edit.client}: wrote {edit.path}{backup}")
+                verb = "wrote" if edit.path.exists() else "removed"
+                lines.append(f"{edit.client}: {verb} {edit.path}{backup}")
+        lines += [
+            f"{name}: {'would allow' if self.dry_run else 'allowed'} the tools that erase nothing; "
+            "forget asks first"
+            for name in self.allowed
+        ]
+        lines += [line for read in self.history for line in read.lines()]
         return lines + [f"warning: {warning}" for warning in self.warnings] + self.next_steps
 
 
@@ -50,16 +69,18 @@ def install(
     *,
     hooks: bool | None,
     dry_run: bool,
-) -> tuple[Report, list[Settings]]:
-    """Also returns the settings of each store that the clients will use."""
+) -> tuple[Report, list[Store]]:
+    """Also returns each store that the clients will use."""
     report, plans = _carry_out(clients, lambda one: plan_install(one, host, flags, hooks), dry_run)
     if plans:
         report.warnings.extend(_surroundings(host))
     if report.edits and not dry_run:
-        edited = {edit.client for edit in report.edits}
-        report.next_steps.extend(client.next_step for client in clients if client.name in edited)
+        report.next_steps.extend(step for plan in plans.values() for step in plan.next_steps)
         report.next_steps.append("To check the set-up, run `keepwell doctor`.")
-    stores = {(one.home, one.cache): one for plan in plans if (one := plan.settings)}
+    stores: dict[object, Store] = {}
+    for name, plan in plans.items():
+        if one := plan.settings:
+            stores.setdefault((one.home, one.cache, one.user), Store(one, [])).clients.append(name)
     return report, list(stores.values())
 
 
@@ -71,12 +92,12 @@ def uninstall(clients: Sequence[Client], host: Host, *, dry_run: bool) -> Report
 
 
 def prepare_models(
-    stores: Iterable[Settings], report: Report, progress: Callable[[int, int, str], None]
+    stores: Iterable[Store], report: Report, progress: Callable[[int, int, str], None]
 ) -> None:
     """`progress` is told how many models are ready, of how many, and what is being done."""
     from keepwell.service.runtime import Service
 
-    for settings in stores:
+    for settings, _ in stores:
         try:
             with Service(settings) as service:
                 service.database.scopes()  # creates or checks the store, before a hook has to
@@ -96,30 +117,30 @@ def prepare_models(
 
 def _carry_out(
     clients: Sequence[Client], plan_for: Callable[[Client], SetupPlan], dry_run: bool
-) -> tuple[Report, list[SetupPlan]]:
+) -> tuple[Report, dict[str, SetupPlan]]:
     """One client's fault doesn't hold up the others."""
-    report = Report(dry_run=dry_run, clients=[], edits=[], warnings=[], errors=[], next_steps=[])
-    plans = []
+    report = Report(dry_run=dry_run)
+    plans = {}
     for client in clients:
         try:
             plan = plan_for(client)
-            changed = [document for document in plan.documents if document.changes]
-            for document in changed:
-                require_writable(document.path)
-            for document in changed:
-                report.edits.append(_edit(client, document, dry_run))
+            for file in plan.changed:
+                require_writable(file.path)
+            for file in plan.changed:
+                report.edits.append(_edit(client, file, dry_run))
         except KeepwellError as error:
             report.errors.append(str(error))
         else:
-            plans.append(plan)
+            plans[client.name] = plan
             report.clients.append(client.name)
+            report.allowed.extend([client.name] if plan.allows else [])
             report.warnings.extend(plan.warnings)
     return report, plans
 
 
-def _edit(client: Client, document: Document, dry_run: bool) -> Edit:
-    backup = None if dry_run else document.save()
-    return Edit(client=client.name, path=document.path, changes=document.changes, backup=backup)
+def _edit(client: Client, file: WholeFile, dry_run: bool) -> Edit:
+    backup = None if dry_run else file.save()
+    return Edit(client=client.name, path=file.path, changes=file.changes, backup=backup)
 
 
 def _surroundings(host: Host) -> list[str]:

@@ -1,29 +1,35 @@
 """What installing or uninstalling would change for one client. Planning writes nothing."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from keepwell.cli.setup import hooks
-from keepwell.cli.setup.document import Document
+from keepwell.cli.setup import permissions
+from keepwell.cli.setup.document import Document, Edits, WholeFile
 from keepwell.cli.setup.entry import PINNED, ServerEntry
-from keepwell.cli.setup.files import ConfigError, read
+from keepwell.cli.setup.files import ConfigError, mentions_keepwell
+from keepwell.cli.setup.hooks import hooks_of
 from keepwell.clients.client import SERVER, Client, Host
 from keepwell.settings import Settings, load_settings
 
 
 @dataclass(frozen=True)
 class SetupPlan:
-    documents: list[Document]
+    changed: list[WholeFile]
     settings: Settings | None = None
     """Those that the client's server will run with."""
+    allows: bool = False
+    """Whether it allows the tools that erase nothing."""
     warnings: list[str] = field(default_factory=list)
+    next_steps: list[str] = field(default_factory=list)
 
 
 def plan_install(
     client: Client, host: Host, flags: Mapping[str, object], with_hooks: bool | None
 ) -> SetupPlan:
     """With `with_hooks` None, hooks are kept up to date if they are there, and not added."""
-    config = Document(client.config(host))
+    edits = Edits()
+    config = edits.document(client.config(host))
     entry = ServerEntry.read(client, config)
     if entry.remote:
         raise ConfigError(
@@ -39,53 +45,60 @@ def plan_install(
         }
     )
     config.merge(client.entry_path, entry.wanted(client, host, settings))
-    documents = [config]
-    if client.hooks and (with_hooks or has_hooks(client, host)):
-        documents.append(Document(client.hooks(host)))
-        if with_hooks is False:
-            hooks.remove(documents[-1])
-        else:
-            hooks.add(documents[-1], host, settings)
     warnings = [
         f"{client.title} used the {name} {before[name]}; its memories stay there"
         for name in ("home", "user")
         if before.get(name, str(getattr(settings, name))) != str(getattr(settings, name))
-    ]
-    return SetupPlan(documents, settings, warnings + obstacles(client, config, entry))
+    ] + obstacles(client, host, config, entry)
+    try:
+        allows = permissions.allow(client, host, edits)
+    except ConfigError as error:
+        allows = False
+        warnings.append(f"{client.title} will ask before each of Keepwell's tools, since {error}")
+    steps = []
+    if (hooks := hooks_of(client, host, edits)) and (with_hooks or hooks.installed()):
+        if with_hooks is False:
+            hooks.remove()
+        else:
+            hooks.add(settings)
+            if client.hooks and any(file.path == hooks.path for file in edits.changed):
+                steps.append(client.hooks.next_step)
+    steps = [step for step in (client.next_step, *steps) if step and edits.changed]
+    return SetupPlan(edits.changed, settings, allows, warnings, steps)
 
 
 def plan_uninstall(client: Client, host: Host) -> SetupPlan:
-    documents = [Document(path) for path in client.configs(host)]
-    for config in documents:
+    edits = Edits()
+    for config in map(edits.document, client.configs(host)):
         if SERVER in config.get([client.section], dict):
             config.remove(client.entry_path)
-    if client.hooks and has_hooks(client, host):
-        documents.append(Document(client.hooks(host)))
-        hooks.remove(documents[-1])
-    return SetupPlan(documents)
-
-
-def has_hooks(client: Client, host: Host) -> bool:
-    """A settings file that never mentions Keepwell is not parsed, so its faults stop nothing."""
-    if not client.hooks or SERVER.encode() not in (read(client.hooks(host)) or b""):
-        return False
-    return bool(hooks.installed(Document(client.hooks(host))))
+    permissions.withdraw(client, host, edits)
+    if (hooks := hooks_of(client, host, edits)) and hooks.installed():
+        hooks.remove()
+    return SetupPlan(edits.changed)
 
 
 def mentioned(client: Client, host: Host) -> bool:
     """Whether there is something to uninstall, or a fault in the way of knowing."""
     try:
-        return any(document.changes for document in plan_uninstall(client, host).documents)
+        return bool(plan_uninstall(client, host).changed)
     except ConfigError:
-        files = client.configs(host) + ([client.hooks(host)] if client.hooks else [])
         try:
-            return any(SERVER.encode() in (read(path) or b"") for path in files)
+            return any(map(mentions_keepwell, client.files(host)))
         except ConfigError:
             return True
 
 
-def obstacles(client: Client, config: Document, entry: ServerEntry) -> list[str]:
-    """What would keep the client from starting a server that is set up correctly."""
+def has_plugin(client: Client, host: Host) -> bool:
+    if client.plugin:
+        file, key = client.plugin
+        with suppress(ConfigError):  # reported where the file is needed
+            return bool(Document(file(host)).get(key[:-1], dict).get(key[-1]))
+    return False
+
+
+def obstacles(client: Client, host: Host, config: Document, entry: ServerEntry) -> list[str]:
+    """What would keep a server that is set up correctly from working as it should."""
     found = []
     if entry.switched_off:
         found.append(f"{SERVER} is switched off in {config.path}; switch it on there")
@@ -93,5 +106,10 @@ def obstacles(client: Client, config: Document, entry: ServerEntry) -> list[str]
         found.append(
             f"{config.path} has comments or trailing commas, which {client.title} may reject; "
             "remove them"
+        )
+    if has_plugin(client, host):
+        found.append(
+            f"{client.title} has Keepwell's plugin too, so it may show everything twice; "
+            f"remove that, or run `keepwell uninstall {client.name}`"
         )
     return found

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from keepwell.clients.catalog import claude_folder
 from keepwell.clients.claude_code.prompts import typed
 from keepwell.clients.client import Host
+from keepwell.clients.conventions import steps_left
 from keepwell.clients.steps import (
     Break,
     Called,
@@ -41,7 +43,7 @@ _NUMBER = re.compile(r"#(\w+)")
 
 
 def history(host: Host) -> Iterator[Past]:
-    folder = host.folder("CLAUDE_CONFIG_DIR", host.home / ".claude") / "projects"
+    folder = claude_folder(host) / "projects"
     for path in sorted(folder.glob("*/*.jsonl")):
         if not path.name.startswith("agent-"):  # a subagent's
             yield Past("claude-code", path.stem, path)
@@ -136,9 +138,7 @@ class _Reader:
         elif tool in _EDITORS:
             yield Changed(fields.text(given.get("file_path") or given.get("notebook_path")))
         elif tool == "TodoWrite":
-            todos = map(fields.mapping, fields.items(given.get("todos")))
-            left = (todo for todo in todos if todo.get("status") not in ("completed", "cancelled"))
-            yield Planned([fields.text(todo.get("content")) for todo in left])
+            yield Planned(steps_left(given.get("todos"), "content"))
         elif tool == "TaskCreate":
             if number := _NUMBER.search(" ".join(fields.spoken(result.get("content")))):
                 yield Tasked(number[1], fields.text(given.get("subject")))

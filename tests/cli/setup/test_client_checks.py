@@ -1,6 +1,8 @@
 import json
+import os
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -114,6 +116,44 @@ def test_doctor_fails_when_python_has_moved(computer):
     statuses = {check["name"]: check["status"] for check in json.loads(result.stdout)["checks"]}
     assert result.exit_code == 1
     assert (statuses["claude-code"], statuses["claude-code hooks"]) == ("problem", "problem")
+
+
+def test_tools_that_would_be_hidden_or_refused_are_pointed_out(computer, monkeypatch):
+    monkeypatch.setattr("keepwell.server.probe.probe", lambda *_: None)
+    computer.write("codex", '[mcp_servers.keepwell]\ncommand = "keepwell"\nrequired = false\n')
+    computer.write("claude-code", '{"mcpServers": {"keepwell": {"command": "k", "alwaysLoad": 1}}}')
+    found = findings(computer)
+    assert "omit_tools_from" in found["codex tools"] and "refused" in found["claude-code tools"]
+    computer.install("--yes")
+    assert {findings(computer)[f"{name} tools"][:2] for name in ("codex", "claude-code")} == {"ok"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs sh")
+@pytest.mark.parametrize(
+    ("state", "finding"),
+    [
+        ({"enabled": True, "trustStatus": "trusted"}, "ok"),
+        ({"enabled": True, "trustStatus": "modified"}, "warning: Codex skips stop; open /hooks"),
+        ({"enabled": False, "trustStatus": "trusted"}, "warning: Codex skips stop"),
+        (None, "warning: Codex didn't say"),
+    ],
+)
+def test_codex_is_asked_whether_it_trusts_the_hooks(computer, monkeypatch, state, finding):
+    monkeypatch.setattr("keepwell.server.probe.probe", lambda *_: None)
+    computer.install("codex", "--hooks")
+    hooks = [{"eventName": "stop", "command": "python -P -m keepwell hook", **(state or {})}]
+    answer = {"id": 2, "result": {"data": [{"hooks": hooks}]}} if state else {"id": 2, "error": {}}
+    program = Path(os.environ["PATH"], "codex")
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\nread a; read b; read c; echo '{json.dumps(answer)}'\n")
+    program.chmod(0o700)
+    assert findings(computer)["codex hooks"].startswith(finding)
+
+
+def test_a_plugin_is_checked_and_is_not_wanted_beside_an_install(computer):
+    computer.write("codex", '[plugins."keepwell@keepwell"]\nenabled = true\n')
+    assert findings(computer)["codex plugin"].startswith("problem: it runs `keepwell`")
+    assert "plugin too" in computer.install("codex")
 
 
 def test_a_broken_file_matters_only_if_keepwell_is_in_it(computer):

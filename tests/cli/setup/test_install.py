@@ -21,25 +21,27 @@ def test_the_example_is_what_install_writes(computer, client):
     computer.install(client)
     [example] = EXAMPLES.glob(f"{client}.*")
     expected = Document(example).get(CLIENTS[client].entry_path, dict)
-    assert expected["env"].keys() == computer.entry(client)["env"].keys()
-    assert computer.entry(client) == expected | {
-        "command": sys.executable,
-        "env": {
-            "KEEPWELL_HOME": str(computer.store),
-            "KEEPWELL_CACHE": str(computer.store.with_name("cache")),
-            "KEEPWELL_USER": "ana",
-        },
-    }
+    written = json.dumps(computer.entry(client))
+    for ours, theirs in {
+        sys.executable: "/home/ana/keepwell/.venv/bin/python",
+        computer.store: "/home/ana/.local/share/keepwell",
+        computer.store.with_name("cache"): "/home/ana/.cache/keepwell",
+    }.items():
+        written = written.replace(json.dumps(str(ours)), json.dumps(theirs))
+    assert json.loads(written) == expected
 
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_doing_either_twice_changes_nothing(computer, client):
-    for command in (["install", client, "--no-models"], ["uninstall", client]):
+    hooks = ["--hooks"] if CLIENTS[client].hooks else []
+    for command in (["install", client, "--no-models", *hooks], ["uninstall", client]):
         computer.run(*command)
         before = computer.files()
         assert "nothing to change" in computer.run(*command)
         assert computer.files() == before
-    assert computer.entry(client) == {}
+    left = {path: text for path, text in computer.files().items() if path.suffix != ".bak"}
+    assert {text.strip() for text in left.values()} <= {b"", b"{}"}
+    assert not [path for path in left if path.stem == "keepwell"]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +64,9 @@ def test_doing_either_twice_changes_nothing(computer, client):
         ("darwin", "codex", "CODEX_HOME", "moved/config.toml"),
         ("win32", "gemini", None, ".gemini/settings.json"),
         ("linux", "gemini", "GEMINI_CLI_HOME", "moved/.gemini/settings.json"),
+        ("win32", "opencode", None, ".config/opencode/opencode.json"),
+        ("darwin", "opencode", "XDG_CONFIG_HOME", "moved/opencode/opencode.json"),
+        ("linux", "copilot", "COPILOT_HOME", "moved/mcp-config.json"),
     ],
 )
 def test_the_file_goes_where_the_client_looks(
@@ -71,7 +76,9 @@ def test_the_file_goes_where_the_client_looks(
     if variable:
         monkeypatch.setenv(variable, str(computer.home / "moved"))
     computer.install(client)
-    assert list(computer.files()) == [computer.home / expected]
+    assert [one for one, text in computer.files().items() if b"serve" in text] == [
+        computer.home / expected
+    ]
 
 
 def test_an_msix_install_gets_its_private_file_unless_that_would_hide_the_ordinary_one(computer):
@@ -132,6 +139,18 @@ def test_a_repair_keeps_the_store_unless_another_is_named(computer, monkeypatch)
     assert work not in computer.config("gemini").read_text()
 
 
+def test_opencodes_entry_keeps_the_persons_flags_and_its_file_with_comments(computer):
+    path = computer.config("opencode").with_suffix(".jsonc")
+    path.parent.mkdir(parents=True)
+    ours = {"command": ["keepwell", "serve", "--project", "shop"], "environment": {"A": "1"}}
+    path.write_text("// mine\n" + json.dumps({"mcp": {"keepwell": ours}}))
+    computer.install("opencode")
+    entry = computer.entry("opencode")
+    assert entry["command"] == [*computer.host.keepwell, "serve", "--project", "shop"]
+    assert (entry["environment"]["A"], entry["environment"]["KEEPWELL_USER"]) == ("1", "ana")
+    assert path.read_text().startswith("// mine") and not path.with_suffix(".json").exists()
+
+
 def test_an_entry_for_a_remote_server_is_not_replaced(computer):
     computer.write("cursor", '{"mcpServers": {"keepwell": {"url": "https://example.com/mcp"}}}')
     with pytest.raises(KeepwellError, match="keepwell uninstall cursor"):
@@ -161,7 +180,7 @@ def test_without_a_terminal_it_lists_the_clients_found_and_says_what_to_run(comp
     assert not computer.files()
 
     assert json.loads(computer.install("--yes", "--json"))["clients"] == ["claude-code", "codex"]
-    assert not (computer.home / ".claude/settings.json").exists()
+    assert not any(b"hooks" in text for text in computer.files().values())
     with pytest.raises(KeepwellError, match="keepwell uninstall --yes"):
         computer.run("uninstall")
     computer.run("uninstall", "--yes")
@@ -171,7 +190,7 @@ def test_without_a_terminal_it_lists_the_clients_found_and_says_what_to_run(comp
 def test_on_a_terminal_it_offers_each_client_found(computer, terminal):
     for folder in (".cursor", ".codex"):
         (computer.home / folder).mkdir()
-    computer.install(input="n\ny\n")
+    computer.install(input="n\ny\nn\n")
     assert list(computer.files()) == [computer.config("codex")]
 
 

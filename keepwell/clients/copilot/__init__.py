@@ -1,0 +1,1 @@
+"""Copilot's hook events and transcripts."""

@@ -1,0 +1,1 @@
+"""opencode's hook events and transcripts."""
