@@ -7,7 +7,7 @@ export ORT_DISABLE_TELEMETRY := 1
 # Dependencies are compiled on first use. Without the cache, every server would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install models demo test test-postgres lint docs bundle
+.PHONY: install models demo test test-postgres test-clients lint docs bundle
 
 install: $(INSTALLED)
 
@@ -27,6 +27,9 @@ test: $(INSTALLED)
 
 test-postgres: $(INSTALLED)
 	$(BIN)/python tests/storage/postgres/run.py -q
+
+test-clients: $(INSTALLED)
+	$(BIN)/python tests/clients/real/run.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
