@@ -11,19 +11,10 @@ from keepwell.storage.vectors import STORED
 Vectors = NDArray[np.float32]
 Ids = NDArray[np.int64]
 
-GONE = 0
-"""No passage has this id."""
 
-
-class Exact:
-    """16 bits a dimension, as they are stored."""
-
-    def __init__(self, dimensions: int) -> None:
-        self._index = faiss.IndexIDMap(
-            faiss.IndexScalarQuantizer(
-                dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-            )
-        )
+class Index:
+    def __init__(self, codes: faiss.Index) -> None:
+        self._index = faiss.IndexIDMap(codes)
 
     def __len__(self) -> int:
         return int(self._index.ntotal)
@@ -33,15 +24,32 @@ class Exact:
         self._index.add_with_ids(vectors, ids)
 
     def nearest(self, query: Vectors, limit: int, among: Ids | None) -> list[tuple[float, int]]:
-        cosines, ids = _search(self._index, query, limit, among)
-        return list(zip(cosines.tolist(), ids.tolist(), strict=True))
+        _on_one_thread()
+        selector = None if among is None else faiss.IDSelectorBatch(among)
+        parameters = faiss.SearchParameters(sel=selector) if selector else None
+        (cosines,), (ids,) = self._index.search(query[None], limit, params=parameters)
+        found = ids >= 0
+        return list(zip(cosines[found].tolist(), ids[found].tolist(), strict=True))
 
     def keep_only(self, ids: Ids) -> Ids:
         """Returns those of them that it holds."""
         _on_one_thread()
         held = self._ids()
-        self._index.remove_ids(held[~np.isin(held, ids)])
-        return self._ids()
+        kept = np.isin(held, ids)
+        if not kept.all():
+            self._index.remove_ids(held[~kept])
+        return held[kept]
+
+    def _ids(self) -> Ids:
+        return np.asarray(faiss.vector_to_array(self._index.id_map))
+
+
+class Exact(Index):
+    """16 bits a dimension, as they are stored."""
+
+    def __init__(self, dimensions: int) -> None:
+        halves = faiss.ScalarQuantizer.QT_fp16
+        super().__init__(faiss.IndexScalarQuantizer(dimensions, halves, faiss.METRIC_INNER_PRODUCT))
 
     def take_all(self) -> tuple[Ids, Vectors]:
         _on_one_thread()
@@ -49,38 +57,17 @@ class Exact:
         self._index.reset()
         return taken
 
-    def _ids(self) -> Ids:
-        return np.asarray(faiss.vector_to_array(self._index.id_map))
 
-
-class Compressed:
+class Compressed(Index):
     """RaBitQ, at one bit a dimension. Its order is good only for drawing up a shortlist."""
 
     def __init__(self, sample: Vectors) -> None:
-        self._index = faiss.IndexRaBitQFastScan(sample.shape[1], faiss.METRIC_INNER_PRODUCT)
+        # The fast-scan form takes no filter before FAISS 1.16, which needs macOS 15.
+        codes = faiss.IndexRaBitQ(sample.shape[1], faiss.METRIC_INNER_PRODUCT)
+        codes.qb = 8  # a query that isn't rounded to so many bits takes up to 60 times as long
         _on_one_thread()
-        self._index.train(sample)
-        self._ids: Ids = np.empty(0, np.int64)
-
-    def __len__(self) -> int:
-        """With those that are gone, since their codes stay."""
-        return len(self._ids)
-
-    def add(self, ids: Ids, vectors: Vectors) -> None:
-        _on_one_thread()
-        self._index.add(vectors)
-        self._ids = np.concatenate([self._ids, ids])
-
-    def nearest(self, query: Vectors, limit: int, among: Ids | None) -> list[tuple[float, int]]:
-        places = None if among is None else np.flatnonzero(np.isin(self._ids, among))
-        cosines, found = _search(self._index, query, limit, places)
-        return list(zip(cosines.tolist(), self._ids[found].tolist(), strict=True))
-
-    def keep_only(self, ids: Ids) -> Ids:
-        """Returns those of them that it holds. A search may give `GONE` in place of the others."""
-        kept = np.isin(self._ids, ids)
-        self._ids[~kept] = GONE
-        return self._ids[kept]
+        codes.train(sample)
+        super().__init__(codes)
 
 
 def decode(blobs: Collection[bytes]) -> Vectors:
@@ -89,17 +76,6 @@ def decode(blobs: Collection[bytes]) -> Vectors:
     codes = np.frombuffer(b"".join(blobs), np.uint8).reshape(len(blobs), -1)
     width = codes.shape[1] // np.dtype(STORED).itemsize
     return np.asarray(faiss.ScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16).decode(codes))
-
-
-def _search(
-    index: faiss.Index, query: Vectors, limit: int, among: Ids | None
-) -> tuple[Vectors, Ids]:
-    _on_one_thread()
-    selector = None if among is None else faiss.IDSelectorBatch(among)
-    parameters = faiss.SearchParameters(sel=selector) if selector else None
-    cosines, labels = index.search(query[None], limit, params=parameters)
-    found = labels[0] >= 0
-    return cosines[0][found], labels[0][found]
 
 
 def _on_one_thread() -> None:

@@ -12,7 +12,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from keepwell.domain import ItemType
-from keepwell.storage.sqlite.faiss_indexes import Compressed, Exact, Ids, Vectors, decode
+from keepwell.storage.sqlite.faiss_indexes import Compressed, Exact, Ids, Index, Vectors, decode
 from keepwell.storage.sqlite.keywords import listed
 
 __all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors", "stored_cosines"]
@@ -48,7 +48,7 @@ class VectorIndex:
     @property
     def compressed(self) -> bool:
         """Whether its order is only approximate."""
-        return self._older is not None
+        return bool(self._older)
 
     @property
     def bytes(self) -> int:
@@ -74,18 +74,14 @@ class VectorIndex:
     ) -> list[tuple[float, int]]:
         """Cosines and passage ids, in no order: at least the best `limit`."""
         with self._lock:
-            parts: list[Exact | Compressed | None] = [self._latest, self._older]
-            return [pair for part in parts if part for pair in part.nearest(query, limit, among)]
+            return [pair for part in self._parts() for pair in part.nearest(query, limit, among)]
+
+    def _parts(self) -> list[Index]:
+        return [self._latest, self._older] if self._older else [self._latest]
 
     def _reconcile(self, db: sqlite3.Connection) -> None:
         stored = listed(db, f"SELECT passage_id {_OF_SHELF}", [*astuple(self._shelf)])
-        cached = [self._latest.keep_only(stored)]
-        if self._older:
-            kept = self._older.keep_only(stored)
-            if len(kept) < len(self._older) // 2:
-                self._older = None  # what is left of it is read again
-            else:
-                cached.append(kept)
+        cached = [part.keep_only(stored) for part in self._parts()]
         missing = stored[~np.isin(stored, np.concatenate(cached))]
         query = f"{_LISTED} AND scope_id = ? AND model = ?"
         self._add(db.execute(query, [str(missing.tolist()), *astuple(self._shelf)[:2]]))
