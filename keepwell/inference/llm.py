@@ -7,6 +7,7 @@ echo them or the key.
 import logging
 import re
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -17,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from keepwell import __version__
 from keepwell.domain import Clock, KeepwellError
+from keepwell.inference.llm_dialects import Dialect
 from keepwell.inference.llm_options import LLMOptions
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ FIRST_REST_SECONDS = 30
 LONGEST_REST_SECONDS = 3600
 BAD_ANSWERS_BEFORE_REST = 3
 LONGEST_RESPONSE = 1_000_000
+TRIAL = 'Message: "Hello."'
+"""Sent in place of the material, to tell a broken endpoint from a question that breaks it."""
 
 _REMEDIES = {
     400: "check llm.response_format, llm.parameters and the model's context size",
@@ -34,8 +38,9 @@ _REMEDIES = {
     404: "check llm.model, and that llm.base_url ends as the API's does, often in /v1",
     429: "it is over its rate limit or quota",
 }
+_INVALID = (400, 422)
 # These may be about one request, which must not block those behind it for ever.
-_MAY_BE_THE_REQUEST = (400, 413, 422, 500)
+_MAY_BE_THE_REQUEST = (*_INVALID, 413, 500)
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +65,14 @@ class TimedOut(Unanswered):
     """The answer took too long."""
 
 
+class _Invalid(Unanswered):
+    """The endpoint refused something in the request."""
+
+
+class _CutShort(Unanswered):
+    """The model ran out of tokens."""
+
+
 class Answer(BaseModel):
     """The shape of an answer. Strict endpoints need every field required and no others allowed."""
 
@@ -78,11 +91,12 @@ def at_most(count: int) -> Any:
 
 
 class _Message(BaseModel):
-    content: str
+    content: str | None = None
 
 
 class _Choice(BaseModel):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Completion(BaseModel):
@@ -126,6 +140,7 @@ class LLM:
         self._options = options
         # A model too slow for a waiting caller may still be fine in the background.
         self._patient, self._hurried = _Backoff(clock), _Backoff(clock)
+        self._dialect = Dialect()
         self._closed: Future[str] = Future()
         self._lock = threading.Lock()
         self._http: httpx2.Client | None = None
@@ -147,17 +162,29 @@ class LLM:
         self._patient.require_rested()
 
     def ask(self, instructions: str, material: str, shape: type[A], *, hurried: bool = False) -> A:
-        """Raises `LLMError` by the timeout at the latest, and at once when closed or resting."""
+        """Raises `LLMError`, at once when closed or resting.
+
+        Unless it is `hurried`, `Unanswered` means that the endpoint does reply to other material.
+        """
         self.require_available()
         backoff = self._hurried if hurried else self._patient
         backoff.require_rested()
         seconds = self._options.recall_timeout if hurried else self._options.timeout
-        try:
+
+        def reply_to(material: str) -> str:
             client = self._client()
-            body = self._within(
-                seconds, lambda: self._request(client, instructions, material, shape, seconds)
+            return self._within(
+                seconds, lambda: self._negotiate(client, instructions, material, shape, seconds)
             )
-            answer = _parsed(body, shape)
+
+        try:
+            try:
+                text = reply_to(material)
+            except Unanswered as error:
+                if not hurried:
+                    _blame_the_endpoint(error, unless=lambda: reply_to(TRIAL))
+                raise
+            answer = _parsed(text, shape)
         except LLMError as error:
             if not self.closed:
                 backoff.failed(error)
@@ -222,7 +249,7 @@ class LLM:
             raise self._timed_out(seconds)
         return outcome.result()
 
-    def _request(
+    def _negotiate(
         self,
         client: "httpx2.Client",
         instructions: str,
@@ -230,19 +257,34 @@ class LLM:
         shape: type[Answer],
         seconds: float,
     ) -> str:
+        """The model's text. The dialect that got it is the first to be tried next time."""
+        dialect: Dialect | None = self._dialect
+        failure: Unanswered
+        deadline = time.monotonic() + seconds
+        while dialect:
+            request = dialect.request(self._options, instructions, material, shape)
+            try:
+                text = _text_of(self._post(client, request, seconds))
+            except _Invalid as error:
+                failure, dialect = error, dialect.plainer(self._options, shape)
+            except _CutShort as error:
+                failure, dialect = error, dialect.roomier(self._options)
+            else:
+                self._dialect = dialect
+                return text
+            if self.closed or time.monotonic() > deadline:
+                break
+        raise failure
+
+    def _post(self, client: "httpx2.Client", request: dict[str, Any], seconds: float) -> str:
         import httpx2
 
         options = self._options
-        messages = [
-            {"role": "system", "content": instructions},
-            {"role": "user", "content": material},
-        ]
-        sent = {"model": options.model, "messages": messages, **options.parameters}
         try:
             with client.stream(
                 "POST",
                 "chat/completions",
-                json=sent | _response_format(options, shape),
+                json=request,
                 timeout=httpx2.Timeout(seconds, connect=seconds / 2),
             ) as response:
                 if not response.is_success:
@@ -267,35 +309,44 @@ class LLM:
         )
 
 
-def _response_format(options: LLMOptions, shape: type[Answer]) -> dict[str, Any]:
-    if options.response_format == "text":
-        return {}
-    wanted: dict[str, Any] = {"type": options.response_format}
-    if options.response_format == "json_schema":
-        schema = shape.model_json_schema()
-        wanted["json_schema"] = {"name": shape.__name__, "strict": True, "schema": schema}
-    return {"response_format": wanted}
+def _blame_the_endpoint(error: Unanswered, *, unless: Callable[[], object]) -> None:
+    try:
+        unless()
+    except Unanswered:
+        raise Unavailable(str(error)) from None
 
 
 def _refusal(url: str, status: int, retry_after: str) -> LLMError:
     remedy = "check llm.base_url" if status < 400 else _REMEDIES.get(status, "see its own log")
     message = f"{url} answered with status {status}; {remedy}"
     if status in _MAY_BE_THE_REQUEST:
-        return Unanswered(message)
+        return (_Invalid if status in _INVALID else Unanswered)(message)
     return Unavailable(message, int(retry_after) if re.fullmatch("[0-9]{1,9}", retry_after) else 0)
 
 
-def _parsed(body: str, shape: type[A]) -> A:
+def _text_of(body: str) -> str:
     try:
-        text = _Completion.model_validate_json(body).choices[0].message.content
+        choice = _Completion.model_validate_json(body).choices[0]
     except ValidationError:
         raise Unanswered("the response holds no chat completion; check llm.base_url") from None
-    # Models that aren't held to a schema think aloud first, or fence their JSON.
-    text = text.rpartition("</think>")[2]
+    # Some servers leave the model's thinking in its text.
+    text = (choice.message.content or "").rpartition("</think>")[2].strip()
+    # A small model may finish its JSON, and then spend the rest on spaces.
+    if choice.finish_reason == "length" and not 0 < text.count("{") == text.count("}"):
+        raise _CutShort(
+            "the LLM ran out of tokens before it had answered; raise its limit in llm.parameters, "
+            "or use a model that thinks less"
+        )
+    if not text:
+        raise Unanswered("the LLM's answer is empty; see the endpoint's own log")
+    return text
+
+
+def _parsed(text: str, shape: type[A]) -> A:
     try:
+        # Models that aren't held to a schema may fence their JSON.
         return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:
         raise Unanswered(
-            "the LLM's answer is not the JSON asked for; use a stronger model, or "
-            "raise max_tokens in llm.parameters"
+            "the LLM's answer is not the JSON asked for; use a stronger model"
         ) from None

@@ -27,8 +27,8 @@ class LLMOptions(Section):
     tasks: tuple[Task, ...] = get_args(Task)
     response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
     """The strictest that the endpoint accepts. Answers are validated in any case."""
-    parameters: dict[str, JsonValue] = Field(default={"temperature": 0, "max_tokens": 1024})
-    """Sent with each request. Endpoints disagree on which they accept."""
+    parameters: dict[str, JsonValue] | None = None
+    """Sent with each request, in place of those that the endpoint is found to accept."""
 
     @field_validator("base_url")
     @classmethod
@@ -47,8 +47,10 @@ class LLMOptions(Section):
 
     @field_validator("parameters")
     @classmethod
-    def _only_extras(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if own := sorted(parameters.keys() & {"model", "messages", "stream", "response_format"}):
+    def _only_extras(cls, parameters: dict[str, JsonValue] | None) -> dict[str, JsonValue] | None:
+        if own := sorted(
+            {"model", "messages", "stream", "response_format"} & {*(parameters or ())}
+        ):
             raise ValueError(f"Keepwell sets {', '.join(own)} itself; take that out")
         return parameters
 

@@ -15,6 +15,8 @@ from keepwell.storage.database import Store
 
 AGENT = "keepwell-llm"
 ATTEMPTS = 3
+"""After so many, a question waits: at first for an hour, and twice as long after each more."""
+LONGEST_WAIT_HOURS = 7 * 24
 
 log = logging.getLogger(__name__)
 
@@ -57,13 +59,13 @@ class Asker:
         """Why the latest question that went unanswered did."""
 
     def ask(self, matter: Matter, instructions: str, material: str, shape: type[A]) -> A | None:
-        """None if the matter is not open, or got no answer. Raises if nothing would get one.
+        """None if the matter is closed or waiting, or got no answer. Raises if nothing would.
 
         It waits for the network, so no transaction may be open.
         """
         self.service.llm.require_available()
         with self.service.read(self.access) as store:
-            if not matter.is_open(store):
+            if not matter.is_open(store) or self.is_waiting(store, matter):
                 return None
         self.service.audit_read(self.access, [item.id for item in matter.items])
         try:
@@ -82,11 +84,27 @@ class Asker:
                 store.links.mark(matter.items[0], matter.judged)
             yield store if still_open else None
 
+    def is_waiting(self, store: Store, matter: Matter) -> bool:
+        """A question that keeps failing is asked ever more rarely, but is never dropped."""
+        failures = self._failures(store, matter)
+        if len(failures) < ATTEMPTS:
+            return False
+        hours = min(1 << (len(failures) - ATTEMPTS), LONGEST_WAIT_HOURS)
+        return 0 <= store.now.timestamp() - max(failures) < hours * 3600
+
     def _count_attempt(self, matter: Matter) -> None:
-        """A question that the model can't answer is in the end left to the local path."""
-        first = matter.items[0]
         with self.service.write(self.access) as store:
             if matter.is_open(store):
-                attempt = 1 + sum(m.startswith(matter.judged) for m in store.links.marks(first))
-                suffix = f":{attempt}" if attempt < ATTEMPTS else ""
-                store.links.mark(first, matter.judged + suffix)
+                attempt, moment = len(self._failures(store, matter)), int(store.now.timestamp())
+                store.links.mark(matter.items[0], f"{self._failed(matter)}{attempt}:{moment}")
+
+    def _failures(self, store: Store, matter: Matter) -> list[int]:
+        """When each was, in seconds."""
+        marks, failed = store.links.marks(matter.items[0]), self._failed(matter)
+        return [int(mark.rpartition(":")[2]) for mark in marks if mark.startswith(failed)]
+
+    def _failed(self, matter: Matter) -> str:
+        """How a failure's mark starts. With another model or parameters, none of them counts."""
+        asked = {"base_url", "model", "parameters", "response_format", "timeout"}
+        setup = self.settings.llm.model_dump_json(include=asked)
+        return f"{matter.judged}:{hashlib.sha256(setup.encode()).hexdigest()[:8]}:"

@@ -93,6 +93,9 @@ def extract(asker: Asker) -> None:
 def _read(asker: Asker, turn: Turn, earlier: Sequence[Turn]) -> bool:
     """Whether the turn is done with."""
     matter, named = Matter("extraction", [turn]), speaker_name(turn)
+    with asker.service.read(asker.access) as store:
+        if asker.is_waiting(store, matter):
+            return False
     speaker = sendable(asker.settings, named) if named else "The user"
     sent = replace(turn, content=shown(asker.settings, turn) or "")
     said = weighed(sent, earlier, asker.service.understanding.weigh)

@@ -7,12 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from keepwell.inference.llm import TRIAL
+
 
 @dataclass
 class Raw:
     status: int = 200
     body: str = ""
     headers: dict = field(default_factory=dict)
+
+
+def completion(content, finish_reason="stop"):
+    choice = {"message": {"content": content}, "finish_reason": finish_reason}
+    return Raw(body=json.dumps({"choices": [choice]}))
 
 
 @dataclass
@@ -63,12 +70,12 @@ class Endpoint:
         self._server.server_close()
 
     def _reply(self):
-        reply = self._replies.popleft() if self._replies else self.otherwise
+        scripted = self._replies and self.requests[-1].material != TRIAL
+        reply = self._replies.popleft() if scripted else self.otherwise
         reply = reply() if callable(reply) else reply
         if isinstance(reply, Raw):
             return reply
-        content = reply if isinstance(reply, str) else json.dumps(reply)
-        return Raw(body=json.dumps({"choices": [{"message": {"content": content}}]}))
+        return completion(reply if isinstance(reply, str) else json.dumps(reply))
 
     def _handler(self):
         endpoint = self

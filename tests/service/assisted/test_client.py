@@ -1,13 +1,14 @@
+import json
 import threading
 
 import pytest
 
 from keepwell.domain import InvalidInput
-from keepwell.inference.llm import LLM, Answer, TimedOut, Unanswered, Unavailable
+from keepwell.inference.llm import LLM, Answer, TimedOut, Unanswered, Unavailable, at_most
 from keepwell.inference.llm_options import LLMOptions
 from keepwell.settings import load_settings
 from tests.harness import Clock
-from tests.service.assisted.endpoint import Endpoint, Raw
+from tests.service.assisted.endpoint import Endpoint, Raw, completion
 
 KEY = "a-key-for-the-mock"
 YES = {"ready": True}
@@ -65,6 +66,49 @@ def test_a_fussy_endpoint_can_be_sent_plain_requests(endpoint, client):
     assert endpoint.requests[0].body.keys() == {"model", "messages"}
 
 
+class Listed(Answer):
+    words: list[str] = at_most(2)
+
+
+def vendor(endpoint, refused=(), thinks=0):
+    """Refuses any request that holds one of these keys, and thinks unless it is told not to."""
+
+    def reply():
+        body = endpoint.requests[-1].body
+        if any(f'"{key}":' in json.dumps(body) for key in refused):
+            return Raw(400, '{"error": {"message": "Unsupported parameter"}}')
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        if body.get("reasoning_effort") != "none" and limit <= thinks:
+            return completion("", "length")
+        return {"words": ["yes"]}
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("refused", "thinks", "tries"),
+    [
+        pytest.param((), 50_000, 1, id="Ollama"),
+        pytest.param(("reasoning_effort", "max_completion_tokens"), 0, 2, id="an older API"),
+        pytest.param(("max_tokens", "temperature"), 3000, 4, id="OpenAI's reasoning models"),
+        pytest.param(("temperature", "maxItems"), 0, 3, id="Claude"),
+    ],
+)
+def test_the_defaults_find_what_an_endpoint_accepts_once(endpoint, client, refused, thinks, tries):
+    endpoint.otherwise, llm = vendor(endpoint, refused, thinks), client()
+    for sent in (tries, tries + 1):
+        assert llm.ask("Say so.", "Ready?", Listed).words == ["yes"]
+        assert len(endpoint.requests) == sent
+
+
+def test_a_persons_own_parameters_are_never_changed(endpoint, client):
+    endpoint.otherwise = vendor(endpoint, ["maxItems"], thinks=100)
+    assert client(parameters={"max_tokens": 200}).ask("Say so.", "Ready?", Listed).words
+    with pytest.raises(Unavailable, match="ran out of tokens"):
+        client(parameters={"max_tokens": 50}).ask("Say so.", "Ready?", Listed)
+    assert {request.body["max_tokens"] for request in endpoint.requests} == {200, 50}
+
+
 def test_ambient_variables_change_neither_host_nor_headers(
     endpoint, bystander, client, monkeypatch
 ):
@@ -116,7 +160,7 @@ def test_without_a_usable_key_nothing_is_sent(endpoint, client, options):
         Raw(body='{"choices": []}'),
         Raw(body='{"choices": [{"message": {"content": null}}]}'),
         Raw(body=" " * 1_100_000),
-        Raw(400),
+        Raw(413),
     ],
 )
 def test_one_bad_answer_fails_only_its_own_question(endpoint, client, reply):

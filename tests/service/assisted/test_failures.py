@@ -42,17 +42,34 @@ def test_a_resting_endpoint_is_not_asked_while_local_work_goes_on(world, endpoin
     assert (user.knows(), len(endpoint.requests)) == ([LOCAL], 1)
 
 
-def test_a_turn_that_always_fails_neither_blocks_others_nor_is_sent_for_ever(
-    world, endpoint, enable
+@pytest.mark.parametrize("failure", [Raw(400), Raw(500), ""])
+def test_however_long_an_endpoint_is_broken_it_loses_no_work(world, endpoint, enable, failure):
+    user = enable("extraction")
+    endpoint.otherwise = failure
+    user.say(BEES)
+    for _ in range(8):
+        assert user.work().problem
+        world.clock.advance(hours=1)
+    endpoint.otherwise = BEES_FOUND
+    assert user.work().changes == 1
+
+
+@pytest.mark.parametrize("failure", ["gibberish", Raw(500)])
+def test_a_turn_that_always_fails_blocks_no_other_and_is_sent_ever_more_rarely(
+    world, endpoint, enable, failure
 ):
     user = enable("extraction")
-    endpoint.will_reply("gibberish", BEES_FOUND)
+    endpoint.otherwise = lambda: (
+        failure if "Sourdough" in endpoint.requests[-1].material else BEES_FOUND
+    )
     user.say("Sourdough rules my mornings.", BEES)
     assert user.work().changes == 1
-    for _ in range(5):
-        world.clock.advance(hours=2)
+    for _ in range(12):
+        world.clock.advance(hours=1)
         user.work()
-    assert endpoint.sent.count("Sourdough") == 3
+    assert endpoint.sent.count("Sourdough") == 6  # after 0, 1, 2, 3, 5 and 9 hours
+    enable("extraction", llm={"model": "another"}).work()
+    assert endpoint.sent.count("Sourdough") == 7
 
 
 def test_a_hanging_endpoint_holds_up_neither_local_work_nor_shutdown_and_is_asked_once(
