@@ -1,5 +1,8 @@
 """Serving one client over standard input and output."""
 
+import io
+import os
+
 import anyio
 from mcp.server.stdio import stdio_server
 
@@ -7,6 +10,20 @@ from keepwell.server.app import build_server
 from keepwell.server.hooks.listener import answering_hooks
 from keepwell.server.identity import LocalIdentity
 from keepwell.service.runtime import Service
+from keepwell.text.surrogates import mend_surrogates
+
+
+class _Requests(io.TextIOWrapper):
+    """Standard input, which nothing else in this process or its children can then read."""
+
+    def __init__(self) -> None:
+        super().__init__(os.fdopen(os.dup(0), "rb"), encoding="utf-8", errors="replace")
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        os.dup2(nothing, 0)
+        os.close(nothing)
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return mend_surrogates(super().readline(size))
 
 
 def serve_stdio(service: Service, *, unbound: bool) -> None:
@@ -14,7 +31,7 @@ def serve_stdio(service: Service, *, unbound: bool) -> None:
 
     async def serve() -> None:
         server = build_server(service, LocalIdentity(service.settings, unbound=unbound))
-        async with stdio_server() as (reader, writer):
+        async with stdio_server(anyio.wrap_file(_Requests())) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     with answering_hooks(service):

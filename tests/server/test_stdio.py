@@ -123,6 +123,8 @@ def test_serving_makes_no_connection_prints_only_json_and_imports_no_native_code
     server.call("record", thread="t", turns=[{"role": "user", "content": "I love Zürich."}])
     assert server.call("recall", **FOOD, deep=True)["semantic"]
     server.call("context", **FOOD)
+    server.call("remember", content="I love otters 🦦 \ud83e and C:\\ud83e")  # with half an emoji
+    assert "I love otters 🦦 \ufffd and C:\\ud83e" in contents(server.call("list"))
     server.call("review")
     server.call("forget", ids=[id])
     rest, _ = server.process.communicate()

@@ -1,19 +1,22 @@
 """What a request to /mcp passes: its token, then its user's rate limit."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from anyio import to_thread
 from mcp import types
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from keepwell.domain import StoreError
+from keepwell.domain import Refused, StoreError
 from keepwell.server.http.keys import IssuerUnavailable
 from keepwell.server.http.oauth import BadToken, MissingScope, OAuth
 from keepwell.server.http.rate_limit import RateLimit
 from keepwell.server.identity import Context, client_name
+from keepwell.server.tools import TOOLS
 from keepwell.service.admin.api_tokens import verify_token
 from keepwell.service.caller import Caller
 from keepwell.service.runtime import Service
@@ -21,6 +24,7 @@ from keepwell.settings import Settings
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 _CALLER = "keepwell.caller"
+_WRITE_REFUSED = "keepwell.write_refused"
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +46,19 @@ class BearerAuthentication:
         self._rate = RateLimit(service.settings.http.requests_per_minute, service.clock)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = await self._refusal(Request(scope)) or self._app
-        await answer(scope, receive, send)
+        request = Request(scope)
+
+        async def send_or_ask_for_more(message: Message) -> None:
+            """Only the tool knows whether a call writes, and no reply starts before it ends."""
+            if not (scope.get(_WRITE_REFUSED) and (oauth := self._issuer_of(bearer(request)))):
+                await send(message)
+            elif message["type"] == "http.response.start":
+                problem = f"the token lacks the scope {oauth.write_scope}; ask for it"
+                challenge = self._challenge(request, "insufficient_scope")
+                await _error(403, problem, challenge)(scope, receive, send)
+
+        answer = await self._refusal(request) or self._app
+        await answer(scope, receive, send_or_ask_for_more)
 
     async def _refusal(self, request: Request) -> Response | None:
         if not (secret := bearer(request)):
@@ -76,11 +91,15 @@ class BearerAuthentication:
         return None
 
     async def _caller(self, secret: str) -> Caller:
-        if self._oauth and "." in secret:
-            return await self._oauth.caller(secret)
+        if oauth := self._issuer_of(secret):
+            return await oauth.caller(secret)
         if caller := await to_thread.run_sync(verify_token, self._service, secret):
             return caller
         raise BadToken("is unknown, revoked or expired, or its projects are gone")
+
+    def _issuer_of(self, secret: str) -> OAuth | None:
+        """None for a token of Keepwell's own."""
+        return self._oauth if "." in secret else None
 
     def _challenge(self, request: Request, error: str | None = None) -> dict[str, str]:
         fields = {"realm": "keepwell", "error": error}
@@ -105,6 +124,19 @@ class TokenIdentity:
 
     def roots_changed(self) -> None:
         """A remote client's folders bind nothing."""
+
+
+@contextmanager
+def noting_refused_writes(context: Context, type: str, name: str) -> Iterator[None]:
+    """Surrounds a call, so that a client whose token may only read is told to get a wider one."""
+    assert context.request is not None
+    scope = context.request.scope
+    try:
+        yield
+    except Refused:
+        writes = type == "tool" and not TOOLS[name].read_only
+        scope[_WRITE_REFUSED] = writes and scope[_CALLER].limits.read_only
+        raise
 
 
 def _error(status: int, message: str, headers: dict[str, str]) -> Response:

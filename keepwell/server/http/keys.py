@@ -13,11 +13,9 @@ import jwt
 from keepwell.domain import Clock, KeepwellError
 from keepwell.policies.serving import OAuthPolicy, is_protected
 
+RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
 # No HMAC: a published key would then be enough to sign with.
-ALGORITHMS = (
-    *("RS256", "RS384", "RS512", "PS256", "PS384", "PS512"),
-    *("ES256", "ES384", "ES512", "EdDSA"),
-)
+ALGORITHMS = (*RSA, "ES256", "ES384", "ES512", "EdDSA")
 FRESH = timedelta(minutes=5)
 USABLE = timedelta(hours=1)
 """How long the last keys are trusted while the issuer can't be reached."""
@@ -81,8 +79,10 @@ class SigningKeys:
         keys = []
         for entry in entries:
             if isinstance(entry, dict) and entry.get("use", "sig") == "sig":
+                # Any other type of key has only one algorithm.
+                undecided = entry.get("kty") == "RSA" and not entry.get("alg")
                 with suppress(jwt.PyJWTError):  # a type that we don't know spoils no other key
-                    keys.append(jwt.PyJWK(entry))
+                    keys += [jwt.PyJWK(entry, one) for one in (RSA if undecided else [None])]
         return [key for key in keys if key.algorithm_name in ALGORITHMS]
 
     async def _discover(self, client: httpx2.AsyncClient) -> str:

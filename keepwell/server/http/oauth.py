@@ -2,6 +2,7 @@
 
 import hashlib
 from typing import Any
+from urllib.parse import urlsplit
 
 import jwt
 
@@ -36,6 +37,7 @@ class OAuth:
         self._policy = policy
         self._audience = policy.audience or f"{public_url}/mcp"
         self._keys = SigningKeys(policy, clock)
+        self.write_scope = policy.write_scope
         self.scopes = [scope for scope in (policy.required_scope, policy.write_scope) if scope]
 
     def metadata(self, resource: str) -> dict[str, object]:
@@ -50,12 +52,11 @@ class OAuth:
 
     async def caller(self, token: str) -> Caller:
         policy, claims = self._policy, await self._claims(token)
-        granted = _scopes(claims)
-        if policy.required_scope and policy.required_scope not in granted:
+        if not _grants(claims, policy.required_scope):
             raise MissingScope(f"the token lacks the scope {policy.required_scope}; ask for it")
         named = claims.get(policy.agent_claim) if policy.agent_claim else None
         agent = _agent(named) if isinstance(named, str) else ""
-        read_only = policy.write_scope is not None and policy.write_scope not in granted
+        read_only = not _grants(claims, policy.write_scope)
         limits = Limits(read_only=read_only, agent_scope=bool(agent))
         return Caller(self._user(claims), agent or UNNAMED_AGENT, None, limits)
 
@@ -100,9 +101,12 @@ def _agent(claim: str) -> str:
     return f"{name[:50]}-{hashlib.sha256(claim.encode(errors='replace')).hexdigest()[:12]}"
 
 
-def _scopes(claims: dict[str, Any]) -> list[object]:
-    """Some issuers call the claim scp, and some make it a list."""
+def _grants(claims: dict[str, Any], scope: str | None) -> bool:
+    if scope is None:
+        return True
+    # Some issuers call the claim scp, and some make it a list.
     granted = claims.get("scope", claims.get("scp"))
-    if isinstance(granted, str):
-        return list(granted.split())
-    return granted if isinstance(granted, list) else []
+    granted = granted.split() if isinstance(granted, str) else granted
+    # Entra ID is asked for api://APP/memory, and grants `memory` with APP as the audience.
+    short = urlsplit(scope).path.rpartition("/")[2] if "://" in scope else ""
+    return isinstance(granted, list) and (scope in granted or (bool(short) and short in granted))

@@ -32,9 +32,9 @@ class Issuer:
         claims = usual | {"exp": time.time() + 3600} | changes
         return {name: value for name, value in claims.items() if value is not None}
 
-    def sign(self, key="first", **changes):
-        algorithm, private = self.keys[key]
-        return jwt.encode(self.claims(**changes), private, algorithm, {"kid": key})
+    def sign(self, key="first", algorithm=None, **changes):
+        usual, private = self.keys[key]
+        return jwt.encode(self.claims(**changes), private, algorithm or usual, {"kid": key})
 
     def document(self, path):
         if path == self.discovery:
@@ -46,7 +46,8 @@ class Issuer:
             jwt.get_algorithm_by_name(algorithm).to_jwk(key.public_key(), True) | {"kid": id}
             for id, (algorithm, key) in self.keys.items()
         ]
-        return {"keys": [{"kty": "unheard-of"}, *published]}
+        only_rs256 = published[0] | {"kid": "strict", "alg": "RS256"}
+        return {"keys": [{"kty": "unheard-of"}, *published, only_rs256]}
 
 
 @contextmanager

@@ -2,9 +2,10 @@ import time
 
 import jwt
 import pytest
+from mcp import MCPError
 
 from tests.harness import contents, refusal
-from tests.server.http.issuer import issuing
+from tests.server.http.issuer import AUDIENCE, issuing
 from tests.server.http.servers import message, new_user, no_models, serving
 
 
@@ -68,8 +69,44 @@ def test_scopes_decide_between_nothing_reading_and_writing(site, issuer):
     response = site.post(issuer.sign(scope="profile"))
     assert response.status_code == 403
     assert "insufficient_scope" in response.headers["www-authenticate"]
-    with site.connect(issuer.sign(scope=None, scp=["memory"])) as reader:
-        assert "read-only" in refusal(reader, "remember", content="I keep goats")
+    reader = issuer.sign(scope=None, scp=["memory"])
+    for tool, arguments in (
+        ("remember", {"content": "I keep goats"}),
+        ("core", {"action": "set", "label": "human", "text": "Keeps goats"}),
+        ("record", {"thread": "t", "turns": [{"role": "user", "content": "Hello"}]}),
+        ("forget", {"scope": "user"}),
+    ):
+        response = site.post(reader, tool, **arguments)
+        assert response.status_code == 403 and "memory:write" in message(response), tool
+        assert 'error="insufficient_scope"' in response.headers["www-authenticate"]
+        assert 'scope="memory memory:write"' in response.headers["www-authenticate"]
+    with site.connect(reader) as client:
+        assert client.call("core")["blocks"] == []
+        with pytest.raises(MCPError, match="memory:write"):
+            client.call("remember", content="I keep goats")
+    with site.connect(site.token(read_only=True)) as client:  # no issuer can widen this one
+        assert "read-only" in refusal(client, "remember", content="I keep goats")
+
+
+def test_entra_is_asked_for_a_scopes_uri_and_grants_its_short_name(world, issuer):
+    scopes = {"required_scope": "api://app/memory", "write_scope": "api://app/memory.write"}
+    oauth = {"issuer": issuer.url, "audience": AUDIENCE, **scopes}
+    with serving(world.service(http={"oauth": oauth}, models=no_models(world))) as site:
+        assert " ".join(scopes.values()) in site.post(None).headers["www-authenticate"]
+        tokens = [
+            issuer.sign(scope=None, scp=granted)
+            for granted in ("memory memory.write", "memory", "api://other/memory app")
+        ]
+        assert [site.post(one).status_code for one in tokens] == [200, 200, 403]
+        writes = [site.post(one, "remember", content="I keep bees").status_code for one in tokens]
+        assert writes == [200, 403, 403]
+
+
+def test_an_rsa_key_serves_any_rsa_algorithm_unless_it_names_one(site, issuer):
+    assert site.post(issuer.sign(algorithm="PS256")).status_code == 200
+    for algorithm, status in (("RS256", 200), ("PS256", 401)):
+        token = jwt.encode(issuer.claims(), issuer.keys["first"][1], algorithm, {"kid": "strict"})
+        assert site.post(token).status_code == status
 
 
 def test_keys_are_followed_as_they_rotate_without_flooding_the_issuer(shared_world, site, issuer):

@@ -1,10 +1,12 @@
+import json
 import re
 
 import pytest
 from mcp import types
 
 from keepwell.domain import InvalidInput
-from tests.server.http.servers import METRICS_TOKEN, bearer, new_user
+from tests.harness import contents
+from tests.server.http.servers import METRICS_TOKEN, bearer, call_body, new_user
 from tests.service.tools.test_scopes import SECRET, attempts, outcome, plant, snapshot
 
 METADATA = "/.well-known/oauth-protected-resource"
@@ -147,3 +149,13 @@ def test_a_malformed_or_oversized_request_is_refused_and_the_server_goes_on(site
     huge = (b" " * 1024 * 1024 for _ in range(33))
     assert site.http.post("/mcp", content=huge, headers=headers).status_code == 413
     assert site.post(token).status_code == 200
+
+
+def test_half_an_emoji_does_not_spoil_a_call(site):
+    token = site.token()
+    body = json.dumps(call_body("remember", content="I love otters \ud83e"))
+    headers = {"Accept": "application/json", "Content-Type": "application/json"} | bearer(token)
+    site.http.post("/mcp", content=body, headers=headers).raise_for_status()
+    assert contents(site.post(token).json()["result"]["structuredContent"]) == [
+        "I love otters \ufffd"
+    ]
