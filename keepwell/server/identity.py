@@ -16,7 +16,8 @@ from keepwell.clients.catalog import folder_from_environment
 from keepwell.domain import MAX_NAME, Workspace
 from keepwell.policies.access import project_name
 from keepwell.service.caller import Caller
-from keepwell.service.projects.workspace import detect, folder_from_uri
+from keepwell.service.projects.uris import folder_from_uri
+from keepwell.service.projects.workspace import detect
 from keepwell.settings import Settings
 
 Context = ServerRequestContext[Any, Any]

@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from keepwell.domain import Checkout, Workspace
 from keepwell.policies.access import project_name
 from keepwell.service.projects.folder_identity import birth, oldest_file, stamp, trace
+from keepwell.service.projects.uris import folder_from_uri
 
 # What marks the top of a project that is not a git repository.
 MARKERS = (
@@ -28,11 +27,6 @@ _SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>.*)"|[^]]*)\s*\]')
 _URL = re.compile(r'\s*url\s*=\s*"?(?P<url>.*?)"?\s*$', re.IGNORECASE)
 _FETCHED = re.compile(r"(?:\tclone: from|' of|\t\t(?!branch |tag )) ?(\S+)$")
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/:\\]{2,}):(?P<path>.+)")
-
-
-def folder_from_uri(uri: str) -> Path | None:
-    parts = urlsplit(uri)
-    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None
 
 
 def detect(folder: Path) -> Workspace | None:

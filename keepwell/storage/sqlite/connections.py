@@ -1,11 +1,13 @@
 """How every SQLite connection is set up, and what its failures mean to a person."""
 
 import errno
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import cast
+from urllib.parse import quote
 
 import sqlalchemy as sa
 
@@ -50,13 +52,19 @@ class Damaged(StoreError):
 def connect(path: Path | None, query: str = "mode=rw") -> sqlite3.Connection:
     """With no path, to a new database on disk that has no name, and so can't be left behind."""
     return sqlite3.connect(
-        f"{path.absolute().as_uri()}?{query}" if path else "",
+        f"{uri_of(path.absolute())}?{query}" if path else "",
         uri=True,
         timeout=LOCK_WAIT_SECONDS,
         isolation_level=None,
         check_same_thread=False,
         cached_statements=128 if path else 0,  # threads share the one connection to such a copy
     )
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's server stays in the path."""
+    slashed = path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"
+    return f"file://{quote(os.fsencode(slashed), safe='/:')}"
 
 
 def for_writing(path: Path | None) -> sqlite3.Connection:
