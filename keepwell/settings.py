@@ -16,6 +16,7 @@ from pydantic_settings import (
 )
 
 from keepwell.domain import MAX_NAME, InvalidInput, Section
+from keepwell.home import home_for
 from keepwell.inference.llm_options import LLMOptions
 from keepwell.inference.options import ModelOptions
 from keepwell.language.judge import ContradictionPolicy
@@ -84,10 +85,6 @@ class LLMSettings(LLMOptions):
         return labels
 
 
-def default_home() -> Path:
-    return platformdirs.user_data_path("keepwell", appauthor=False)
-
-
 def _login_name() -> str:
     try:
         return getpass.getuser()
@@ -113,7 +110,7 @@ class Settings(BaseSettings):
         frozen=True,
     )
 
-    home: Path = Field(default_factory=default_home)
+    home: Path = Field(default_factory=lambda: home_for(None))
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("keepwell"))
     user: str = Field(default_factory=_login_name, min_length=1, max_length=MAX_NAME)
     project: str | None = None
@@ -143,7 +140,12 @@ class Settings(BaseSettings):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
-    @field_validator("home", "cache")
+    @field_validator("home")
+    @classmethod
+    def _present_home(cls, path: Path) -> Path:
+        return home_for(path)
+
+    @field_validator("cache")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
@@ -186,7 +188,7 @@ class _ConfigFile(PydanticBaseSettingsSource):
         return None, field_name, False
 
     def __call__(self) -> dict[str, Any]:
-        path = Path(self.current_state.get("home") or default_home()).expanduser() / "config.toml"
+        path = home_for(self.current_state.get("home")) / "config.toml"
         try:
             config = tomllib.loads(path.read_text("utf-8-sig"))
         except (FileNotFoundError, NotADirectoryError):

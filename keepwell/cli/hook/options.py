@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from keepwell.clients.hook_events import HOOKED
+from keepwell.home import home_for
 
 FLAGS = ("--home", "--cache", "--user", "--client")
 
@@ -36,7 +37,7 @@ def read_options(arguments: Sequence[str]) -> Options:
         flag, equals, value = word.partition("=")
         if flag in FLAGS and (value := value if equals else next(words, "")):
             given[flag.removeprefix("--")] = value
-    home = Path(given.get("home") or _default_home()).expanduser().absolute()
+    home = home_for(given.get("home"))
     given = {name: value for name, value in _config(home).items() if isinstance(value, str)} | given
     return Options(
         home=home,
@@ -46,12 +47,6 @@ def read_options(arguments: Sequence[str]) -> Options:
         agent=given.get("agent"),
         project=given.get("project"),
     )
-
-
-def _default_home() -> Path:
-    import platformdirs
-
-    return platformdirs.user_data_path("keepwell", appauthor=False)
 
 
 def _config(home: Path) -> dict[str, Any]:

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from typing import Literal
 
 from keepwell.domain import Filter, KeepwellError
+from keepwell.home import stores_set_aside
 from keepwell.policies.access import policy_of
 from keepwell.service.assisted import check_endpoint
 from keepwell.service.caller import Caller, access_for, owner_access
 from keepwell.service.results import Data, Result
 from keepwell.service.runtime import Service
+from keepwell.storage.sqlite.hazards import hazard_of
 
 Verdict = Literal["ok", "warning", "problem"]
 Finding = tuple[Verdict, str]
@@ -64,6 +66,22 @@ def _model(service: Service, caller: Caller) -> Finding:
     return "ok", ", ".join(model.name for model in service.models_in_use)
 
 
+def _place(service: Service, caller: Caller) -> Finding:
+    path = service.database.path
+    if path and (hazard := hazard_of(path.parent)):
+        return "problem", (
+            f"{hazard}. Close your assistants, move {path.parent} to a local folder that isn't "
+            "synced, and name that in KEEPWELL_HOME"
+        )
+    if others := stores_set_aside(service.settings.home):
+        return "warning", (
+            f"an earlier version kept a second store, now in {others[0]}. To join it to this one, "
+            f'run `keepwell export --home "{others[0]}" --output FILE` and `keepwell import FILE`; '
+            "then delete that folder"
+        )
+    return "ok", "on a local disk" if path else "on the database's server"
+
+
 def _permissions(service: Service, caller: Caller) -> Finding:
     path = service.database.path
     if path is None:
@@ -115,6 +133,7 @@ def _project(service: Service, caller: Caller) -> Finding:
 
 
 _WITH_A_STORE = {
+    "place": _place,
     "permissions": _permissions,
     "pending work": _pending,
     "capture": _capture,

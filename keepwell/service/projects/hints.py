@@ -5,9 +5,10 @@ import shlex
 from dataclasses import replace
 
 from keepwell.domain import Project, Workspace
+from keepwell.home import home_for
 from keepwell.policies.access import Policies, policy_of
 from keepwell.policies.spelling import is_slip
-from keepwell.settings import Settings, default_home
+from keepwell.settings import Settings
 
 
 def with_merge_hint(
@@ -55,7 +56,7 @@ def with_spelling_hint(
 def home_option(settings: Settings) -> str:
     """What a suggested command needs in order to find this store."""
     home = _argument(str(settings.home))
-    return f" --home {home}" if home and settings.home != default_home() else ""
+    return f" --home {home}" if home and settings.home != home_for(None) else ""
 
 
 def _argument(path: str) -> str | None:
