@@ -1,19 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/.installed
-PYTEST_FLAGS ?= -n 2 --dist loadgroup --no-loadscope-reorder
+PYTEST_FLAGS ?= -n 2
 
 export ORT_DISABLE_TELEMETRY := 1
 # Dependencies are compiled on first use. Without the cache, every server would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install models demo test test-postgres test-clients lint docs bundle
+.PHONY: install models demo test test-lowest test-postgres test-clients lint docs bundle
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev,postgres]"
+	$(PYTHON) install.py --dev
 	touch $@
 
 models: $(INSTALLED)
@@ -24,6 +23,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -q -rs $(PYTEST_FLAGS)
+
+test-lowest:
+	$(PYTHON) install.py --lowest --test
 
 test-postgres: $(INSTALLED)
 	$(BIN)/python tests/storage/postgres/run.py -q

@@ -8,7 +8,7 @@ COPY keepwell keepwell
 RUN pip install --no-cache-dir "uv>=0.8,<1" \
     && python -m venv --without-pip /opt/keepwell \
     && uv pip install --no-cache --compile-bytecode --python /opt/keepwell \
-        --torch-backend cpu --constraints constraints.txt ".[postgres,llm]"
+        --torch-backend cpu --constraints constraints.txt ".[postgres]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/keepwell /opt/keepwell

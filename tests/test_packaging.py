@@ -7,15 +7,19 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
 import typer.main
 from mcp import StdioServerParameters
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from benchmarks.client import connect, environment
 from docs.generate import REFERENCE, reference
+from install import lowest_constraints
 from keepwell.cli.app import app
 from keepwell.settings import Settings
 from tests.harness import contents
@@ -101,7 +105,12 @@ def test_a_pages_links_commands_and_snippets_are_sound(page, world):
                     command = command.commands[word]
 
 
-def test_the_constraints_name_no_index_and_pin_torch():
+def test_the_constraints_name_no_index_and_pin_every_dependency_within_its_bounds():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
-    assert "torch==2.13.0" in lines
     assert all(re.fullmatch(r"#.*|[\w.-]+==[\w.]+", line) for line in lines)
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    for constraints in (lines, lowest_constraints().splitlines()):
+        pairs = (line.split("==") for line in constraints if "==" in line)
+        pins = {canonicalize_name(name): version for name, version in pairs}
+        for need in map(Requirement, needs):
+            assert pins[canonicalize_name(need.name)] in need.specifier, need

@@ -13,9 +13,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        include:
+          - { os: ubuntu-latest, python: "3.14" }
+          - { os: ubuntu-latest, python: "3.11", flags: --lowest }
+          - { os: macos-latest, python: "3.11" }
+          - { os: windows-latest, python: "3.11" }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     defaults:
       run:
         shell: bash
@@ -23,17 +27,19 @@ jobs:
       KEEPWELL_CACHE: ${{ github.workspace }}/.venv/models
       PYTHON: python
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
-      - if: runner.os == 'Windows'
-        run: choco install make --no-progress
-      - run: make lint
-      - run: make test
-      - if: runner.os == 'Linux'
-        uses: mamba-org/setup-micromamba@v2
-      - if: runner.os == 'Linux'
-        run: make test-postgres
+      # Only Linux's image has a browser on the PATH.
+      - if: runner.os != 'Linux'
+        run: |
+          python install.py --dev
+          .venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}/python -m playwright install chromium
+      - run: python install.py ${{ matrix.flags }} --test
+      - if: runner.os == 'Linux' && !matrix.flags
+        uses: mamba-org/setup-micromamba@v3
+      - if: runner.os == 'Linux' && !matrix.flags
+        run: make lint test-postgres

@@ -83,6 +83,7 @@ def test_a_folder_is_read_in_order_of_name_without_its_clutter(load_folder):
     ]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs named pipes, and links that anyone may make")
 def test_links_and_pipes_in_a_folder_are_not_opened(tmp_path):
     private = save(tmp_path / "outside/private.txt", "Private")
     folder = save(tmp_path / "folder/a.txt", "Likes tea").parent

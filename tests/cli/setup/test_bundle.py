@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 import tomllib
 
@@ -19,3 +21,8 @@ def test_the_staged_bundle_serves_outside_any_project(computer):
     env = {"KEEPWELL_HOME": str(computer.store), "KEEPWELL_USER": "ana"}
     stored = probe(Launch(command, env, folder), "remember", {"content": "Deploys run on Fridays"})
     assert stored["scope"] == "user"
+
+    synced = computer.home / "Dropbox" / "memory"
+    chosen = os.environ | env | {"KEEPWELL_HOME": str(synced)}
+    refused = subprocess.run(command, env=chosen, input="", capture_output=True, text=True)
+    assert refused.returncode and "synced by Dropbox" in refused.stderr and not synced.exists()

@@ -18,7 +18,8 @@ pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's setpriv and unshare"),
 ]
 # Root ignores permissions unless it gives that power up.
-POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else ["env"]
+AS_ROOT = sys.platform == "linux" and os.geteuid() == 0
+POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if AS_ROOT else ["env"]
 MOUNT = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
 OLD_ROWS = (
     "INSERT INTO scope VALUES (1, 'ana', 'user', '', '', 0, 0, '')",
