@@ -50,6 +50,7 @@ class Tool:
     run: Callable[[Service, Access, Any], Result]
     read_only: bool = False
     destructive: bool = False
+    """In MCP, this is any tool that can do more than add, even if history is kept."""
     idempotent: bool = False
     always_load: bool = False
     """Asks Claude Code not to hide the tool behind its tool search."""
@@ -128,6 +129,7 @@ _TOOLS = (
         Update,
         Updated,
         update,
+        destructive=True,
     ),
     Tool(
         "record",
@@ -160,6 +162,7 @@ _TOOLS = (
         Core,
         BlockList,
         core,
+        destructive=True,
     ),
     Tool(
         "graph",

@@ -33,7 +33,8 @@ def test_annotations_say_which_tools_read_and_which_destroy(assistant):
     hints = {tool.name: tool.annotations for tool in assistant.request("list_tools").tools}
     reading = {name for name, hint in hints.items() if hint.read_only_hint}
     assert reading == {"recall", "list", "context", "graph", "review"}
-    assert [name for name, hint in hints.items() if hint.destructive_hint] == ["forget"]
+    destructive = [name for name, hint in hints.items() if hint.destructive_hint]
+    assert destructive == ["forget", "update", "core"]
     assert not any(hint.open_world_hint for hint in hints.values())
 
 
