@@ -1,7 +1,7 @@
 """The dashboard's pages at 100,000 memories against 2,000, asked of two servers in turn.
 
-A tenth of each store is superseded, 2% reworded and 1% in conflict. There is an audit entry for
-each memory and a thread for every 50.
+A tenth of each store is superseded, 2% reworded, 2% archived and 1% in conflict. There is an audit
+entry for each memory and a thread for every 50.
 """
 
 import re
@@ -26,6 +26,9 @@ HISTORY = """
     UPDATE item SET valid_to = valid_from + 1, updated_at = valid_from + 1,
         superseded_by = (SELECT id FROM item AS later WHERE later.rowid = item.rowid + 1)
     WHERE rowid % 10 = 0;
+    INSERT INTO transition SELECT scope_id, id, 0, updated_at, valid_to, superseded_by FROM item
+    WHERE valid_to IS NOT NULL;
+    UPDATE item SET fades_at = valid_from WHERE rowid % 50 = 3;
     INSERT INTO revision (scope_id, item_id, number, replaced_at, agent, content)
     SELECT scope_id, id, 0, valid_from, agent, content FROM item WHERE rowid % 50 = 1;
     INSERT INTO link (scope_id, item_id, kind, other_id)
@@ -52,7 +55,6 @@ class Dashboard:
 
 
 PAGES: dict[str, Callable[[Dashboard], httpx2.Response]] = {
-    # First, or this run's own reads would fill its page before it reached the older entries.
     "one memory's audit log": lambda d: d.get(f"/audit?action=all&id={d.id}"),
     "memories": lambda d: d.get("/"),
     "their next page": lambda d: d.get(d.older),
@@ -63,7 +65,7 @@ PAGES: dict[str, Callable[[Dashboard], httpx2.Response]] = {
     "before a date": lambda d: d.get("/?until=2001-01-01"),
     "search": lambda d: d.post("/search", question="what do I like to cook"),
     "one memory": lambda d: d.get(f"/memories/{d.id}"),
-    "pin, and the list again": lambda d: d.post("/memories/act", id=d.id, action="pin"),
+    "confirm, and the list again": lambda d: d.post("/memories/act", id=d.id, action="confirm"),
     "inbox": lambda d: d.get("/inbox"),
     "briefing": lambda d: d.get("/briefing"),
     "inspector": lambda d: d.post("/search", page="/inspector", question="where did I travel"),

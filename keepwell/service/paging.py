@@ -25,8 +25,11 @@ def paged(entries: Sequence[T], place: Callable[[T], tuple[datetime, object]]) -
     """Fetch one more than SIZE, to show whether another page follows."""
     if len(entries) <= SIZE:
         return Paged(entries, None)
-    at, id = place(entries[SIZE - 1])
-    return Paged(entries[:SIZE], f"{(at - _EPOCH) // _MILLISECOND}.{id}")
+    return Paged(entries[:SIZE], cursor_at(*place(entries[SIZE - 1])))
+
+
+def cursor_at(at: datetime, id: object) -> str:
+    return f"{(at - _EPOCH) // _MILLISECOND}.{id}"
 
 
 def position(cursor: str | None) -> tuple[datetime, str] | None:

@@ -10,9 +10,9 @@ from starlette.types import Message
 
 from keepwell.domain import MAX_CONTENT, InvalidInput
 
-# A character is up to four bytes, and a form sends each byte as three.
-MAX_FORM = MAX_CONTENT * 12 + 100_000
-MAX_FIELDS = 600
+# A character is up to four bytes, and a form sends each byte as three. An edit sends two texts.
+MAX_FORM = 2 * MAX_CONTENT * 12 + 100_000
+MAX_FIELDS = 2_000
 
 
 class TooLarge(InvalidInput):
@@ -28,11 +28,17 @@ class Form:
         return name in self.data
 
     def __getitem__(self, name: str) -> str:
-        """Empty if it is missing. Browsers send every line end as CR LF."""
-        return next(iter(self.all(name)), "").replace("\r\n", "\n")
+        """Empty if it is missing."""
+        return next(iter(self.all(name)), "")
 
     def all(self, name: str) -> list[str]:
-        return [value for value in self.data.getlist(name) if isinstance(value, str)]
+        values = self.data.getlist(name)
+        return [with_plain_line_ends(value) for value in values if isinstance(value, str)]
+
+
+def with_plain_line_ends(text: str) -> str:
+    """Browsers send every line end as CR LF, whichever the page had."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @asynccontextmanager

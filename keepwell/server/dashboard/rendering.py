@@ -7,8 +7,9 @@ import jinja2
 from starlette.responses import HTMLResponse, Response
 
 from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
-from keepwell.server.dashboard import assets, wording
+from keepwell.server.dashboard import assets, glossary, wording
 from keepwell.server.dashboard.forms import TooLarge
+from keepwell.text.differences import difference
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
@@ -55,6 +56,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["asset"] = assets.url
+    environment.globals.update(asset=assets.url, difference=difference, glossary=glossary)
     environment.filters.update(wording.FILTERS)
     return environment

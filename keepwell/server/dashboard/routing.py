@@ -5,33 +5,39 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from keepwell.server.dashboard import assets
-from keepwell.server.dashboard.authentication import Page, SessionAuthentication
+from keepwell.server.dashboard.authentication import Page, SessionAuthentication, Throttle
 from keepwell.server.dashboard.pages import (
+    actions,
+    blocks,
     briefing,
     data,
+    forgetting,
     graph,
     history,
     inbox,
     inspector,
+    memories,
+    memory,
+    threads,
     transfer,
 )
-from keepwell.server.dashboard.pages import memories as listing
-from keepwell.server.dashboard.pages import memory as editing
 from keepwell.server.dashboard.rendering import problem_page, protected
 from keepwell.server.dashboard.signin import SignIn, sign_out
 from keepwell.service.runtime import Service
 
 PAGES = (
-    Page("GET", "/", listing.show),
-    Page("POST", "/search", listing.ask),
-    Page("POST", "/memories/act", listing.act),
-    Page("POST", "/memories/forget", listing.forget),
-    Page("GET", "/memories/new", editing.blank),
-    Page("POST", "/memories/new", editing.add),
-    Page("GET", "/memories/{id}", editing.show),
-    Page("POST", "/memories/{id}", editing.save),
+    Page("GET", "/", memories.show),
+    Page("POST", "/search", memories.ask),
+    Page("POST", "/memories/act", actions.act),
+    Page("POST", "/memories/forget", forgetting.forget),
+    Page("GET", "/memories/new", memory.blank),
+    Page("POST", "/memories/new", memory.add),
+    Page("GET", "/memories/{id}", memory.show),
+    Page("POST", "/memories/{id}", memory.save),
     Page("GET", "/briefing", briefing.show),
-    Page("POST", "/briefing", briefing.save_block),
+    Page("POST", "/briefing", blocks.save),
+    Page("GET", "/blocks/{id}", blocks.history),
+    Page("POST", "/blocks/{id}", blocks.restore),
     Page("GET", "/inbox", inbox.show),
     Page("POST", "/inbox/held", inbox.decide),
     Page("POST", "/inbox/settle", inbox.settle),
@@ -40,8 +46,10 @@ PAGES = (
     Page("POST", "/inspector/gate", inspector.gate),
     Page("GET", "/timeline", history.timeline),
     Page("GET", "/graph", graph.show),
-    Page("GET", "/threads", history.threads),
-    Page("GET", "/threads/{id}", history.thread),
+    Page("GET", "/graph/names", graph.index),
+    Page("GET", "/threads", threads.index),
+    Page("GET", "/threads/{id}", threads.show),
+    Page("POST", "/threads/{id}", threads.save_summary),
     Page("GET", "/audit", history.audit),
     Page("GET", "/data", data.show),
     Page("POST", "/data/import", transfer.upload, upload_limit=transfer.MAX_UPLOAD),
@@ -52,9 +60,9 @@ PAGES = (
 )
 
 
-def routes(service: Service) -> list[BaseRoute]:
+def routes(service: Service, throttle: Throttle) -> list[BaseRoute]:
     """To be mounted at the root, behind a check of Host and Origin."""
-    authentication, sign_in = SessionAuthentication(service), SignIn(service)
+    authentication, sign_in = SessionAuthentication(service, throttle), SignIn(service)
     return [
         Route("/static/{version}/{name:path}", assets.serve),
         Route("/sign-in", sign_in.by_link, methods=["GET"]),

@@ -8,7 +8,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from starlette.requests import Request
 from starlette.responses import Response
 
-SESSION, MESSAGE, SIGN_IN = "session", "message", "sign_in"
+SESSION, MESSAGE, SIGN_IN, WANTED = "session", "message", "sign_in", "wanted"
 
 
 @dataclass(frozen=True, slots=True)

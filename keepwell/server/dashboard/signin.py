@@ -1,5 +1,6 @@
 """Signing in, with a one-time link or a token, and out."""
 
+import re
 import secrets
 
 from anyio import to_thread
@@ -9,8 +10,8 @@ from starlette.responses import RedirectResponse, Response
 from keepwell.domain import KeepwellError
 from keepwell.server.dashboard.forms import read_form
 from keepwell.server.dashboard.rendering import html, problem_page, protected, status_of
-from keepwell.server.dashboard.session import SESSION, SIGN_IN, cookie, same, set_cookie
-from keepwell.server.dashboard.visit import Visit
+from keepwell.server.dashboard.session import SESSION, SIGN_IN, WANTED, cookie, same, set_cookie
+from keepwell.server.dashboard.visit import Visit, local
 from keepwell.service.admin.api_tokens import PREFIXES, close_session, open_session, verify_session
 from keepwell.service.runtime import Service
 
@@ -40,14 +41,16 @@ class SignIn:
     async def by_form(self, request: Request) -> Response:
         try:
             async with read_form(request, MAX_FORM) as sent:
-                csrf, secret = sent["csrf"], sent["token"].strip()
+                csrf, secret, wanted = sent["csrf"], sent["token"].strip(), sent["wanted"]
         except KeepwellError as error:
             return protected(problem_page(str(error), status_of(error)))
         if not same(csrf, cookie(request, SIGN_IN)):
-            return protected(form(request, "The form was out of date. Try again.", 403))
-        return protected(await self._open(request, secret))
+            return protected(
+                form(request, "The form was out of date. Try again.", 403, wanted=wanted)
+            )
+        return protected(await self._open(request, secret, wanted))
 
-    async def _open(self, request: Request, secret: str) -> Response:
+    async def _open(self, request: Request, secret: str, wanted: str = "") -> Response:
         try:
             session = await to_thread.run_sync(open_session, self._service, secret)
             # `ui` opens its link and prints it too, so people follow it a second time.
@@ -56,9 +59,13 @@ class SignIn:
         except KeepwellError as error:
             return problem_page(str(error), status_of(error))
         if session is None:
-            return form(request, SPENT if secret.startswith(PREFIXES["link"]) else UNKNOWN, 401)
-        response = RedirectResponse("/", 303)
+            problem = SPENT if secret.startswith(PREFIXES["link"]) else UNKNOWN
+            return form(request, problem, 401, wanted=wanted)
+        asked_for = cookie(request, WANTED)
+        response = RedirectResponse(local(wanted or asked_for), 303)
         set_cookie(request, response, SESSION, session)
+        if asked_for:
+            set_cookie(request, response, WANTED, "")
         return response
 
     async def _is_signed_in(self, request: Request) -> bool:
@@ -66,11 +73,26 @@ class SignIn:
         return await to_thread.run_sync(verify_session, self._service, secret) is not None
 
 
-def form(request: Request, problem: str = "", status: int = 200, link: str = "") -> Response:
+def required(request: Request, why_ended: str) -> Response:
+    """Signing in leads back to this page, or to the one whose form was sent.
+
+    The page is in the form, for a browser with several tabs, and in a cookie, for a link.
+    """
+    page = str(request.url) if request.method == "GET" else request.headers.get("referer", "")
+    wanted = local(re.sub("^https?://[^/]*", "", page))
+    problem = f"You were signed out, because {why_ended}." if why_ended else ""
+    response = form(request, problem, 401, wanted=wanted)
+    set_cookie(request, response, WANTED, wanted)
+    return response
+
+
+def form(
+    request: Request, problem: str = "", status: int = 200, *, link: str = "", wanted: str = ""
+) -> Response:
     """With no session yet, its CSRF token is a cookie of its own."""
     known = cookie(request, SIGN_IN)
     csrf = known if known.isascii() and known.isalnum() else secrets.token_hex(16)
-    response = html("sign_in.html", status, csrf=csrf, problem=problem, link=link)
+    response = html("sign_in.html", status, csrf=csrf, problem=problem, link=link, wanted=wanted)
     set_cookie(request, response, SIGN_IN, csrf)
     return response
 

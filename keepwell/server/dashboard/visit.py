@@ -1,8 +1,9 @@
 """One signed-in request, and all that a page or its template asks of it."""
 
 import re
+import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import cast
 from urllib.parse import urlencode
@@ -10,12 +11,14 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from keepwell.domain import InvalidInput, KeepwellError, Memory, Project, Scope, ScopeKind
+from keepwell.domain import Access, InvalidInput, KeepwellError, Memory, Project, Scope, ScopeKind
 from keepwell.server.dashboard.forms import Form
 from keepwell.server.dashboard.rendering import html, status_of
 from keepwell.server.dashboard.session import MESSAGE, Session, cookie, set_cookie
+from keepwell.server.dashboard.uploads import Uploads
 from keepwell.server.dashboard.wording import sentence
 from keepwell.service.caller import Caller
+from keepwell.service.results import notices
 from keepwell.service.runtime import Service
 from keepwell.service.views.inbox import InboxCounts
 from keepwell.service.views.viewer import Viewer
@@ -32,6 +35,9 @@ class Visit:
     viewer: Viewer
     form: Form
     tally: InboxCounts
+    uploads: Uploads
+    nonce: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Tells a form that is sent twice from the same form on a later page."""
 
     @property
     def service(self) -> Service:
@@ -55,13 +61,19 @@ class Visit:
         return self.viewer.project(self.given("project"))
 
     @property
+    def assistant(self) -> Access:
+        """What the chosen agent has in the chosen project; with none, every agent's notes."""
+        agent = self.given("agent")
+        return self.viewer.assistant(self.project, [agent] if agent else self.viewer.agents)
+
+    @property
     def here(self) -> str:
         """Where a form on this page leads back to."""
         return self.link() if self.request.method == "GET" else self.back
 
     @property
     def back(self) -> str:
-        return self.form["back"] if _LOCAL.fullmatch(self.form["back"]) else "/"
+        return local(self.form["back"])
 
     def link(self, **changes: object) -> str:
         """This page, with some parameters changed."""
@@ -99,7 +111,13 @@ class Visit:
         return parsed.astimezone(self.service.settings.zone)
 
     def render(
-        self, template: str, /, error: KeepwellError | None = None, **values: object
+        self,
+        template: str,
+        /,
+        error: KeepwellError | None = None,
+        *,
+        message: str | None = None,
+        **values: object,
     ) -> Response:
         sealed = cookie(self.request, MESSAGE)
         response = html(
@@ -107,7 +125,7 @@ class Visit:
             status_of(error) if error else 200,
             visit=self,
             standing=self.tally.standing(self.viewer),
-            message=self.session.unseal(sealed) if sealed else None,
+            message=self.session.unseal(sealed) if sealed else message,
             problem=sentence(str(error)) if error else None,
             **values,
         )
@@ -115,12 +133,17 @@ class Visit:
             set_cookie(self.request, response, MESSAGE, "")
         return response
 
-    def redirect(self, path: str, message: str | None = None) -> Response:
+    def redirect(self, path: str, *notes: str | None) -> Response:
         response = RedirectResponse(path, 303)
-        if message:
+        if message := notices(*notes):
             sealed = self.session.seal(shorten(message, MAX_MESSAGE))
             set_cookie(self.request, response, MESSAGE, sealed)
         return response
+
+
+def local(path: str) -> str:
+    """The first page, in place of an address that could lead to another site."""
+    return path if _LOCAL.fullmatch(path) else "/"
 
 
 def address(path: str, parameters: Mapping[str, object]) -> str:

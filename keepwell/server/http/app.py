@@ -26,6 +26,7 @@ from keepwell.server.http.guard import Guard
 from keepwell.server.http.health import Health
 from keepwell.server.http.metrics import Metrics
 from keepwell.server.http.oauth import OAuth
+from keepwell.server.http.rate_limit import RateLimit
 from keepwell.server.http.request_log import RequestLog
 from keepwell.server.identity import Context
 from keepwell.service.runtime import Service
@@ -52,13 +53,16 @@ def build_app(service: Service, *, host: str, port: int) -> Starlette:
         server, stateless=True, json_response=True, max_request_body_size=MAX_BODY
     )
     mcp = RequestBodyLimitMiddleware(_mending(transport.handle_request), MAX_BODY)
+    rate = RateLimit(policy.requests_per_minute, service.clock)
     routes: list[BaseRoute] = [
-        Route("/mcp", _for_pages(service.settings, BearerAuthentication(mcp, service, oauth))),
+        Route(
+            "/mcp", _for_pages(service.settings, BearerAuthentication(mcp, service, oauth, rate))
+        ),
         Route("/healthz", health.alive),
         Route("/readyz", health.ready),
         Route("/metrics", metrics.page),
         *(_metadata_routes(service.settings, oauth) if oauth else ()),
-        *dashboard.routes(service),
+        *dashboard.routes(service, rate.take),
     ]
     app = Starlette(
         routes=routes,

@@ -39,11 +39,13 @@ def base_url(settings: Settings, request: Request) -> str:
 
 
 class BearerAuthentication:
-    def __init__(self, app: ASGIApp, service: Service, oauth: OAuth | None) -> None:
+    def __init__(
+        self, app: ASGIApp, service: Service, oauth: OAuth | None, rate: RateLimit
+    ) -> None:
         self._app = app
         self._service = service
         self._oauth = oauth
-        self._rate = RateLimit(service.settings.http.requests_per_minute, service.clock)
+        self._rate = rate
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

@@ -121,6 +121,8 @@ def update(
     with service.read(access) as store:
         (memory,) = memories(store, "id", [request.id])
     edit = _screened(service, memory, request)
+    if request.scope == "team":
+        service.flush_reads()  # or the team's log would get reads from while it was private
 
     with service.write(access) as store:
         if not by_person:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from keepwell.domain import Action, AuditEntry, Item
+from keepwell.domain import DASHBOARD_AGENT, Action, AuditEntry, Item
 from keepwell.service.arguments import Arguments, Name
 from keepwell.service.caller import owner_access
 from keepwell.service.paging import SIZE, number, paged, position
@@ -15,8 +15,9 @@ QUOTED_IN_AN_ENTRY = 3
 ACTIONS: tuple[Action, ...] = get_args(Action)
 
 
-class Trail(Arguments):
+class AuditQuery(Arguments):
     action: Action | Literal["changes", "all"] = "changes"
+    agent: Name | None = None
     id: Name | None = None
     cursor: Name | None = None
 
@@ -25,28 +26,33 @@ class Trail(Arguments):
 class AuditPage:
     entries: Sequence[AuditEntry]
     cursor: str | None
+    agents: Sequence[str]
     items: Mapping[str, Item]
-    """The first few that each entry names, where they still exist."""
-    threads: Mapping[str, str]
-    """Likewise, by name."""
+    """The one that was asked about, or else the first few of each entry, where they still exist."""
+    names: Mapping[str, str]
+    """Likewise, of threads and blocks."""
     held: Collection[str]
 
 
-def trail(viewer: Viewer, request: Trail) -> AuditPage:
+def audit_page(viewer: Viewer, request: AuditQuery) -> AuditPage:
+    """What the person looked at here is left out, unless the dashboard is the agent asked for."""
     service, action, after = viewer.service, request.action, position(request.cursor)
-    owner_access(
-        service.database, viewer.caller
-    )  # the log spans every project, so a limited token can't
-    actions = [one for one in ACTIONS if action in (one, "all")]
-    if action == "changes":
-        actions = [one for one in ACTIONS if one != "read"]
+    owner_access(service.database, viewer.caller)  # the log spans every project
+    wanted = [one for one in ACTIONS if action == one or (action == "changes" and one != "read")]
+    filter = AuditFilter(
+        id=request.id,
+        actions=wanted,
+        agent=request.agent,
+        own_views=request.agent == DASHBOARD_AGENT,
+    )
     service.flush_reads()
     with service.read(viewer.everything) as store:
-        start = (after[0], number(after[1])) if after else None
-        found = store.audit.entries(AuditFilter(id=request.id, actions=actions), SIZE + 1, start)
+        found = store.audit.entries(filter, SIZE + 1, after and (after[0], number(after[1])))
         page = paged(found, lambda row: (row[1].at, row[0]))
         entries = [entry for _, entry in page.entries]
-        ids = {id for entry in entries for id in entry.ids[:QUOTED_IN_AN_ENTRY]}
-        items, names = store.items.get(ids), store.overview.thread_names(ids)
+        quoted = {id for entry in entries for id in entry.ids[:QUOTED_IN_AN_ENTRY]}
+        ids = {request.id} if request.id else quoted
+        items, agents = store.items.get(ids), store.audit.agents()
+        names = store.overview.thread_names(ids) | {b.id: b.label for b in store.blocks.all()}
     shown = {id: one for id, one in items.items() if not one.held}
-    return AuditPage(entries, page.cursor, shown, names, items.keys() - shown.keys())
+    return AuditPage(entries, page.cursor, agents, shown, names, items.keys() - shown.keys())

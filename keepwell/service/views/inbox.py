@@ -1,12 +1,15 @@
 """What waits for the person's judgement, in all their projects."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from keepwell.domain import Filter, Item, LinkKind, Memory
+from keepwell.service.admin.held import to_replace
 from keepwell.service.caller import owner_access
-from keepwell.service.views.memories import memories_among
+from keepwell.service.coding.files import outdated_memories
+from keepwell.service.projects.working_tree import Departure
+from keepwell.service.views.memories import in_checkout, memories_among
 from keepwell.service.views.viewer import Viewer
 from keepwell.storage.database import Store
 
@@ -27,6 +30,9 @@ class InboxPair:
 class Inbox:
     held: Sequence[Item]
     """Always empty for a token that is limited to some projects."""
+    replacing: Mapping[str, Sequence[Memory]]
+    """By the id of what is held, what its release would supersede."""
+    files_gone: Sequence[tuple[Memory, Sequence[Departure]]]
     conflicts: Sequence[InboxPair]
     duplicates: Sequence[InboxPair]
     stale: Sequence[Memory]
@@ -44,24 +50,21 @@ def inbox(viewer: Viewer) -> Inbox:
     """The first few of each sort."""
     service = viewer.service
     held = _held(viewer, SHOWN)
+    files_gone, superseded = _files_gone(viewer), _superseded(viewer)
     with service.read(viewer.everything) as store:
-        ids = store.overview.superseded_since(store.now - RECENT, SHOWN)
-        closed = memories_among(store.items.get(ids).values())
-        successors = store.items.get(memory.superseded_by or "" for memory in closed)
         stale = store.overview.stale(service.settings.decay.stale_share, SHOWN)
         found = Inbox(
             held=held,
+            replacing={item.id: to_replace(store, item) for item in held},
+            files_gone=files_gone,
             conflicts=_pairs(store, "conflict"),
             duplicates=_pairs(store, "duplicate"),
             stale=memories_among(store.items.get(stale).values()),
-            superseded=[
-                InboxPair(memory, successors[memory.superseded_by])
-                for memory in closed
-                if memory.superseded_by in successors
-            ],
+            superseded=superseded,
         )
     pairs = (*found.conflicts, *found.duplicates, *found.superseded)
     shown = [*held, *found.stale, *(item for pair in pairs for item in (pair.older, pair.newer))]
+    shown += [*(m for m, _ in files_gone), *(m for ms in found.replacing.values() for m in ms)]
     service.audit_read(viewer.everything, dict.fromkeys(item.id for item in shown))
     return found
 
@@ -95,6 +98,28 @@ def _held(viewer: Viewer, limit: int) -> list[Item]:
     service = viewer.service
     with service.read(owner_access(service.database, viewer.caller, teams=True)) as store:
         return store.items.page(_HELD, limit)
+
+
+def _superseded(viewer: Viewer) -> list[InboxPair]:
+    """Not those of a team in which the person only reads, which they could never dismiss."""
+    scopes = (s for s in viewer.everything.readable if viewer.read_only or viewer.may_change(s))
+    with viewer.service.read(replace(viewer.everything, readable=frozenset(scopes))) as store:
+        ids = store.overview.superseded_since(store.now - RECENT, SHOWN)
+        closed = memories_among(store.items.get(ids).values())
+        successors = store.items.get(memory.superseded_by or "" for memory in closed)
+    return [
+        InboxPair(memory, successors[memory.superseded_by])
+        for memory in closed
+        if memory.superseded_by in successors
+    ]
+
+
+def _files_gone(viewer: Viewer) -> list[tuple[Memory, list[Departure]]]:
+    found = []
+    for project in viewer.projects:
+        with viewer.service.read(in_checkout(viewer, project)) as store:
+            found += outdated_memories(store)
+    return found[:SHOWN]
 
 
 def _pairs(store: Store, kind: LinkKind) -> list[InboxPair]:

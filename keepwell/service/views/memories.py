@@ -1,54 +1,29 @@
-"""Looking through memories, and at all that is known of one."""
+"""All that is known of one memory."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 from keepwell.domain import (
-    Filter,
+    CONSTRAINT,
+    Access,
     Item,
-    Kind,
     Memory,
     NotFound,
+    Project,
     Revision,
-    ScopeKind,
     Status,
     Turn,
 )
-from keepwell.service.arguments import Name, Query, Request, When, span
-from keepwell.service.paging import SIZE, paged, position
-from keepwell.service.search.preparation import prepare
-from keepwell.service.search.stages import search
+from keepwell.service.coding.files import departures, last_seen_folder
+from keepwell.service.projects.working_tree import Departure
+from keepwell.service.runtime import Service
 from keepwell.service.views.viewer import Viewer
+from keepwell.service.write.related import heir_of
 from keepwell.storage.database import Store
 
-MAX_FOUND = 25
 MAX_RELATED = 20
-MOST_COUNTED = 1_000
+MOST_CONSTRAINTS = 200
 SHOWN: tuple[Status, ...] = ("active", "scheduled", "superseded", "expired", "archived")
-
-
-class Browse(Request):
-    query: Query | None = None
-    scope: ScopeKind | None = None
-    kind: Kind | None = None
-    status: Literal["active", "pinned", "scheduled", "superseded", "expired", "archived", "any"] = (
-        "active"
-    )
-    since: When | None = None
-    until: When | None = None
-    cursor: Name | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Browsed:
-    memories: Sequence[Memory]
-    cursor: str | None = None
-    total: int | None = None
-    """Counted for the first page of a listing only."""
-    at_least: bool = False
-    """Whether counting stopped at `total`."""
-    notice: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,38 +34,13 @@ class Story:
     history: Sequence[Revision] = ()
     predecessors: Sequence[Item] = ()
     successor: Item | None = None
+    heir: Memory | None = None
+    """What holds in its place now."""
+    files_gone: Sequence[Departure] = ()
     evidence: Sequence[Item] = ()
     derived: Sequence[Item] = ()
     conflicts: Sequence[Item] = ()
     thread_id: str | None = None
-
-
-def browse(viewer: Viewer, request: Browse) -> Browsed:
-    """Newest first, or with a query the closest first."""
-    service, access = viewer.service, viewer.within(viewer.project(request.project))
-    since, until = span(request.since, request.until, service.settings.zone)
-    status = "active" if request.status == "pinned" else request.status
-    filter = Filter(
-        statuses=SHOWN if status == "any" else (status,),
-        scopes=(request.scope,) if request.scope else (),
-        kinds=(request.kind,) if request.kind else (),
-        pinned=request.status == "pinned",
-        since=since,
-        until=until,
-    )
-    question = prepare(service, access, [request.query], filter) if request.query else None
-    with service.read(access) as store:
-        if question:
-            hits = search(service, store, question, MAX_FOUND)[:MAX_FOUND]
-            # Search gives one of several copies, and whoever means to forget needs them all.
-            ids = store.overview.with_copies([hit.item.id for hit in hits], filter, SIZE)
-            found = Browsed(
-                memories_among(store.items.get(ids).values()), notice=question.shortfall
-            )
-        else:
-            found = _listed(store, filter, request.cursor)
-    service.audit_read(access, [memory.id for memory in found.memories])
-    return found
 
 
 def story(viewer: Viewer, id: str) -> Story:
@@ -112,12 +62,28 @@ def story(viewer: Viewer, id: str) -> Story:
                 history=store.items.history(item),
                 predecessors=related(store.overview.predecessors(id, MAX_RELATED)),
                 successor=next(iter(related([item.superseded_by or ""])), None),
+                heir=heir_of(store, item),
                 evidence=related(store.links.evidence(item)),
                 derived=derived,
                 conflicts=[one for one in rivals if one.status == item.status == "active"],
             )
     service.audit_read(viewer.everything, [id])
+    if project := viewer.project_of(item.scope):
+        gone = departures(in_checkout(viewer, project), [item])
+        return replace(found, files_gone=gone.get(id, ()))
     return found
+
+
+def in_checkout(viewer: Viewer, project: Project) -> Access:
+    """For reading the project as from where it was last seen, if that is on this machine."""
+    access = viewer.within(project)
+    with viewer.service.read(access) as store:
+        return replace(access, folder=last_seen_folder(store))
+
+
+def hard_constraints(service: Service, access: Access) -> list[Memory]:
+    with service.read(access) as store:
+        return store.items.labelled(CONSTRAINT, MOST_CONSTRAINTS)
 
 
 def require_items(store: Store, ids: Sequence[str]) -> list[Item]:
@@ -130,16 +96,3 @@ def require_items(store: Store, ids: Sequence[str]) -> list[Item]:
 
 def memories_among(items: Iterable[Item]) -> list[Memory]:
     return [item for item in items if isinstance(item, Memory)]
-
-
-def _listed(store: Store, filter: Filter, cursor: str | None) -> Browsed:
-    ids = store.items.newest(filter, SIZE + 1, position(cursor))
-    page = paged(memories_among(store.items.get(ids).values()), lambda m: (m.recorded_at, m.id))
-    if cursor:
-        return Browsed(page.entries, page.cursor)
-    if not page.cursor:
-        return Browsed(page.entries, total=len(ids))
-    if filter == Filter(scopes=filter.scopes):  # an index has this count
-        return Browsed(page.entries, page.cursor, store.items.count(filter))
-    total = store.overview.count(filter, MOST_COUNTED + 1)
-    return Browsed(page.entries, page.cursor, min(total, MOST_COUNTED), total > MOST_COUNTED)

@@ -1,8 +1,9 @@
 """What a person may see and change across all their projects, within their token's limits."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from keepwell.domain import Access, NotFound, Project, Refused, Scope
+from keepwell.domain import DASHBOARD_AGENT, Access, Item, NotFound, Project, Refused, Scope
 from keepwell.policies.access import grant, is_among, policy_of
 from keepwell.service.caller import Caller, access_for, owner_access
 from keepwell.service.runtime import Service
@@ -56,26 +57,37 @@ class Viewer:
         scopes = frozenset(s for s in self.everything.readable if _lies_in(s, project))
         return replace(self.everything, readable=scopes, project=project)
 
-    def agents(self, project: Project | None) -> list[str]:
-        """The agents that have notes of their own there."""
-        id = project.id if project else ""
-        names = {s.agent for s in self.everything.readable if s.kind == "agent" and s.project == id}
-        return sorted(names)
+    @property
+    def agents(self) -> list[str]:
+        """Those that have notes of their own, in any project."""
+        names = {scope.agent for scope in self.everything.readable if scope.kind == "agent"}
+        return sorted(names - {DASHBOARD_AGENT})
 
-    def assistant(self, project: Project | None, agent: str | None = None) -> Access:
-        """Just what an assistant has in the project. Its acts are logged as the caller's."""
-        caller, limits = self.caller, self.caller.limits
-        if agent:
-            if agent not in self.agents(project or self.bound):
-                raise NotFound("no agent of that name has notes there; choose one from the list")
-            limits = replace(limits, agent_scope=True)
-        policies = self.service.settings.projects
-        access = grant(caller.user, agent or caller.agent, self.bound, project, policies, limits)
-        return replace(access, agent=caller.agent)
+    def assistant(self, project: Project | None, agents: Collection[str] = ()) -> Access:
+        """What an assistant has in the project, with these agents' notes.
+
+        Its acts are logged as the caller's.
+        """
+        caller, policies = self.caller, self.service.settings.projects
+        limits = replace(caller.limits, agent_scope=False)
+        access = grant(caller.user, caller.agent, self.bound, project, policies, limits)
+        here = access.project.id if access.project else ""
+        notes = {Scope("agent", caller.user, here, agent) for agent in agents}
+        notes &= self.everything.readable
+        writable = access.writable and access.writable | notes
+        return replace(access, readable=access.readable | notes, writable=writable)
 
     def home_of(self, scope: Scope) -> Access:
         """The access under which something in this scope is changed."""
-        return self.assistant(self.project_of(scope), scope.agent or None)
+        return self.assistant(self.project_of(scope), [scope.agent])
+
+    def may_see(self, item: Item) -> bool:
+        """Of an item in `everything`. What is held shows only to whoever may release it."""
+        if not item.held:
+            return True
+        project = self.project_of(item.scope)
+        admin = project and project.membership and project.membership.role == "admin"
+        return not self.limited and (not item.scope.shared or bool(admin))
 
     def may_change(self, scope: Scope) -> bool:
         return scope in self.home_of(scope).writable

@@ -55,10 +55,10 @@ class AuditLog:
         """With their numbers, newest first. A teammate's has the user's own project for it."""
         at, number = (_BY_ITEM.c.at, _BY_ITEM.c.audit_id) if filter.id else (_c.at, _c.id)
         query = sa.select(t.audit).where(past(at, number, after))
-        owner, agent = _c.owner, _c.agent
+        # With an id, the sums keep a planner from starting with these columns' indexes.
+        owner, agent = (_c.owner + "", _c.agent + "") if filter.id else (_c.owner, _c.agent)
         if filter.id:
             query = query.join(_BY_ITEM, _c.id == number).where(_BY_ITEM.c.item_id == filter.id)
-            owner, agent = owner + "", agent + ""  # or a planner may start from their indexes
         if filter.actions:
             query = query.where(_c.action.in_(filter.actions))
         if filter.agent:

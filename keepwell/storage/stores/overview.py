@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,6 +12,7 @@ from keepwell.domain import Entity, Filter, Thread
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import SETTLED, allowed, moments, of_item, past
 from keepwell.storage.stores.graph import Edge
+from keepwell.storage.stores.links import ACCEPTED
 from keepwell.storage.stores.threads import thread_in
 from keepwell.storage.transaction import SCOPE, Transaction
 
@@ -26,6 +29,14 @@ class Rewording:
     memory_id: str
     before: str
     after: str
+
+
+class Transition(NamedTuple):
+    at: datetime
+    memory_id: str
+    valid_to: datetime | None
+    """None if it was restored."""
+    successor: str | None
 
 
 class Overview:
@@ -85,14 +96,35 @@ class Overview:
         ]
         return [id for _, id in sorted(found)[:limit]]
 
-    def ended(self, limit: int, after: Position | None) -> list[str]:
-        """Memories that were, or will be, superseded or retired, by their end, latest first."""
-        query = self._closed().where(past(_c.valid_to, _c.id, after))
-        query = query.order_by(_c.valid_to.desc(), _c.id.desc()).limit(limit)
-        return list(self._execute(query).scalars())
+    def faded(self, filter: Filter, limit: int, after: Position | None) -> list[str]:
+        """Archived memories, the last to fade first."""
+        query = sa.select(_c.fades_at, _c.id).where(_c.scope_id == SCOPE, *allowed(filter))
+        query = query.where(past(_c.fades_at, _c.id, after))
+        query = query.order_by(_c.fades_at.desc(), _c.id.desc()).limit(limit)
+        times = moments(self._tx.now, filter)
+        found = [
+            (at, id)
+            for scope in self._tx.selected(filter)
+            for at, id in self._execute(query, {**times, "scope": scope})
+        ]
+        return [id for _, id in sorted(found, reverse=True)[:limit]]
+
+    def transitions(self, limit: int, after: Position | None) -> list[Transition]:
+        """Latest first."""
+        c = t.transition.c
+        query = (
+            sa.select(c.at, c.item_id, c.valid_to, c.successor)
+            .where(c.scope_id == SCOPE, past(c.at, c.item_id, after))
+            .where(sa.exists().where(of_item(t.transition), _c.held.is_(None)))
+            .order_by(c.at.desc(), c.item_id.desc(), c.number.desc())
+            .limit(limit)
+        )
+        rows = (row for scope in self._tx.scopes for row in self._execute(query, {"scope": scope}))
+        found = [Transition(*row) for row in rows]
+        return sorted(found, key=lambda one: (one.at, one.memory_id), reverse=True)[:limit]
 
     def superseded_since(self, since: datetime, limit: int) -> list[str]:
-        """Leaves out those that gave way when someone settled a conflict or a duplicate."""
+        """Leaves out those that were accepted, or gave way when a conflict was settled."""
         link = t.link.c
         settled = [
             sa.exists().where(
@@ -103,13 +135,18 @@ class Overview:
             )
             for one, other in ((_c.id, _c.superseded_by), (_c.superseded_by, _c.id))
         ]
-        latest = self._closed().where(_c.updated_at >= since).order_by(_c.updated_at.desc(), _c.id)
+        accepted = sa.exists().where(
+            of_item(t.link), link.kind == "mark", link.other_id == ACCEPTED + _c.superseded_by
+        )
+        indexed = (self._tx.within(t.item), _c.type == "memory", ~SETTLED)
+        closed = sa.select(_c.id).where(*indexed, _c.valid_to.is_not(None), _c.held.is_(None))
+        latest = closed.where(_c.updated_at >= since).order_by(_c.updated_at.desc(), _c.id)
         ids = self._execute(latest.limit(CONSIDERED)).scalars().all()
         query = sa.select(_c.id).where(
             self._tx.within(t.item),
             _c.id.in_(ids),
             _c.superseded_by.is_not(None),
-            *(~one for one in settled),
+            *(~one for one in (*settled, accepted)),
         )
         automatic = set(self._execute(query).scalars())
         return [id for id in ids if id in automatic][:limit]
@@ -131,24 +168,35 @@ class Overview:
         )
         return [Rewording(*row) for row in self._execute(query)]
 
-    def latest_edges(self, filter: Filter, limit: int) -> list[Edge]:
-        """Starts from the edges, since a store may have many memories and few of those."""
+    def latest_edges(
+        self, filter: Filter, limit: int, after: Position | None
+    ) -> tuple[list[Edge], Position | None]:
+        """About `limit`, with all of each memory's; and where they end, if more may follow.
+
+        It starts from the edges, since a store may have many memories and few of those.
+        """
         c = t.edge.c
         latest = (
-            sa.select(c.scope_id, c.item_id, c.at)
-            .where(c.scope_id.in_(self._tx.selected(filter)))
+            sa.select(c.at, c.item_id)
+            .where(c.scope_id.in_(self._tx.selected(filter)), past(c.at, c.item_id, after))
             .order_by(c.at.desc(), c.item_id.desc())
             .limit(CONSIDERED)
         )
-        ids = {row.item_id for row in self._execute(latest)}
+        places = [(at, id) for at, id in self._execute(latest)]
         query = (
             sa.select(c.at, c.item_id, c.subject, c.predicate, c.object)
-            .where(self._tx.within(t.edge), c.item_id.in_(ids))
+            .where(self._tx.within(t.edge), c.item_id.in_({id for _, id in places}))
             .where(sa.exists().where(of_item(t.edge), *allowed(filter)))
         )
-        rows = self._execute(query, moments(self._tx.now, filter))
-        found = sorted(rows, key=tuple, reverse=True)[:limit]
-        return [Edge(row.subject, row.predicate, row.object, row.item_id) for row in found]
+        rows = sorted(self._execute(query, moments(self._tx.now, filter)), key=tuple, reverse=True)
+        found: list[Edge] = []
+        end = None
+        for place, own in groupby(rows, lambda row: (row.at, row.item_id)):
+            if len(found) >= limit:
+                return found, end
+            found += [Edge(row.subject, row.predicate, row.object, row.item_id) for row in own]
+            end = place
+        return found, places[-1] if len(places) == CONSIDERED else None
 
     def entities_of(self, memory_ids: Collection[str]) -> dict[str, Entity]:
         """By key, each with the most telling type that these memories give it."""
@@ -183,6 +231,14 @@ class Overview:
         query = sa.select(c.id, c.name).where(self._tx.within(t.thread), c.id.in_(ids))
         return {row.id: row.name for row in self._execute(query)}
 
-    def _closed(self) -> sa.Select[str]:
-        indexed = (self._tx.within(t.item), _c.type == "memory", ~SETTLED)
-        return sa.select(_c.id).where(*indexed, _c.valid_to.is_not(None), _c.held.is_(None))
+    def turns(
+        self, thread: Thread, limit: int, start: int | None = None, *, backwards: bool = False
+    ) -> dict[int, str]:
+        """Ids by position, from `start` on or back, without held ones."""
+        query = sa.select(_c.position, _c.id).where(
+            _c.scope_id == self._tx.ids[thread.scope], _c.thread_id == thread.id, _c.held.is_(None)
+        )
+        if start is not None:
+            query = query.where(_c.position <= start if backwards else _c.position >= start)
+        query = query.order_by(_c.position.desc() if backwards else _c.position).limit(limit)
+        return dict(self._execute(query).all())

@@ -1,10 +1,11 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from keepwell.policies.decay import HALF_LIFE_DAYS
 from keepwell.server.dashboard.routing import PAGES
-from keepwell.service.admin.members import Roster, add_member
+from keepwell.server.dashboard.wording import sentence
 from keepwell.service.caller import access_for
 from keepwell.service.paging import SIZE
 from keepwell.service.tools.context import Context, context
@@ -36,7 +37,7 @@ def test_paging_shows_each_memory_once_across_projects_and_counts_them(ana, monk
     assert f"{SIZE + 2} memories" in first.text
     assert links(first, "/memories/m_") + links(second, "/memories/m_") == made[::-1]
     assert f">{SIZE + 2} memories" in visitor.get("/", kind="episode").text
-    monkeypatch.setattr("keepwell.service.views.memories.MOST_COUNTED", SIZE + 1)
+    monkeypatch.setattr("keepwell.service.views.browsing.MOST_COUNTED", SIZE + 1)
     assert f"More than {SIZE + 1} memories" in visitor.get("/", kind="episode").text
 
 
@@ -107,20 +108,23 @@ def test_a_selection_moves_between_projects_and_out_of_them(site, ana):
     assert ana.memories() == ["Use tabs"]
 
 
-def test_an_edit_does_not_overwrite_a_rewording_that_it_never_saw(ana):
-    id, visitor = ana.remember("Sara is 30"), ana.visitor()
-    revision = field(visitor.get(f"/memories/{id}"), "revision")
-    ana.update(id, content="Sara is 31")
-    response = visitor.post(f"/memories/{id}", content="Sara is 32", revision=revision)
-    assert "reworded while you were editing" in response.text and "Sara is 32" in response.text
-    assert ana.memories() == ["Sara is 31"]
+def test_a_form_sent_twice_at_once_is_acted_on_once_and_a_later_pages_again(ana):
+    visitor, form = ana.visitor(), {"content": "I like tea", "to": "user:"}
+    nonce = field(visitor.get("/memories/new"), "nonce")
+    with ThreadPoolExecutor(2) as pool:
+        pages = list(pool.map(lambda _: visitor.post("/memories/new", nonce=nonce, **form), "12"))
+    (id,) = {page.url.path.rpartition("/")[2] for page in pages}
+    assert ana.memory(id).confirmations is None
+    visitor.post("/memories/new", nonce=field(pages[0], "nonce"), **form)
+    assert ana.memory(id).confirmations == 1
 
 
 def test_a_change_is_on_the_timeline_and_can_be_undone_from_the_inbox(ana):
     id, visitor = ana.remember("My bike is red"), ana.visitor()
-    new = visitor.post(f"/memories/{id}", content="I sold it", revision=0, action="supersede")
+    form = {"content": "I sold it", "was_content": "My bike is red", "action": "supersede"}
+    new = visitor.post(f"/memories/{id}", **form)
     assert re.search(r"Supersedes\s*My bike is red", words(new))
-    assert re.search(r"Changed\s+My bike is red\s+I sold", words(visitor.get("/timeline")))
+    assert re.search(r"Changed\s+My bike is red\s*I sold", words(visitor.get("/timeline")))
     visitor.post("/memories/act", id=field(visitor.get("/inbox"), "id"), action="restore")
     assert "My bike is red" in ana.memories()
 
@@ -140,7 +144,7 @@ def test_the_briefing_is_the_assistants_own_to_the_character(site, ana):
     ana.remember("I'm allergic to <peanuts>")
     ana.remember("Always lint first", project="shop", scope="project")
     visitor = ana.visitor()
-    visitor.post("/briefing", label="persona", text="Be brief.\r\nBe kind.", scope="user")
+    visitor.post("/briefing", label="persona", text="Be brief.\r\nBe kind.", place="user")
     given = context(site.service, access_for(site.service, ana.caller, "shop"), Context())
     page = words(visitor.get("/briefing", project="shop"))
     assert all(part in given.text for part in ("peanuts", "lint", "Be kind"))
@@ -179,14 +183,12 @@ def test_a_pause_refuses_a_new_memory_and_keeps_what_was_typed(ana):
     ("role", "erases"), [("reader", False), ("writer", False), ("admin", True)]
 )
 def test_only_an_admin_forgets_what_a_teammate_shared(site, ana, role, erases):
-    ben, team = Person(site), f"team-{ana.user}"
-    for person, their_role in ((ana, "writer"), (ben, role)):
-        add_member(
-            site.service, ana.caller, Roster(project=team, user=person.user, role=their_role)
-        )
+    ben = Person(site)
+    team = ana.team_with(ben, role)
     id, visitor = ana.remember("We ship on Tuesdays", project=team, scope="team"), ben.visitor()
     assert f"shared by {ana.user}" in visitor.get(f"/memories/{id}").text
-    visitor.post("/memories/forget", id=id)
+    plan = visitor.post("/memories/act", id=id, action="forget")
+    visitor.post("/memories/forget", id=id, confirm=field(plan, "confirm"))
     assert (ana.memories(project=team) == []) == erases
 
 
@@ -201,16 +203,47 @@ def test_a_resolved_date_is_shown_beside_the_text_and_a_pause_lets_the_person_ti
     assert "“tomorrow” = 20" in visitor.get("/timeline").text
 
 
-def test_forgetting_shows_its_whole_plan_and_then_offers_what_resembles_it(ana):
-    id = ana.remember("I play the oboe")
-    ana.remember("Music matters a lot", kind="insight", evidence=[id])
-    lessons = ana.remember("Lessons in playing oboe cost 30 euros")
-    ana.write_block("notes", "I play the oboe. Buy milk.")
+def test_the_archive_is_paged_in_the_order_of_fading(shared_world, ana, monkeypatch):
+    for module in ("paging", "views.browsing"):
+        monkeypatch.setattr(f"keepwell.service.{module}.SIZE", 2)
+    kinds = {"Went to Rome": "episode", "I have a cold": "state", "I am painting": "state"}
+    rome, cold, painting = (ana.remember(text, kind=kind) for text, kind in kinds.items())
+    ana.update(ana.remember("The lift is broken", kind="state"), action="retire")
+    ana.remember("I like tea", kind="preference")
+    ana.update(ana.remember("I am on call", kind="state"), pinned=True)
+    shared_world.clock.advance(days=10 * HALF_LIFE_DAYS["episode"])
     visitor = ana.visitor()
-    plan = visitor.post("/memories/act", action="forget", id=id)
-    shown = r"goes with it.*Music matters.*becomes \[forgotten\] Buy milk.*and stays.*Lessons"
-    assert re.search(shown, words(plan), re.DOTALL)
-    offer = visitor.post("/memories/forget", id=id, confirm=field(plan, "confirm"))
-    assert "Forgot 1 memory." in words(offer) and len(ana.memories()) == 1
-    visitor.post("/memories/forget", confirm=field(offer, "confirm"), part=f":{lessons}")
-    assert ana.memories() == []
+    first = visitor.get("/", status="archived")
+    pages = (first, visitor.get(*links(first, "/?status=archived&amp;cursor=")))
+    found = [link.rpartition("/")[2] for page in pages for link in links(page, "/memories/m_")]
+    assert found == [rome, painting, cold]
+
+
+def test_a_teammate_sees_nothing_of_the_log_from_before_a_memory_was_shared(site, ana):
+    ben = Person(site)
+    team = ana.team_with(ben)
+    private, shared = (ana.remember(text, project=team) for text in ("Use tabs", "Port 80 is shut"))
+    ana.through("diary").memories(project=team)
+    ana.update(shared, scope="team", project=team)
+    ana.through("coder").memories(project=team)
+    visitor = ben.visitor()
+    for id in ("", shared):
+        log = visitor.get("/audit", action="all", id=id).text
+        assert ("coder" in log, "diary" in log, private in log) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            "a.csv: 1/2 is unclear; pass --date-order dmy or --date-order mdy",
+            "choose “Date order”.",
+        ),
+        ('action: this memory is expired; use "restore" instead', "This memory is expired."),
+        ("expires_at is not after its start; set valid_from", "date is not after its start; set “"),
+        ('scope "team" needs a writer; use "project"', "The team scope needs a writer."),
+        ("a `<private>` tag is open; end it with `</private>`", "; end it with `</private>`."),
+    ],
+)
+def test_a_message_names_the_pages_controls_and_not_a_tools_arguments(message, shown):
+    assert shown in sentence(message)

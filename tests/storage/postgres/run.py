@@ -31,6 +31,7 @@ TOOLS = (
 SUITE = " ".join(
     [
         "tests/storage tests/service/background tests/service/forgetting",
+        "tests/server/dashboard/test_smoke.py",
         *(f"tests/service/tools/test_{name}.py" for name in TOOLS),
     ]
 )

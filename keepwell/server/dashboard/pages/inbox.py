@@ -3,9 +3,9 @@
 from starlette.responses import Response
 
 from keepwell.domain import InvalidInput
-from keepwell.server.dashboard.pages.memories import aftermath
+from keepwell.server.dashboard.pages.forgetting import aftermath
 from keepwell.server.dashboard.visit import Visit
-from keepwell.server.dashboard.wording import counted
+from keepwell.server.dashboard.wording import supersedes
 from keepwell.service.admin import held
 from keepwell.service.views import editing
 from keepwell.service.views.inbox import SHOWN, inbox
@@ -23,10 +23,11 @@ def decide(visit: Visit) -> Response:
         raise InvalidInput("nothing was chosen; reload the inbox")
     if action == "erase":
         erased = held.erase_held(visit.service, visit.caller, ids)
-        return visit.redirect("/inbox", f"Erased. {aftermath(erased)}".strip())
+        return visit.redirect("/inbox", "Erased.", aftermath(visit, erased))
     superseded = held.release(visit.service, visit.caller, ids).superseded
-    note = f" It supersedes {counted(len(superseded), 'memory')}." if superseded else ""
-    return visit.redirect("/inbox", f"Released. Assistants can recall it now.{note}")
+    return visit.redirect(
+        "/inbox", "Released. Assistants can recall it now.", supersedes(superseded)
+    )
 
 
 def settle(visit: Visit) -> Response:
@@ -34,9 +35,7 @@ def settle(visit: Visit) -> Response:
     viewer, form = visit.viewer, visit.form
     if form["action"] not in ("replace", "both"):
         raise InvalidInput("nothing was chosen; reload the inbox")
-    kept = story(viewer, form["id"]).item
-    if form["action"] == "both":
-        editing.change(viewer, kept, compatible_with=[form["other"]])
-        return visit.redirect(visit.back, "Kept both.")
-    editing.change(viewer, kept, replaces=[form["other"]])
-    return visit.redirect(visit.back, "Settled. The other is kept as history.")
+    both = form["action"] == "both"
+    editing.settle(viewer, story(viewer, form["id"]).item, form["other"], both=both)
+    done = "Kept both." if both else "Settled. The other is kept as history."
+    return visit.redirect(visit.back, done)

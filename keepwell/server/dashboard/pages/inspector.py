@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from keepwell.domain import KeepwellError
-from keepwell.server.dashboard import glossary
+from keepwell.language.outputs import likeliest
+from keepwell.server.dashboard.pages.memories import RECALLED
 from keepwell.server.dashboard.visit import Visit
-from keepwell.service.tools.recall import Recall, Recalled
-from keepwell.service.views.inspector import rehearse, trace
+from keepwell.service.tools.recall import Recall
+from keepwell.service.views.inspector import Trace, trace
+from keepwell.service.views.rehearsal import rehearse
 from keepwell.service.write.drafting import Remember
 
 COLOURS = 8
@@ -25,23 +27,21 @@ class Segment:
 
 
 def search(visit: Visit) -> Response:
-    access = visit.viewer.assistant(visit.project, visit.given("agent"))
     traced = error = None
     if visit.question:
-        given = {name: visit.given(name) for name in ("search", "as_of", "deep")}
+        given = {name: visit.given(name) for name in RECALLED}
         try:
-            traced = trace(visit.service, access, Recall.parse({**given, "query": visit.question}))
+            request = Recall.parse({**given, "query": visit.question})
+            traced = trace(visit.viewer, visit.assistant, request, visit.given("about").strip())
         except KeepwellError as problem:
             error = problem
-    bars = _bars(traced.recalled) if traced else {}
+    bars = _bars(traced) if traced else {}
     return visit.render(
         "inspector.html",
         error,
         trace=traced,
         bars=bars,
         colours={part.name: part.colour for bar in bars.values() for part in bar},
-        glossary=glossary,
-        agents=visit.viewer.agents(access.project),
     )
 
 
@@ -54,12 +54,17 @@ def gate(visit: Visit) -> Response:
             rehearsal = rehearse(visit.service, access, request)
         except KeepwellError as problem:
             error = problem
-    return visit.render("gate.html", error, rehearsal=rehearsal)
+    return visit.render("gate.html", error, rehearsal=rehearsal, likeliest=likeliest)
 
 
-def _bars(recalled: Recalled) -> dict[str, list[Segment]]:
+def _bars(traced: Trace) -> dict[str, list[Segment]]:
     """Each result's parts on one scale. A part has the same colour in every bar."""
-    parts = {match.id: match.explain or {} for match in recalled.results}
+    parts = {
+        match.id: {
+            name: part for name, part in traced.parts.get(match.id, {}).items() if round(part, 3)
+        }
+        for match in traced.recalled.results
+    }
     names = list(dict.fromkeys(name for one in parts.values() for name in one))
     longest = max((sum(v for v in one.values() if v > 0) for one in parts.values()), default=0)
     bars: dict[str, list[Segment]] = {id: [] for id in parts}

@@ -1,18 +1,23 @@
 """One memory: adding it, reading its story and editing it."""
 
+from collections.abc import Mapping
 from typing import get_args
 
 from starlette.responses import Response
 
-from keepwell.domain import InvalidInput, KeepwellError, Kind, Memory, NotFound
+from keepwell.domain import InvalidInput, KeepwellError, Kind, Memory, NotFound, Outdated
+from keepwell.server.dashboard.edits import Edit
 from keepwell.server.dashboard.visit import Visit
-from keepwell.server.dashboard.wording import counted
+from keepwell.server.dashboard.wording import counted, redactions, supersedes
 from keepwell.service.tools.remember import Remember, Remembered, remember
 from keepwell.service.views import editing
 from keepwell.service.views.memories import Story, story
+from keepwell.text.differences import merged
 
 KINDS = get_args(Kind)
-DETAILS = ("kind", "tags", "importance", "expires_at")
+NEW = ("content", "kind", "tags", "importance", "valid_from", "expires_at", "constraint")
+
+Edits = Mapping[str, Edit]
 
 
 def blank(visit: Visit, error: KeepwellError | None = None) -> Response:
@@ -23,7 +28,7 @@ def add(visit: Visit) -> Response:
     visit.viewer.require_writer()
     try:
         project, scope = visit.destination()
-        given = {name: visit.form[name] for name in ("content", "valid_from", *DETAILS)}
+        given = {name: visit.form[name] for name in NEW}
         request = Remember.parse({**given, "scope": scope, "source": "user"})
         return _stored(visit, remember(visit.service, visit.viewer.assistant(project), request))
     except KeepwellError as error:
@@ -31,53 +36,60 @@ def add(visit: Visit) -> Response:
 
 
 def show(visit: Visit) -> Response:
-    return _page(visit, story(visit.viewer, visit.request.path_params["id"]))
+    known = story(visit.viewer, visit.request.path_params["id"])
+    fields = _fields(visit, known.item) if isinstance(known.item, Memory) else {}
+    return _page(visit, known, {name: Edit.none(now) for name, now in fields.items()})
 
 
 def save(visit: Visit) -> Response:
-    viewer, form = visit.viewer, visit.form
-    viewer.require_writer()
-    known = story(viewer, visit.request.path_params["id"])
-    memory = known.item
+    """Only what the person changed is sent, so what an assistant set meanwhile stays."""
+    visit.viewer.require_writer()
+    known = story(visit.viewer, visit.request.path_params["id"])
+    memory, as_change = known.item, visit.form["action"] == "supersede"
     if not isinstance(memory, Memory):
         raise NotFound("a turn is kept word for word, so it can be forgotten but not edited")
+    edits = _edits(visit, memory)
+    changes = {name: edit.typed for name, edit in edits.items() if edit.changes}
+    if as_change and known.heir:
+        return _offer_heir(visit, known.heir, changes)
     try:
-        if form["revision"] != str(len(known.history)):
-            raise InvalidInput(
-                "this memory was reworded while you were editing; check it, then save again"
-            )
-        if form["action"] == "supersede":
-            return _stored(visit, _supersede(visit, memory))
-        # Only what was touched is sent: wording that passes the gate again could change.
-        edits = {n: form[n] for n, was in _fields(visit, memory).items() if form[n] != was}
-        if not edits:
+        if any(edit.clashes for edit in edits.values()):
+            raise Outdated("this memory was changed while you were editing, so nothing was saved")
+        if not changes.get("content", memory.content).strip():
+            raise InvalidInput("the text is empty; to remove the memory, forget it")
+        if as_change and "content" not in changes:
+            raise InvalidInput("the text is the same; write what is true now")
+        if as_change:
+            return _stored(visit, editing.supersede(visit.viewer, memory, changes))
+        if not changes:
             return visit.redirect(f"/memories/{memory.id}", "Nothing was changed.")
-        updated = editing.change(viewer, memory, **_as_arguments(edits))
+        cleared: dict[str, object] = {"tags": [], "expires_at": "never"}
+        fields = {name: value or cleared.get(name) for name, value in changes.items()}
+        updated = editing.correct(visit.viewer, memory, fields)
     except KeepwellError as error:
-        return _page(visit, known, error)
-    return visit.redirect(f"/memories/{memory.id}", f"Saved. {_redacted(updated.redacted)}".strip())
+        return _page(visit, known, edits, error)
+    return visit.redirect(f"/memories/{memory.id}", "Saved.", redactions(updated.redacted))
 
 
-def _supersede(visit: Visit, memory: Memory) -> Remembered:
-    given = {name: visit.form[name] for name in ("content", *DETAILS)}
-    if given["content"] == _fields(visit, memory)["content"]:
-        raise InvalidInput("the text is the same; write what is true now")
-    kept = {"scope": memory.scope.kind, "key": memory.key, "replaces": [memory.id]}
-    request = Remember.parse({**given, **kept, "source": "user"})
-    return remember(visit.service, visit.viewer.home_of(memory.scope), request)
+def _offer_heir(visit: Visit, heir: Memory, changes: Mapping[str, str]) -> Response:
+    """A change belongs to what holds now, which the person has yet to see."""
+    fields = _fields(visit, heir)
+    edits = {name: Edit(now, changes.get(name, now), now) for name, now in fields.items()}
+    error = Outdated(
+        "nothing was saved, since the memory below has taken that one's place; to replace it with "
+        "your text, save as a change again"
+    )
+    return _page(visit, story(visit.viewer, heir.id), edits, error)
 
 
-def _page(visit: Visit, known: Story, error: KeepwellError | None = None) -> Response:
-    fields = _fields(visit, known.item) if isinstance(known.item, Memory) else {}
-    if error:
-        fields = {name: visit.form[name] for name in fields}
-    return visit.render("memory.html", error, story=known, fields=fields, kinds=KINDS)
+def _page(visit: Visit, known: Story, edits: Edits, error: KeepwellError | None = None) -> Response:
+    return visit.render("memory.html", error, story=known, edits=edits, kinds=KINDS)
 
 
 def _fields(visit: Visit, memory: Memory) -> dict[str, str]:
-    """As the form shows them, and as a browser sends them back untouched."""
+    """As the form shows them."""
     return {
-        "content": memory.content.replace("\r\n", "\n").replace("\r", "\n"),
+        "content": memory.content,
         "kind": memory.kind,
         "tags": ", ".join(memory.tags),
         "importance": f"{memory.importance:g}",
@@ -85,22 +97,26 @@ def _fields(visit: Visit, memory: Memory) -> dict[str, str]:
     }
 
 
-def _as_arguments(edits: dict[str, str]) -> dict[str, object]:
-    if edits.get("content") == "":
-        raise InvalidInput("the text is empty; to remove the memory, forget it")
-    cleared: dict[str, object] = {"tags": [], "expires_at": "never"}
-    return {name: value or cleared.get(name) for name, value in edits.items()}
+def _edits(visit: Visit, memory: Memory) -> Edits:
+    edits = {name: Edit.sent(visit.form, name, now) for name, now in _fields(visit, memory).items()}
+    if (tags := edits["tags"]).clashes:  # each side's tags can simply be added and removed
+        sides = (
+            (tag.strip() for tag in side.split(",")) for side in (tags.was, tags.typed, tags.now)
+        )
+        both = merged(*("\n".join(side) for side in sides))
+        edits["tags"] = Edit(tags.now, ", ".join(filter(None, both.splitlines())), tags.now)
+    return edits
 
 
 def _stored(visit: Visit, result: Remembered) -> Response:
     if result.status == "held":
         return visit.redirect("/inbox", "That reads like an instruction, so it is held.")
-    notes = ["Remembered." if result.status == "stored" else "Already known, and now confirmed."]
-    if result.superseded:
-        notes.append(f"It supersedes {counted(len(result.superseded), 'memory')}.")
-    notes.append(_redacted(result.redacted))
-    return visit.redirect(f"/memories/{result.id}", " ".join(notes).strip())
-
-
-def _redacted(types: list[str] | None) -> str:
-    return f"Redacted: {', '.join(types)}." if types else ""
+    return visit.redirect(
+        f"/memories/{result.id}",
+        "Remembered." if result.status == "stored" else "Already known, and now confirmed.",
+        supersedes(result.superseded),
+        f"It may conflict with {counted(len(result.conflicts), 'memory')}."
+        if result.conflicts
+        else None,
+        redactions(result.redacted),
+    )

@@ -1,44 +1,63 @@
 """Importing an uploaded file, and exporting."""
 
-import re
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 from starlette.datastructures import UploadFile
 from starlette.responses import Response, StreamingResponse
 
-from keepwell.domain import InvalidInput, KeepwellError, StoreError
+from keepwell.domain import InvalidInput, KeepwellError
+from keepwell.server.dashboard.glossary import IMPORT_OPTIONS
+from keepwell.server.dashboard.uploads import Upload
 from keepwell.server.dashboard.visit import Visit
 from keepwell.service.transfer.exporting import export_lines, export_markdown
-from keepwell.service.transfer.importing import ImportOptions, import_path
+from keepwell.service.transfer.importing import (
+    ImportOptions,
+    ImportReport,
+    NeedsChoice,
+    import_path,
+)
 
 MAX_UPLOAD = 1_000_000_000
 CHUNK_CHARACTERS = 64_000
 
 
 def upload(visit: Visit) -> Response:
-    form, project = visit.form, visit.project
-    options = ImportOptions(
-        project=project.id if project else None,
-        document="document" in form,
-        dry_run=form["action"] == "preview",
-        source="external" if "external" in form else None,
-        uploaded=True,
-    )
+    """Until it is imported the file is kept, to be previewed again or imported as it was shown."""
+    form, user, sent = visit.form, visit.caller.user, visit.form.data.get("file")
+    file: Upload | None
+    if isinstance(sent, UploadFile) and sent.filename:
+        file = Upload(sent)
+    else:
+        file = visit.uploads.take(user, form["upload"])
+    if file is None:
+        cause = "the file is no longer kept here" if form["upload"] else "no file was chosen"
+        lost = InvalidInput(f"{cause}, so nothing was imported; choose it below")
+        return visit.render("import.html", lost, report=None, upload=None, choice=None)
     try:
-        with _saved(form.data.get("file")) as path:
-            try:
-                report = import_path(visit.service, visit.caller, path, options)
-            except KeepwellError as error:
-                # Where the server kept the file means nothing to whoever sent it.
-                raise type(error)(str(error).replace(str(path), path.name)) from None
+        report = _import(visit, file)
     except KeepwellError as error:
-        return visit.render("data.html", error)
-    visit.service.work_due.set()
-    return visit.render("imported.html", report=report)
+        visit.uploads.keep(user, file)
+        choice = error if isinstance(error, NeedsChoice) else None
+        return visit.render("import.html", error, report=None, upload=file, choice=choice)
+    if report.dry_run:
+        visit.uploads.keep(user, file)
+    else:
+        file.file.close()
+    return visit.render("import.html", report=report, upload=file, choice=None)
+
+
+def _import(visit: Visit, file: Upload) -> ImportReport:
+    given = {name: visit.form[name] for name in IMPORT_OPTIONS}
+    given["project"] = visit.project.id if visit.project else ""
+    dry_run = visit.form["action"] == "preview"
+    options = ImportOptions.parse({**given, "dry_run": dry_run, "uploaded": True})
+    with file.saved() as path:
+        try:
+            return import_path(visit.service, visit.caller, path, options)
+        except KeepwellError as error:
+            # Where the server kept the file means nothing to whoever sent it.
+            error.args = (str(error).replace(str(path), path.name),)
+            raise
 
 
 def download(visit: Visit) -> Response:
@@ -52,26 +71,6 @@ def download(visit: Visit) -> Response:
         media_type="text/markdown" if markdown else "application/jsonl",
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )
-
-
-@contextmanager
-def _saved(sent: object) -> Iterator[Path]:
-    """It has not been redacted yet, so it stays out of the home, in a folder only we can open."""
-    if not isinstance(sent, UploadFile) or not sent.filename:
-        raise InvalidInput("no file was chosen; choose one to import")
-    # The name is kept as far as is safe, since it tells the format of a file such as CLAUDE.md.
-    name = re.sub(r"[^\w.-]", "_", re.split(r"[/\\]", sent.filename)[-1])[-60:]
-    with tempfile.TemporaryDirectory(prefix="keepwell-upload-") as folder:
-        path = Path(folder, name if name.strip(".") else "upload")
-        try:
-            with path.open("xb") as copy:
-                shutil.copyfileobj(sent.file, copy)
-        except OSError as error:
-            raise StoreError(
-                f"the file could not be saved for reading ({error.strerror}); "
-                "use `keepwell import` instead"
-            ) from None
-        yield path
 
 
 def _in_chunks(lines: Iterable[str]) -> Iterator[str]:

@@ -44,14 +44,38 @@
     });
   }
 
+  // A second click would send the form again. Only a download leaves the page as it is.
+  const labels = new Map();
+  let sent = null;
   addEventListener("submit", (event) => {
-    const form = event.target;
+    const { target: form, submitter } = event;
     if (form.ariaBusy) return event.preventDefault();
-    if (event.submitter?.dataset.busy) {
-      form.ariaBusy = "true";
-      event.submitter.textContent = event.submitter.dataset.busy;
+    sent = form;
+    if (form.method !== "post" || form.matches(".download")) return;
+    form.ariaBusy = "true";
+    if (submitter?.dataset.busy) {
+      labels.set(submitter, submitter.textContent);
+      submitter.textContent = submitter.dataset.busy;
     }
   });
+  function wake() {
+    for (const form of all("form[aria-busy]")) form.ariaBusy = null;
+    for (const [button, label] of labels) button.textContent = label;
+  }
+  addEventListener("pageshow", wake);
+  addEventListener("keydown", (event) => event.key === "Escape" && wake());
+  addEventListener("beforeunload", (event) => {
+    const unsaved = (box) => box.form !== sent && box.value !== box.defaultValue;
+    if (all("textarea").some(unsaved)) {
+      event.preventDefault();
+      wake();
+    }
+    sent = null;
+  });
+
+  // Back or Reload on the answer to a form would otherwise ask to send the form again.
+  const address = document.querySelector("[data-address]")?.dataset.address;
+  if (address) history.replaceState(null, "", address);
 
   if (matchMedia("(max-width: 48rem)").matches) {
     for (const details of all("[data-folds-on-phones]")) details.open = false;
