@@ -11,6 +11,8 @@ from keepwell.text.budget import tokens
 class BriefingLine:
     id: str
     line: str
+    quotes: str | None = None
+    """The id of another memory whose text is in the line."""
 
 
 @dataclass(slots=True)
@@ -55,6 +57,10 @@ class BriefingPage:
     @property
     def ids(self) -> list[str]:
         return [entry.id for title in self.titles for entry in self.sections.get(title, ())]
+
+    @property
+    def quoted(self) -> list[str]:
+        return [one.quotes for entries in self.sections.values() for one in entries if one.quotes]
 
     def lines(self) -> list[str]:
         return [

@@ -10,11 +10,11 @@ from keepwell.text.budget import shorten
 CONTEXT = 80
 """Characters kept on each side of a change."""
 LONGEST_CHANGE = 600
-MOST_ALIGNED = 600
-"""Aligning is quadratic, so a changed stretch of more words than this counts as one change."""
+MOST_ALIGNED = 1_000
+"""Aligning is quadratic, so a changed stretch of more words and gaps counts as one change."""
 MOST_LINES = 2_000
 
-_WORDS = re.compile(r"\w+\s*|\W")
+_WORDS = re.compile(r"\w+|\s+|\W")
 
 
 class Stretch(NamedTuple):

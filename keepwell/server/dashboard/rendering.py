@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 from starlette.responses import HTMLResponse, Response
 
+from keepwell.clients.work import is_work
 from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
 from keepwell.server.dashboard import assets, glossary, wording
 from keepwell.server.dashboard.forms import TooLarge
@@ -57,5 +58,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(asset=assets.url, difference=difference, glossary=glossary)
+    environment.tests["work"] = is_work
     environment.filters.update(wording.FILTERS)
     return environment

@@ -21,6 +21,7 @@ from keepwell.service.caller import Caller
 from keepwell.service.results import notices
 from keepwell.service.runtime import Service
 from keepwell.service.views.inbox import InboxCounts
+from keepwell.service.views.memories import in_checkout
 from keepwell.service.views.viewer import Viewer
 from keepwell.text.budget import shorten
 
@@ -64,7 +65,8 @@ class Visit:
     def assistant(self) -> Access:
         """What the chosen agent has in the chosen project; with none, every agent's notes."""
         agent = self.given("agent")
-        return self.viewer.assistant(self.project, [agent] if agent else self.viewer.agents)
+        agents = [agent] if agent else self.viewer.agents
+        return in_checkout(self.service, self.viewer.assistant(self.project, agents))
 
     @property
     def here(self) -> str:

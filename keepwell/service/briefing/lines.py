@@ -40,7 +40,8 @@ def item_line(
         age = "later" if rival.valid_from > item.valid_from else "earlier"
         details.append(f"may conflict with the {age} {framing.quote(shorten(rival.content, 120))}")
     at = stamp(item.valid_from, settings.zone)
-    return BriefingLine(item.id, framing.line(item.id, at, [*details, *told(gone)], text))
+    line = framing.line(item.id, at, [*details, *told(gone)], text)
+    return BriefingLine(item.id, line, rival.id if rival else None)
 
 
 def block_line(settings: Settings, block: Block) -> BriefingLine:

@@ -87,7 +87,7 @@ def context(service: Service, access: Access, request: Context, *, own: str = ""
         if tokens("\n".join([*lines, note])) <= request.max_tokens:
             lines.append(note)
     text = "\n".join(lines)
-    service.audit_read(access, page.ids)
+    service.audit_read(access, dict.fromkeys([*page.ids, *page.quoted]))
     return Briefing(text=text, tokens=tokens(text), ids=page.ids, truncated=bool(page.left_out))
 
 

@@ -117,7 +117,8 @@ def _superseded(viewer: Viewer) -> list[InboxPair]:
 def _files_gone(viewer: Viewer) -> list[tuple[Memory, list[Departure]]]:
     found = []
     for project in viewer.projects:
-        with viewer.service.read(in_checkout(viewer, project)) as store:
+        access = in_checkout(viewer.service, viewer.within(project))
+        with viewer.service.read(access) as store:
             found += outdated_memories(store)
     return found[:SHOWN]
 

@@ -9,7 +9,6 @@ from keepwell.domain import (
     Item,
     Memory,
     NotFound,
-    Project,
     Revision,
     Status,
     Turn,
@@ -69,15 +68,16 @@ def story(viewer: Viewer, id: str) -> Story:
             )
     service.audit_read(viewer.everything, [id])
     if project := viewer.project_of(item.scope):
-        gone = departures(in_checkout(viewer, project), [item])
+        gone = departures(in_checkout(service, viewer.within(project)), [item])
         return replace(found, files_gone=gone.get(id, ()))
     return found
 
 
-def in_checkout(viewer: Viewer, project: Project) -> Access:
-    """For reading the project as from where it was last seen, if that is on this machine."""
-    access = viewer.within(project)
-    with viewer.service.read(access) as store:
+def in_checkout(service: Service, access: Access) -> Access:
+    """As from the folder where its project was last seen, if that is on this machine."""
+    if not access.project:
+        return access
+    with service.read(access) as store:
         return replace(access, folder=last_seen_folder(store))
 
 

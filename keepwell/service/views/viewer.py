@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from keepwell.domain import DASHBOARD_AGENT, Access, Item, NotFound, Project, Refused, Scope
-from keepwell.policies.access import grant, is_among, policy_of
+from keepwell.policies.access import grant, is_among, may_remove, policy_of
 from keepwell.service.caller import Caller, access_for, owner_access
 from keepwell.service.runtime import Service
 
@@ -91,6 +91,9 @@ class Viewer:
 
     def may_change(self, scope: Scope) -> bool:
         return scope in self.home_of(scope).writable
+
+    def may_forget(self, item: Item) -> bool:
+        return may_remove(self.home_of(item.scope), item.scope, item.author)
 
     def require_writer(self) -> None:
         if self.read_only:

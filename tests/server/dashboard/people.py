@@ -46,8 +46,8 @@ class Person:
     def update(self, id, **arguments):
         return self._call(update, Update, id=id, **arguments)
 
-    def record(self, thread, *turns, role="user", **arguments):
-        said = [{"role": role, "content": text} for text in turns]
+    def record(self, thread, *turns, role="user", ref=None, **arguments):
+        said = [{"role": role, "content": text, "ref": ref} for text in turns]
         self._call(record, Record, thread=thread, turns=said, **arguments)
 
     def write_block(self, label, text, **arguments):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from keepwell.clients.work import REF_ENDING, Work
 from keepwell.service.admin.api_tokens import revoke_token, verify_token
 from keepwell.service.paging import SIZE
 from keepwell.service.projects.workspace import detect
@@ -281,12 +282,14 @@ def test_an_import_asks_in_its_own_words_and_stores_what_its_preview_showed(site
     file = {"name": "notes.csv", "mimeType": "text/csv", "buffer": table.encode("cp1251")}
     page.get_by_label("File to import").set_input_files(file)
     page.locator("form", has_text="Preview").get_by_label("Project").select_option(label="shop")
-    page.get_by_label("Someone else wrote it").check()
     press(page, "Preview")
     assert "Date order" in said(page, "alert") and "--" not in said(page, "alert")
     page.get_by_label("Date order").select_option("dmy")
     page.get_by_label("Encoding").select_option(label="Cyrillic")
     press(page, "Preview")
+    page.get_by_label("Someone else wrote it").check()
+    press(page, "Import")
+    assert "new preview" in said(page)
     shown = r"Held.*otters.*Касса закрыта.*project shop\s+2020-02-01"
     assert re.search(shown, page.inner_text("#sample"), re.DOTALL)
     assert ana.memories(project="shop") == []
@@ -420,8 +423,12 @@ def test_a_thread_is_read_forwards_and_mended_in_place(shared_world, site, ana, 
     ana.record("chat", *(f"Point {n}" for n in range(SIZE + 2)), **team)
     ben.record("chat", "Agreed", **team)
     ana.record("chat", summary="About the Wombat", **team)
+    note = Work(branch="totals", files={"cart.py": None})
+    ana.record("coding", "Fix the cart", project="shop")
+    ana.record("coding", note.text(), role="system", ref=f"1{REF_ENDING}", project="shop")
     page.goto("/threads")
-    assert "About the Wombat" in page.locator("section", has_text="Recent").inner_text()
+    recent = page.locator("section", has_text="Recent").inner_text()
+    assert re.search(r"Fix the cart.*Changed\s+cart.py.*About the Wombat", recent, re.DOTALL)
     follow(page, "chat")
     assert page.locator(".turns .text").first.inner_text() == "Point 0"
     page.get_by_text("Edit the summary").click()

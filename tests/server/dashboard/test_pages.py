@@ -232,6 +232,15 @@ def test_a_teammate_sees_nothing_of_the_log_from_before_a_memory_was_shared(site
         assert ("coder" in log, "diary" in log, private in log) == (True, False, False)
 
 
+def test_a_briefing_that_only_quotes_a_memory_as_a_conflict_is_in_its_log(site, ana):
+    ana.remember("I live in Porto")
+    rival = ana.remember("I live in Oslo", source="external")
+    given = context(site.service, access_for(site.service, ana.through("coder").caller), Context())
+    assert "Oslo" in given.text and rival not in given.ids
+    log = ana.visitor().get("/audit", action="read", agent="coder", id=rival)
+    assert "No entries" not in log.text
+
+
 @pytest.mark.parametrize(
     ("message", "shown"),
     [

@@ -33,8 +33,10 @@ def upload(visit: Visit) -> Response:
         cause = "the file is no longer kept here" if form["upload"] else "no file was chosen"
         lost = InvalidInput(f"{cause}, so nothing was imported; choose it below")
         return visit.render("import.html", lost, report=None, upload=None, choice=None)
+    choices = repr([form[name] for name in IMPORT_OPTIONS])
+    changed = form["action"] != "preview" and form["previewed"] not in ("", choices)
     try:
-        report = _import(visit, file)
+        report = _import(visit, file, dry_run=changed or form["action"] == "preview")
     except KeepwellError as error:
         visit.uploads.keep(user, file)
         choice = error if isinstance(error, NeedsChoice) else None
@@ -43,13 +45,19 @@ def upload(visit: Visit) -> Response:
         visit.uploads.keep(user, file)
     else:
         file.file.close()
-    return visit.render("import.html", report=report, upload=file, choice=None)
+    note = "Your choices changed, so here is a new preview. Nothing is imported yet."
+    return visit.render(
+        "import.html",
+        message=note if changed else None,
+        report=report,
+        upload=file,
+        choices=choices,
+    )
 
 
-def _import(visit: Visit, file: Upload) -> ImportReport:
+def _import(visit: Visit, file: Upload, *, dry_run: bool) -> ImportReport:
     given = {name: visit.form[name] for name in IMPORT_OPTIONS}
     given["project"] = visit.project.id if visit.project else ""
-    dry_run = visit.form["action"] == "preview"
     options = ImportOptions.parse({**given, "dry_run": dry_run, "uploaded": True})
     with file.saved() as path:
         try:
