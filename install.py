@@ -78,7 +78,7 @@ def install(python: Path, arguments: list[str], constraints: Path = CONSTRAINTS)
 
     pip's own sources come first, so a mirror or a folder of wheels can stand in for PyTorch's.
     """
-    pip = [python, "-m", "pip", "install", "--only-binary", ":all:", "-c", constraints]
+    pip = [python, "-m", "pip", "install", "--quiet", "--only-binary", ":all:", "-c", constraints]
     if sys.platform == "linux":
         (pinned,) = re.findall(r"^torch==.+", constraints.read_text("utf-8"), re.MULTILINE)
         cpu = f"{pinned}+cpu"
@@ -142,7 +142,8 @@ def main() -> int | str:
         constraints.write_text(lowest_constraints(), "utf-8")
 
     developing = options.dev or options.lowest or options.test is not None
-    wanted = ["--quiet", "--no-compile", "-e", ".[dev,postgres]"] if developing else ["."]
+    wanted = ["--no-compile", "-e", ".[dev,postgres]"] if developing else ["."]
+    print(f"Installing in {folder}. The first time takes a few minutes.", flush=True)
     if not install(python, wanted, constraints):
         return "Keepwell was not installed; pip's message is above."
     if options.test is not None:

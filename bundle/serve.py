@@ -31,7 +31,7 @@ def fetch_torch() -> None:
     """Takes longer than a client waits. Only preparing a model needs it, and that is retried."""
     with FileLock(Path(sys.prefix, "torch.lock")):
         if not any(metadata.distributions(name="torch")):
-            install(Path(sys.executable), ["--quiet", "torch"])
+            install(Path(sys.executable), ["torch"])
 
 
 if __name__ == "__main__":
