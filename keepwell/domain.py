@@ -13,7 +13,9 @@ from pydantic import BaseModel, ConfigDict
 Kind = Literal["identity", "preference", "fact", "state", "episode", "procedure", "insight"]
 ScopeKind = Literal["user", "project", "agent", "team"]
 TeamRole = Literal["reader", "writer", "admin"]
-Source = Literal["user", "assistant", "external"]
+Teller = Literal["user", "assistant", "external"]
+Source = Literal[Teller, "repository"]
+"""A repository's file gives the project's rules, but says nothing of who the person is."""
 Status = Literal["active", "scheduled", "superseded", "expired", "archived", "held"]
 ItemType = Literal["memory", "turn"]
 Role = Literal["user", "assistant", "system", "tool"]
@@ -44,6 +46,7 @@ MAX_NAME = 200
 MAX_DATES = 100
 
 CONSTRAINT = "@constraint"
+OTHERS_WORDS: tuple[Source, ...] = ("external", "repository")
 
 CLI_AGENT, DASHBOARD_AGENT = "cli", "dashboard"
 """The agents that are the person's own hands."""

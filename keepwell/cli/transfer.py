@@ -59,7 +59,7 @@ def import_(
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Bring in memories, chats, notes or an export. Running it again adds only what is new."""
+    """Bring in memories, chats, notes or an export. Running it again follows what has changed."""
     from keepwell.service.results import notices
     from keepwell.service.transfer.importing import ImportOptions, import_path, prepare_models
 
@@ -90,32 +90,46 @@ def import_(
 def export(
     format: Annotated[
         str,
-        Option(help="jsonl loses nothing; markdown is for reading; agents is for an AGENTS.md."),
+        Option(
+            help="jsonl loses nothing; markdown is for reading; agents shares a project's rules."
+        ),
     ] = "jsonl",
     project: Annotated[str | None, Option(help="Only this project.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file, instead of standard output.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace a Markdown file that exists.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Replace a Markdown file, or changes to a shared section.")
+    ] = False,
     home: Home = None,
 ) -> None:
     """Write out all your memory. `keepwell forget` can't reach what was written."""
     from keepwell.domain import InvalidInput
     from keepwell.service.transfer.exporting import export_lines, export_markdown, save
+    from keepwell.service.transfer.importing import prepare_models
+    from keepwell.service.transfer.sharing import section_lines, share
 
     if format not in ("jsonl", "markdown", "agents"):
         raise InvalidInput("--format is unknown; use jsonl, markdown or agents")
-    if output and format != "jsonl" and output.is_file() and not force:
+    output = None if str(output) == "-" else output
+    if output and format == "markdown" and output.is_file() and not force:
         raise InvalidInput(f"{output} exists, and may be your own; add --force to replace it")
     with opened(home) as (service, caller):
         store = service.database.path
         if output and store and output.resolve() == store.resolve():
             raise InvalidInput("--output is the store itself; choose another file")
-        if format == "jsonl":
-            lines = export_lines(service, caller, project)
-        else:
-            lines = export_markdown(service, caller, project, agents=format == "agents")
-    if output is None or str(output) == "-":
+        if format == "agents":
+            with progress() as say:  # they tell a rule from a note that must not be shared
+                if prepare_models(service, say):
+                    print("Without the models, only procedures are shared.", file=sys.stderr)
+            if output:
+                print(
+                    share(service, caller, output, project, force=force).as_text(), file=sys.stderr
+                )
+                return
+        formats = {"jsonl": export_lines, "markdown": export_markdown, "agents": section_lines}
+        lines = formats[format](service, caller, project)
+    if output is None:
         sys.stdout.writelines(lines)
         sys.stdout.flush()
         return

@@ -3,11 +3,12 @@
 import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
+from keepwell.clients.work import REF_ENDING, Work
 from keepwell.domain import MAX_CONTENT, MAX_TAGS, Kind, Role, Source
 from keepwell.importers import limits
 from keepwell.importers.database import Database
@@ -123,6 +124,8 @@ class ReaderContext:
         headings: str = "",
         ordered: bool = True,
         local: bool = False,
+        paths: tuple[str, ...] = (),
+        instructs: bool = False,
     ) -> Iterator[Record]:
         words = fields.text(content)
         if not words or len(words) > MAX_CONTENT:
@@ -146,9 +149,11 @@ class ReaderContext:
             expires_at,
             source,
             relations,
-            headings=headings,
+            headings=fields.text(headings),
             ordered=ordered,
             local=local,
+            paths=paths,
+            instructs=instructs,
         )
 
     def relation(
@@ -178,6 +183,14 @@ class ReaderContext:
         moment, thread = self.time(at, origin), fields.short_key(thread)
         for part, key in fields.turn_parts(content, ref):
             yield ImportedTurn(origin, thread, role, part, moment, key, speaker, folder)
+
+    def title(self, turns: list[ImportedTurn], title: object) -> list[ImportedTurn]:
+        """A conversation's turns, after a note of its title. A later title takes its place."""
+        if not (turns and (name := fields.name(title))):
+            return turns
+        note = Work(title=name).text()
+        ref = fields.digest(note, turns[0].thread) + REF_ENDING
+        return [replace(turns[0], role="system", content=note, ref=ref), *turns]
 
     def block(self, origin: Origin, label: str, text: str, limit: int | None = None) -> Record:
         if not label or not text:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from keepwell.importers import limits, markdown
+from keepwell.importers import limits, markdown, shared_section
 from keepwell.importers.context import ReaderContext
 from keepwell.importers.formats import (
     basic_memory,
@@ -34,7 +34,7 @@ from keepwell.importers.formats import (
 )
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.json_stream import JsonDocument, JsonEntry, line_entries
-from keepwell.importers.records import ReadOptions, Record, Unreadable
+from keepwell.importers.records import Edited, ReadOptions, Record, Unreadable
 from keepwell.importers.text import DecodedText
 
 
@@ -48,6 +48,7 @@ class Format:
     """People may have written its dates, so they are all looked at before any is used."""
     is_database: Callable[[Set[str]], bool] | None = None
     """Given the names of an SQLite file's tables."""
+    edited: Edited | None = None
 
     @property
     def is_json(self) -> bool:
@@ -75,13 +76,19 @@ FORMATS = {
             memory_service.is_wrapper,
         ),
         Format("mem0", mem0.read, mem0.is_entry, mem0.is_wrapper),
-        Format("mcp-memory", mcp_memory.read, mcp_memory.is_entry, mcp_memory.is_wrapper),
-        Format("csv", table.read),
-        Format("basic-memory", basic_memory.read),
-        Format("claude-memory", claude_memory.read, typed_dates=False),
-        Format("rules", rules.read, typed_dates=False),
-        Format("pasted", pasted.read),
-        Format("document", document.read, typed_dates=False),
+        Format(
+            "mcp-memory",
+            mcp_memory.read,
+            mcp_memory.is_entry,
+            mcp_memory.is_wrapper,
+            edited="table",
+        ),
+        Format("csv", table.read, edited="table"),
+        Format("basic-memory", basic_memory.read, edited="prose"),
+        Format("claude-memory", claude_memory.read, typed_dates=False, edited="prose"),
+        Format("rules", rules.read, typed_dates=False, edited="prose"),
+        Format("pasted", pasted.read, edited="prose"),
+        Format("document", document.read, typed_dates=False, edited="prose"),
     )
 }
 
@@ -102,6 +109,8 @@ class Detection:
     text: DecodedText
     json_lines: bool = False
     keys: Mapping[str, object] = field(default_factory=dict)
+    rules: bool = False
+    """Whether more than its being Markdown says that it holds rules."""
 
 
 def detect_database(tables: Set[str], options: ReadOptions) -> Format:
@@ -122,6 +131,7 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
         raise Unreadable("it is empty")
     name = text.file.path.name.removesuffix(".gz")
     forced = FORMATS.get("document" if options.document else options.format or "")
+    path = text.file.location or text.file.path
     # Any text could pass for a list of memories, source code and .env files included.
     prose_name = bool(_PROSE_NAME.fullmatch(name))
     table_name = name.lower().endswith((".csv", ".tsv"))
@@ -129,7 +139,7 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
         if forced.is_database:
             raise Unreadable(f"it isn't a database, as the {forced.name} format is")
         if chosen or (table_name or table.is_table(head) if forced.name == "csv" else prose_name):
-            return Detection(forced, text)
+            return Detection(forced, text, rules=forced.name == "rules")
         raise Unreadable(f"it doesn't look like a file for the {forced.name} format")
 
     start = head.lstrip("\ufeff \t\n")
@@ -142,7 +152,7 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
             return _json(text, start[0], forced)
         except Unreadable:
             # Some people write their Cursor rules as JSON, and some give a list a wrong name.
-            if forced or (_JSON.match(start) and not rules.is_rules(name, {})):
+            if forced or (_JSON.match(start) and not rules.is_rules(path, {})):
                 raise
     if forced:
         raise Unreadable(f"it isn't JSON, as the {forced.name} format is")
@@ -150,7 +160,13 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
         return Detection(FORMATS["csv"], text)
     if _MARKUP.match(start) or not (prose_name or table_name or chosen):
         raise Unreadable(_UNKNOWN)
-    if found := _marked_prose(name, head):
+    header, body = split_front_matter("\n".join(line.rstrip() for line in head.split("\n")))
+    if claude_memory.is_memory(name, header):
+        return Detection(FORMATS["claude-memory"], text)
+    named = rules.is_rules(path, header) or rules.is_rules(text.file.path, {})
+    if named or shared_section.MARKER.search(body):
+        return Detection(FORMATS["rules"], text, rules=named)
+    if found := _marked_prose(header, body):
         return Detection(FORMATS[found], text)
     if table_name:
         return Detection(FORMATS["csv"], text)
@@ -160,14 +176,9 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
     raise Unreadable(_UNKNOWN)
 
 
-def _marked_prose(name: str, head: str) -> str | None:
+def _marked_prose(header: dict[str, Any], body: str) -> str | None:
     """The text format whose own marks the file shows, if any."""
-    header, body = split_front_matter("\n".join(line.rstrip() for line in head.split("\n")))
     prose = markdown.without_code(body)
-    if claude_memory.is_memory(name, header):
-        return "claude-memory"
-    if rules.is_rules(name, header):
-        return "rules"
     if not header and pasted.is_pasted(body):
         return "pasted"
     if basic_memory.is_note(header, prose):

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, Protocol
@@ -189,11 +189,14 @@ class Zip:
         if "[Content_Types].xml" in archive.NameToInfo or "mimetype" in archive.NameToInfo:
             raise Unreadable("it is an office document; save it as CSV or plain text")
         self._files: dict[PurePosixPath, File] = {}
+        self._hidden: list[File] = []
         for member in members:
             path = PurePosixPath(member.filename.replace("\\", "/"))
             if path.name and not member.is_dir() and _CLUTTER.isdisjoint(path.parts):
                 opener = partial(archive.open, member)
                 refusal = _member_refusal(member)
+                if hidden := self._files.get(path):
+                    self._hidden.append(replace(hidden, refusal="a later file has the same name"))
                 self._files[path] = File(
                     path, member.file_size, member.compress_size, opener, refusal
                 )
@@ -209,7 +212,8 @@ class Zip:
 
     def files(self, under: PurePosixPath = _TOP) -> list[File]:
         depth = len(under.parts)
-        found = (file for path, file in self._files.items() if path.parts[:depth] == under.parts)
+        files = (*self._hidden, *self._files.values())
+        found = (file for file in files if file.path.parts[:depth] == under.parts)
         return sorted(found, key=_order)
 
     def find(self, path: PurePosixPath) -> File | None:

@@ -34,6 +34,8 @@ class Piece:
     words: str
     bullet: bool = False
     code: list[str] = field(default_factory=list)
+    end: int = 0
+    """The number of its last line."""
 
     @property
     def body(self) -> str:
@@ -101,10 +103,13 @@ class _Cutter:
         elif node.type in ("fence", "code_block"):
             last = self._last or self._emit(line, "")
             last.code.append(self._source(node))
+            self._reach(node)
         elif node.type in ("paragraph", "heading"):
             self._add_paragraph(line, node.children[0].content)
+            self._reach(node)
         elif _WORD.search(words := _COMMENT.sub("", self._source(node)).strip()):
             self._emit(line, words)
+            self._reach(node)
         if node.type == "html_block":
             self.left_out += ["comments" for _ in _COMMENT.finditer(node.content)]
 
@@ -158,10 +163,18 @@ class _Cutter:
         words = f"{first[marker.end() if marker else 0 :]}\n{textwrap.dedent(rest)}".strip()
         if _WORD.search(words):
             self._emit(line, words, lead_in, True)
+            self._reach(item)
+
+    def _reach(self, node: SyntaxTreeNode) -> None:
+        start, end = span(node)
+        while end > start and not self._lines[end - 1]:
+            end -= 1
+        if self._last:
+            self._last.end = end
 
     def _emit(self, line: int, words: str, lead_in: str = "", bullet: bool = False) -> Piece:
         titles = tuple(title for _, title in self._headings)
-        self._last = Piece(line, titles, lead_in, words, bullet)
+        self._last = Piece(line, titles, lead_in, words, bullet, end=line)
         self.pieces.append(self._last)
         return self._last
 

@@ -112,21 +112,26 @@ class _Walk:
     def batch(self, batch: Batch, files: list[File], prefix: str, chosen: bool) -> Iterator[Record]:
         """`prefix` names the zip that the files are in, if any."""
         known = {file.path for file in files}
+        cited: set[PurePosixPath] = set()
         waiting = deque((file, 0) for file in files)
         while waiting:
             file, hops = waiting.popleft()
             name = prefix + fields.text(str(file.path))
             start = self._done
             references: list[File] = []
+            referred = file.path in cited
             try:
                 if hops > limits.MAX_REFERENCE_HOPS:
                     raise Unreadable(f"it is more than {hops - 1} references away; import it too")
-                yield from self._opened(batch, file, name, chosen and not hops, references)
+                yield from self._opened(
+                    batch, file, name, chosen and not hops, references, referred
+                )
             except _FAULTS as error:
                 if chosen and not hops:
                     raise
                 yield _skipped(name, error)
             self.advance(start + file.packed)
+            cited.update(reference.path for reference in references)
             for reference in references:
                 if reference.path not in known:
                     known.add(reference.path)
@@ -134,7 +139,13 @@ class _Walk:
                     self.total += 0 if prefix else reference.packed
 
     def _opened(
-        self, batch: Batch, file: File, name: str, chosen: bool, references: list[File]
+        self,
+        batch: Batch,
+        file: File,
+        name: str,
+        chosen: bool,
+        references: list[File],
+        referred: bool,
     ) -> Iterator[Record]:
         options = self._options
         outer = batch.tree if isinstance(batch.tree, Zip) else None
@@ -153,6 +164,8 @@ class _Walk:
                 yield from self._records(batch, found, name, references, tables)
         elif chosen or not _is_companion(batch, file):
             found = detect(as_text(file, options.encoding), options, chosen)
+            if referred and found.format.name in ("rules", "pasted"):
+                found = replace(found, format=FORMATS["rules"], rules=True)
             yield from self._records(batch, found, name, references)
 
     def _records(
@@ -183,7 +196,15 @@ class _Walk:
             found.text, report=lambda share: self.advance(start + int(share * file.packed))
         )
         encoding = None if tables else found.text.encoding
-        yield Detected(origin, found.format.name, file.size, encoding)
+        yield Detected(
+            origin,
+            found.format.name,
+            file.size,
+            encoding,
+            file.location,
+            found.format.edited,
+            found.rules,
+        )
         if encoding and not (options.encoding or encoding.startswith("utf")):
             guess = f"it seems to be in {encoding}; if its accents come out wrong, pass --encoding"
             yield Remark(origin, guess)
@@ -191,8 +212,8 @@ class _Walk:
         yield from in_their_project(reading, found.format.read(reading))
         lists = {key: value for key, value in found.keys.items() if value is ...}
         reading.leave_fields(lists, reading.keys_read)
-        if reading.left_out:
-            yield LeftOut(origin, reading.left_out)
+        if left_out := +reading.left_out:
+            yield LeftOut(origin, left_out)
         batch.imported.add(file.path)
 
 

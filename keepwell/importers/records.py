@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from keepwell.domain import InvalidInput, Kind, Role, Source
 
 DateOrder = Literal["dmy", "mdy"]
+Edited = Literal["prose", "table"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,9 @@ class ImportedMemory:
     """False if `at` doesn't show which of two statements is the later news."""
     local: bool = False
     """It stays in its project, even if it reads as a statement about the person."""
+    paths: tuple[str, ...] = ()
+    instructs: bool = False
+    """It is from a file of instructions, so with no `kind` it may well be a rule."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +123,19 @@ class Detected:
     size: int
     encoding: str | None = None
     """None for a database."""
+    location: Path | None = None
+    """None inside a zip."""
+    edited: Edited | None = None
+    """Set if it is kept up to date in place, unlike an export, which may be one page of many."""
+    rules: bool = False
+    """Its name or header says that it holds rules, or such a file refers to it."""
+
+
+@dataclass(frozen=True, slots=True)
+class SharedSection:
+    """The rest of the file's memories are from the section in which a project shares its rules."""
+
+    origin: Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +146,7 @@ class ExportLine:
     data: dict[str, Any]
 
 
-Notice = Skipped | Remark | LeftOut | Detected
+Notice = Skipped | Remark | LeftOut | Detected | SharedSection
 Record = ImportedMemory | ImportedTurn | ImportedBlock | ExportLine | Notice
 
 

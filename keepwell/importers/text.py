@@ -65,7 +65,6 @@ class DecodedText:
                     line = stream.readline(_BLOCK)
 
     def prose(self) -> str:
-        """All of it, without the spaces that editors leave at the ends of lines."""
         with self.open() as stream:
             text = stream.read(limits.MAX_PROSE + 1)
         if len(text) > limits.MAX_PROSE or text.count("\n") > limits.MAX_PROSE_LINES:
@@ -73,8 +72,7 @@ class DecodedText:
                 f"it is longer than the limit for text and Markdown, {limits.MAX_PROSE:,} "
                 f"characters or {limits.MAX_PROSE_LINES:,} lines; split it"
             )
-        lines = text.removeprefix("\ufeff").replace("\xa0", " ").replace("\0", "").split("\n")
-        return public("\n".join(line.rstrip() for line in lines))
+        return tidied(text)
 
 
 def as_text(file: File, encoding: str | None) -> DecodedText:
@@ -107,6 +105,12 @@ def _refuse_containers(start: bytes) -> None:
         raise Unreadable("it is a tar archive; unpack it and import the folder")
     if start.startswith(b"%PDF-"):
         raise Unreadable("it is a PDF; save it as plain text or Markdown")
+
+
+def tidied(prose: str) -> str:
+    """Without the spaces that editors leave at the ends of lines, or private passages."""
+    lines = prose.removeprefix("\ufeff").replace("\xa0", " ").replace("\0", "").split("\n")
+    return public("\n".join(line.rstrip() for line in lines))
 
 
 def public(prose: str) -> str:

@@ -7,6 +7,8 @@ from keepwell.importers.context import ReaderContext
 from keepwell.importers.json_stream import JsonEntry
 from keepwell.importers.records import Origin, Record, Skipped
 
+_UNSPOKEN = "rows of transcripts besides prompts and answers, such as tool output"
+
 
 def read_transcript(
     context: ReaderContext, client: str, rows: Iterable[JsonEntry | Record], folder: str = ""
@@ -17,6 +19,7 @@ def read_transcript(
         if not isinstance(row, JsonEntry):
             yield row
             continue
+        context.left_out[_UNSPOKEN] += 1
         for exchange in exchanges.take(row.data, row.origin):
             yield from _turns(context, exchange, exchanges.folder or folder)
     yield from _turns(context, exchanges.close(), exchanges.folder or folder)
@@ -26,6 +29,7 @@ def _turns(context: ReaderContext, exchange: Exchange[Origin], folder: str) -> I
     if folder:
         context.batch.working_folders.setdefault(context.path.parent, folder)
     for speech in exchange.speeches():
+        context.left_out[_UNSPOKEN] -= speech.role != "system"
         if exchange.forgets:
             yield Skipped(speech.place, "it is a request to forget something, or the reply to one")
             continue

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple, Self
 import regex
 from pydantic import Field, StringConstraints, model_validator
 
-from keepwell.domain import Memory, Section
+from keepwell.domain import OTHERS_WORDS, Memory, Section
 from keepwell.language.classifier import FOREIGN, LONGEST_STATEMENT, OF_OTHERS, profile_label
 
 _LONGEST_VALUE = 80
@@ -120,7 +120,7 @@ def worth_learning(values: Sequence[ProfileValue]) -> list[str]:
 
 
 def _is_readable(memory: Memory) -> bool:
-    return memory.source != "external" and len(memory.content) <= LONGEST_STATEMENT
+    return memory.source not in OTHERS_WORDS and len(memory.content) <= LONGEST_STATEMENT
 
 
 def _built_in(memory: Memory) -> Iterator[tuple[str, str]]:

@@ -135,7 +135,7 @@ SAMPLES = {
         pretty([{"uuid": "c1", "chat_messages": [claude_message("m1", "human", CAFE)]}]),
     ),
     "codex": ("rollout.jsonl", lines(*rows.codex(CAFE, "Fair."))),
-    "gemini": ("session.jsonl", lines(*rows.gemini(CAFE, "Fair."))),
+    "gemini": ("chat.jsonl", lines(*rows.gemini(CAFE, "Fair."))),
     "claude-code": (
         "session.jsonl",
         lines(code_line("user", "u1", CAFE), code_line("assistant", "u2", "Fair.", "r1")),

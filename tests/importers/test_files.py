@@ -176,7 +176,7 @@ def test_an_export_is_streamed_and_not_held_in_memory(tmp_path, large_export):
     path = save(tmp_path / "conversations.json", large_export)
     tracemalloc.start()
     try:
-        assert sum(1 for _ in read(path, options())) == 701
+        assert sum(1 for _ in read(path, options())) == 1401
         assert tracemalloc.get_traced_memory()[1] < len(large_export) / 2
     finally:
         tracemalloc.stop()
@@ -187,7 +187,7 @@ def test_progress_rises_to_the_total_as_records_are_taken(tmp_path, large_export
     size = path.stat().st_size
     heard = []
     records = read(path, options(), lambda done, total: heard.append((done, total)))
-    for _ in range(350):
+    for _ in range(700):
         next(records)
     assert 0.4 < heard[-1][0] / size < 0.6
     list(records)

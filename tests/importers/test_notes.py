@@ -134,7 +134,7 @@ def test_rules_keep_their_heading_lead_in_sub_bullets_and_code(load):
 
 def test_a_cursor_rule_for_some_files_says_which(load):
     result = load("---\nglobs: *.{ts,tsx},*.js\nalwaysApply: false\n---\n- Use tabs\n")
-    assert result.contents == ["Use tabs\n(Applies to *.{ts,tsx}, *.js)"]
+    assert [(m.content, m.paths) for m in result.memories] == [("Use tabs", ("*.{ts,tsx}", "*.js"))]
 
 
 @pytest.mark.parametrize("pointer", ["@AGENTS.md", "AGENTS.md", "See [AGENTS.md](AGENTS.md)."])

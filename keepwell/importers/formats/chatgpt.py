@@ -6,7 +6,7 @@ from typing import Any
 
 from keepwell.importers.context import ReaderContext
 from keepwell.importers.json_stream import JsonEntry
-from keepwell.importers.records import Origin, Record, Remark, Skipped
+from keepwell.importers.records import ImportedTurn, Origin, Record, Remark, Skipped
 from keepwell.text import fields
 
 _SPOKEN = ("text", "multimodal_text", None)
@@ -35,7 +35,7 @@ def read(context: ReaderContext) -> Iterator[Record]:
         if not branch:
             yield Skipped(entry.origin, "the conversation has no messages")
             continue
-        yield from _turns(context, entry, branch)
+        yield from context.title(list(_turns(context, entry, branch)), entry.data.get("title"))
         nodes = map(fields.mapping, fields.mapping(entry.data.get("mapping")).values())
         messages = sum(bool(fields.mapping(node.get("message"))) for node in nodes)
         context.leave_out("messages on other branches", messages - len(branch))
@@ -80,7 +80,7 @@ def _newest_leaf(nodes: dict[str, Any]) -> str | None:
 
 def _turns(
     context: ReaderContext, entry: JsonEntry, branch: list[tuple[str, Message]]
-) -> Iterator[Record]:
+) -> Iterator[ImportedTurn]:
     data = entry.data
     identity = fields.name(data.get("conversation_id") or data.get("id"))
     thread = f"chatgpt:{identity or fields.digest(branch[0][0], str(data.get('create_time')))}"

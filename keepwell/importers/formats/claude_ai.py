@@ -12,7 +12,15 @@ from keepwell.importers.context import ReaderContext
 from keepwell.importers.formats import document
 from keepwell.importers.front_matter import split_front_matter
 from keepwell.importers.json_stream import JsonDocument, JsonEntry
-from keepwell.importers.records import ImportedMemory, Origin, Record, Remark, Skipped, Unreadable
+from keepwell.importers.records import (
+    ImportedMemory,
+    ImportedTurn,
+    Origin,
+    Record,
+    Remark,
+    Skipped,
+    Unreadable,
+)
 from keepwell.importers.text import as_text, public
 from keepwell.text import fields
 
@@ -75,6 +83,7 @@ def _conversation(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
         return
     context.leave_out("summaries of conversations", bool(data.get("summary")))
     identity = fields.name(data.get("uuid")) or fields.digest(data.get("created_at"), messages[0])
+    turns: list[ImportedTurn] = []
     for number, message in enumerate(messages, 1):
         role = _ROLES.get(fields.keyword(message.get("sender")))
         if role is None:
@@ -87,7 +96,7 @@ def _conversation(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
         context.leave_out("thoughts and tool calls", sum(unspoken))
         files = (len(fields.items(message.get(key))) for key in ("attachments", "files"))
         context.leave_out("attachments", max(files))
-        yield from context.turns(
+        turns += context.turns(
             entry.origin,
             f"claude-ai:{identity}",
             role,
@@ -95,14 +104,15 @@ def _conversation(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
             at=message.get("created_at") or data.get("created_at"),
             ref=fields.name(message.get("uuid")) or fields.digest(number, words),
         )
+    yield from context.title(turns, data.get("name"))
 
 
 def _memories(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
     data, origin = entry.data, entry.origin
     context.leave_fields(data, {*_MEMORY_KEYS, "account_uuid"})
-    yield from _prose(context, origin, data.get("conversations_memory"), None)
+    yield from _prose(context, origin, data.get("conversations_memory"))
     of_projects = {
-        identity: list(_prose(context, origin, prose, None))
+        identity: list(_prose(context, origin, prose))
         for identity, prose in fields.mapping(data.get("project_memories")).items()
     }
     for number, file in enumerate(map(fields.mapping, fields.items(data.get("memory_files"))), 1):
@@ -137,11 +147,16 @@ def _memory_file(context: ReaderContext, origin: Origin, file: dict[str, Any]) -
 
 
 def _prose(
-    context: ReaderContext, origin: Origin, prose: object, project: object
+    context: ReaderContext, origin: Origin, prose: object, project: str | None = None
 ) -> Iterator[Record]:
+    """Memories, or the instructions of a `project`."""
     for piece in markdown.pieces(public(fields.text(prose)), context.leave_out):
         yield from context.memory(
-            origin, piece.in_context(), project=project, headings=piece.trail()
+            origin,
+            piece.in_context(),
+            project=project,
+            headings=piece.trail(),
+            instructs=bool(project),
         )
 
 

@@ -57,7 +57,9 @@ def read(context: ReaderContext) -> Iterator[Record]:
         if not name and _points_to_imported(context, piece):
             yield Skipped(origin, "it is an index line, and the file it points to was read")
         else:
-            yield from memory(origin, piece.in_context(name), headings=piece.trail(name))
+            yield from memory(
+                origin, piece.in_context(name), headings=piece.trail(name), instructs=not name
+            )
 
 
 def in_their_project(context: ReaderContext, records: Iterator[Record]) -> Iterator[Record]:

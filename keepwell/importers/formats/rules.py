@@ -1,20 +1,23 @@
 """CLAUDE.md, AGENTS.md, Cursor rules and other free Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
-from keepwell.importers import markdown
+from keepwell.importers import markdown, shared_section
 from keepwell.importers.context import ReaderContext
 from keepwell.importers.front_matter import split_front_matter
-from keepwell.importers.records import Origin, Record, Skipped
+from keepwell.importers.records import Origin, Record, SharedSection, Skipped
 from keepwell.text import fields
 
 _NAMES = re.compile(
-    r"(?:claude(?:\.local)?|agents?|gemini|copilot-instructions)\.md|.*\.mdc"
-    r"|\.(?:cursor|windsurf|cline)rules",
+    r"(?:(?:claude|agents?|gemini)(?:\.local|\.override)?|(?:.*[._-])?(?:rules|instructions|conventions))"
+    r"\.md|.*\.mdc|\.(?:cursor|windsurf|cline)rules",
     re.IGNORECASE,
 )
+_FOLDER = re.compile(r"(?:^|/)(?:\.\w+/rules|\.clinerules)/")
 _SCOPES = ("globs", "paths", "applyto")
 _EVERYWHERE = frozenset({"*", "**", "**/*", "**/*.*"})
 _PATH = r"[\w~./\\:-]{1,300}\.(?:md|mdc|markdown|txt)\b"
@@ -28,10 +31,9 @@ _POINTER = re.compile(
 )
 
 
-def is_rules(file_name: str, header: dict[str, Any]) -> bool:
-    return bool(_NAMES.fullmatch(file_name)) or any(
-        key in header for key in (*_SCOPES, "alwaysapply")
-    )
+def is_rules(path: PurePath, header: dict[str, Any]) -> bool:
+    named = _NAMES.fullmatch(path.name.removesuffix(".gz")) or _FOLDER.search(path.as_posix())
+    return bool(named) or any(key in header for key in (*_SCOPES, "alwaysapply"))
 
 
 def has_references(prose: str) -> bool:
@@ -41,8 +43,26 @@ def has_references(prose: str) -> bool:
 def read(context: ReaderContext) -> Iterator[Record]:
     header, body = split_front_matter(context.text.prose())
     context.leave_fields(header, (*_SCOPES, "alwaysapply"))
-    scope = _scope(header)
-    for piece in markdown.pieces(body, context.leave_out):
+    section, inside = shared_section.find(body), ""
+    if section is not None:
+        body, inside = shared_section.parted(body, section)
+    yield from _written(context, body, _paths(header))
+    if section is not None:
+        yield SharedSection(context.origin(section.start))
+        for _, record in shared_section.items(inside, context.name, context.leave_out):
+            yield record
+
+
+def pieces(text: str, leave_out: Callable[[str], None]) -> Iterator[markdown.Piece]:
+    """A title that is only a file's name says nothing about what is under it."""
+    for piece in markdown.pieces(text, leave_out):
+        title = piece.headings[0].strip("`") if piece.headings else ""
+        idle = " " not in title and _NAMES.fullmatch(title)
+        yield replace(piece, headings=piece.headings[1:]) if idle else piece
+
+
+def _written(context: ReaderContext, body: str, paths: tuple[str, ...]) -> Iterator[Record]:
+    for piece in pieces(body, context.leave_out):
         origin = context.origin(piece.line)
         pointers = [_POINTER.fullmatch(line) for line in piece.body.split("\n")]
         # A bullet with a bare file name is more likely an item in a list of files.
@@ -51,23 +71,21 @@ def read(context: ReaderContext) -> Iterator[Record]:
                 problem = _follow(context, origin, pointer[1])
                 yield problem or Skipped(origin, "it only points to another file")
             continue
-        yield from context.memory(origin, piece.in_context() + scope, headings=piece.trail())
+        yield from context.memory(origin, piece.in_context(), headings=piece.trail(), paths=paths)
         for reference in _REFERENCE.findall(markdown.without_code(piece.words)):
             if problem := _follow(context, origin, reference):
                 yield problem
 
 
-def _scope(header: dict[str, Any]) -> str:
+def _paths(header: dict[str, Any]) -> tuple[str, ...]:
     """A rule for some files must not become a rule for all."""
     if fields.name(header.get("alwaysapply")).lower() == "true":
-        return ""
-    listed = (fields.name(glob) for key in _SCOPES for glob in fields.items(header.get(key)))
+        return ()
+    listed = (fields.text(glob) for key in _SCOPES for glob in fields.items(header.get(key)))
     globs = [
         glob.strip("[]\"' ") for line in listed for glob in re.split(r",(?![^{]*})", line) if glob
     ]
-    if not any(globs) or not _EVERYWHERE.isdisjoint(globs):
-        return ""
-    return f"\n(Applies to {', '.join(filter(None, globs))})"
+    return tuple(filter(None, globs)) if _EVERYWHERE.isdisjoint(globs) else ()
 
 
 def _follow(context: ReaderContext, origin: Origin, reference: str) -> Skipped | None:

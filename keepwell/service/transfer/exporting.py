@@ -4,12 +4,11 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import IO
 
 from keepwell.domain import Access, InvalidInput, Project, StoreError
-from keepwell.service.caller import Caller, access_for, owner_access
+from keepwell.service.caller import Caller, owner_access
 from keepwell.service.projects.commands import existing_project
 from keepwell.service.runtime import Service
 from keepwell.service.transfer import markdown
@@ -28,23 +27,12 @@ def export_lines(service: Service, caller: Caller, project: str | None = None) -
     The snapshot is taken, and any error raised, before this returns. The lines can then be read
     slowly, from any thread, or not at all, without holding up the store.
     """
-    return _export(service, caller, _chosen(service, caller, project), written_lines)
+    return _export(service, caller, chosen_project(service, caller, project), written_lines)
 
 
-def export_markdown(
-    service: Service, caller: Caller, project: str | None = None, *, agents: bool = False
-) -> Iterator[str]:
-    """What holds now, on the same terms as `export_lines`.
-
-    With `agents`, only what is fit for the AGENTS.md of the named or the caller's own project.
-    """
-    chosen = _chosen(service, caller, project)
-    if not agents:
-        return _export(service, caller, chosen, markdown.for_reading)
-    chosen = chosen or access_for(service, caller).project
-    if chosen is None:
-        raise InvalidInput("an AGENTS.md is for one project; run this in it, or pass --project")
-    return _export(service, caller, chosen, partial(markdown.for_agents, chosen))
+def export_markdown(service: Service, caller: Caller, project: str | None = None) -> Iterator[str]:
+    """What holds now, on the same terms as `export_lines`."""
+    return _export(service, caller, chosen_project(service, caller, project), markdown.for_reading)
 
 
 def save(service: Service, lines: Iterable[str], path: Path) -> None:
@@ -63,7 +51,7 @@ def save(service: Service, lines: Iterable[str], path: Path) -> None:
         ) from None
 
 
-def _chosen(service: Service, caller: Caller, name: str | None) -> Project | None:
+def chosen_project(service: Service, caller: Caller, name: str | None) -> Project | None:
     owner_access(service.database, caller)  # refuses a token that is limited to some projects
     return existing_project(service, caller, name) if name else None
 
@@ -74,7 +62,7 @@ def _export(
     project: Project | None,
     render: Callable[[Snapshot], Iterable[str]],
 ) -> Iterator[str]:
-    access = _access(service.database, caller, project)
+    access = export_access(service.database, caller, project)
     # An open snapshot would hold up erasure for as long as a slow download takes. On disk, the
     # spool is private and has no name, so nothing is left of it even after a crash.
     spool = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
@@ -85,12 +73,16 @@ def _export(
     except BaseException:
         spool.close()
         raise
-    with suppress(StoreError):  # a full or read-only store is a good reason to export
-        service.database.append_audit([audit_entry(access, service.clock(), "export", ())])
+    audit_export(service, access)
     return _drained(spool)
 
 
-def _access(database: Database, caller: Caller, project: Project | None) -> Access:
+def audit_export(service: Service, access: Access) -> None:
+    with suppress(StoreError):  # a full or read-only store is a good reason to export
+        service.database.append_audit([audit_entry(access, service.clock(), "export", ())])
+
+
+def export_access(database: Database, caller: Caller, project: Project | None) -> Access:
     own = owner_access(database, caller, *([project] if project else []))
     with database.projects(caller.user) as directory:
         projects = [project] if project else directory.all()

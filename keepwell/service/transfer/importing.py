@@ -14,9 +14,11 @@ from keepwell.importers.records import (
     ImportedTurn,
     LeftOut,
     NeedsChoice,
+    Origin,
     ReadOptions,
     Record,
     Remark,
+    SharedSection,
     Skipped,
 )
 from keepwell.policies.access import destination, own
@@ -24,7 +26,10 @@ from keepwell.service.background.backlog import AGENT
 from keepwell.service.background.maintain import catch_up
 from keepwell.service.caller import Caller
 from keepwell.service.runtime import Service
-from keepwell.service.transfer.memories import Memories, add_block
+from keepwell.service.transfer.blocks import add_block
+from keepwell.service.transfer.following import Following
+from keepwell.service.transfer.intake import Intake
+from keepwell.service.transfer.memories import Memories
 from keepwell.service.transfer.merge import Merge
 from keepwell.service.transfer.report import ImportReport
 from keepwell.service.transfer.routing import Router
@@ -95,8 +100,10 @@ class _Importer:
         destination(self._router.default, None)  # refuses a caller who may only read
         with run.service.read(self._router.default) as store:
             require_capture(store)
-        folder = path if path.is_dir() else path.parent
-        self._memories = Memories(run, None if run.options.uploaded else folder.resolve())
+        self._root = (path if path.is_dir() else path.parent).resolve()
+        self._memories = Memories(run, None if run.options.uploaded else self._root)
+        self._following = Following(run, self._memories)
+        self._intake: Intake | None = None
         self._turns = Turns(run)
         self._merge: Merge | None = None
         self._scope_checked = False
@@ -108,7 +115,9 @@ class _Importer:
         except InvalidInput:
             self._end_file()
             raise
+        self._begin(None)
         self._end_file()
+        self._following.finish()
         self._memories.finish()
 
     def _take(self, record: Record) -> None:
@@ -117,11 +126,16 @@ class _Importer:
             case Detected():
                 self._turns.flush()
                 self._end_merge()
+                self._begin(record)
                 tally.formats[record.format] += 1
                 tally.encodings.update(filter(None, [record.encoding]))
             case LeftOut():
                 tally.leave_out(record.counts)
+            case SharedSection() if self._intake:
+                self._begin(self._intake.file, shared=True)
             case Skipped():
+                if self._intake and self._intake.file.origin.file == record.origin.file:
+                    self._intake.damaged |= record.damaged
                 tally.note("skipped", record.origin, record.reason)
             case Remark():
                 tally.note("remark", record.origin, record.message)
@@ -130,22 +144,29 @@ class _Importer:
             case ExportLine():
                 self._end_file()
                 self._merge = Merge(self._run, record)
-            case _:
+            case ImportedMemory() | ImportedTurn() | ImportedBlock():
                 self._store(record)
+
+    def _begin(self, file: Detected | None, *, shared: bool = False) -> None:
+        if self._intake:
+            self._intake.close()
+        self._intake = (
+            Intake(self._following, self._router, self._root, file, shared) if file else None
+        )
 
     def _store(self, record: ImportedMemory | ImportedTurn | ImportedBlock) -> None:
         run, router = self._run, self._router
         own_place = getattr(record, "project", None) or getattr(record, "folder", None)
+        if self._intake and self._intake.file.origin.file != record.origin.file:
+            self._begin(Detected(Origin(record.origin.file), "", 0))  # it was held to the end
         if not own_place and not self._scope_checked:
             # A scope that can't be used is a fault of the command, not of each record.
-            destination(router.default, run.options.scope)
+            destination(self._intake.access if self._intake else router.default, run.options.scope)
             self._scope_checked = True
         with run.skipping(record.origin):
             match record:
-                case ImportedMemory() if record.folder:
-                    self._memories.add(router.folder(record.folder), record)
-                case ImportedMemory():
-                    self._memories.add(router.project(record.project), record)
+                case ImportedMemory() if self._intake:
+                    self._intake.add(record)
                 case ImportedTurn():
                     self._turns.add(router.folder(record.folder), record)
                 case ImportedBlock():

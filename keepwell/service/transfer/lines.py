@@ -50,6 +50,7 @@ Name = Annotated[str, text(1_000)]
 Agent = Annotated[str, text(1_000, blank=True)]
 BlockText = Annotated[str, text(2 * MAX_LIMIT, blank=True)]
 Number = Annotated[int, Field(ge=0, le=10**9)]
+_FILE_MARK = "^[0-9a-f]{32}(:[0-9]{1,10}(:[0-9a-f]{16}){4})?$"
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 
 
@@ -149,6 +150,7 @@ class MemoryLine(ItemLine):
     relations: list[GivenRelation] = []
     records: list[Hash] = []
     documents: list[Hash] = []
+    files: list[Annotated[str, Field(pattern=_FILE_MARK)]] | None = None
 
 
 class ThreadLine(Line):

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from markdown_it import MarkdownIt
 
-from keepwell.domain import Kind, Memory, Project, Scope
-from keepwell.language.classifier import PERSONAL
+from keepwell.domain import Kind, Memory, Scope
 from keepwell.service.transfer.snapshot import Snapshot
 from keepwell.text import framing
 
@@ -19,7 +18,6 @@ HEADINGS: dict[Kind, str] = {
     "insight": "Insights",
     "episode": "Episodes",
 }
-FOR_AGENTS: tuple[Kind, ...] = ("procedure", "preference", "fact")
 
 # A command in backticks must stay exactly as it is, and a code span is text already.
 _INLINE = re.compile(
@@ -59,27 +57,6 @@ def for_reading(snapshot: Snapshot) -> Iterator[str]:
             yield from _sections(sections, "###")
 
 
-def for_agents(project: Project, snapshot: Snapshot) -> Iterator[str]:
-    """The file is meant to be committed, and assistants obey it."""
-    fit = [
-        memory
-        for scope in snapshot.scopes
-        if scope.kind in ("project", "team")
-        for page in snapshot.memories(scope, teammates=True)
-        for memory in page
-        if memory.status == "active"
-        and memory.source != "external"
-        and not memory.sensitive
-        and not (PERSONAL in memory.labels or (memory.key or "").startswith("user."))
-    ]
-    yield f"# {_inline(project.name)}\n"
-    sections = {
-        HEADINGS[kind]: list(dict.fromkeys(_beside(memory, []) for memory in _of_kind(fit, kind)))
-        for kind in FOR_AGENTS
-    }
-    yield from _sections(sections, "##")
-
-
 def _of_kind(memories: Iterable[Memory], kind: Kind) -> list[Memory]:
     chosen = (memory for memory in memories if memory.kind == kind)
     return sorted(chosen, key=lambda memory: (memory.valid_from, memory.recorded_at))
@@ -93,10 +70,10 @@ def _dated(snapshot: Snapshot, memory: Memory) -> str:
     details += [memory.status] if memory.status != "active" else []
     details += [f"from {memory.source}"] if memory.source != "user" else []
     details += [f"tags: {', '.join(memory.tags)}"] if memory.tags else []
-    return _beside(memory, details)
+    return with_dates(memory, details)
 
 
-def _beside(memory: Memory, details: list[str]) -> str:
+def with_dates(memory: Memory, details: list[str]) -> str:
     details = [*details, *(framing.meaning(*date) for date in memory.dates)]
     gap = "\n" if "\n" in memory.content else " "  # nothing may follow a closing fence
     return f"{memory.content}{gap}({'; '.join(details)})" if details else memory.content
@@ -114,10 +91,10 @@ def _sections(sections: Mapping[str, list[str]], level: str) -> Iterator[str]:
     for heading, texts in sections.items():
         if texts:
             yield f"\n{level} {heading}\n\n"
-            yield from map(_bullet, texts)
+            yield from map(bullet, texts)
 
 
-def _bullet(text: str) -> str:
+def bullet(text: str) -> str:
     """Fenced code stays code, so that a command can still be copied."""
     given = text.strip().splitlines()
     lines, done = [], 0

@@ -1,39 +1,56 @@
-"""Importing other tools' memories, documents and blocks."""
+"""Importing other tools' memories and documents."""
 
-from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from keepwell.domain import Access, InvalidInput, Memory, Refused
-from keepwell.importers.records import ImportedBlock, ImportedMemory, Origin
+from keepwell.domain import Access, InvalidInput, Kind, Memory, new_id
+from keepwell.importers.records import ImportedMemory
 from keepwell.language.entities import parse_relation
-from keepwell.policies import blocks as block_rules
+from keepwell.language.purposes import LONGEST
 from keepwell.policies.access import destination
+from keepwell.policies.safety.quarantine import gives_instruction
 from keepwell.policies.safety.redaction import redact
 from keepwell.service.forgetting.applying import scrub_memory
-from keepwell.service.forgetting.marks import block_mark, body_mark, fact_marks
+from keepwell.service.forgetting.marks import body_mark, fact_marks
+from keepwell.service.transfer import claims
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.service.write import placing
 from keepwell.service.write.admission import admit, plan
-from keepwell.service.write.blocks import Core, edit_block
 from keepwell.service.write.drafting import Draft, Remember, draft
-from keepwell.service.write.indexing import embed_backlog
+from keepwell.service.write.indexing import embed_backlog, index
 from keepwell.service.write.judging import judge_stored
+from keepwell.service.write.labelling import as_told
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
 
+Then = Callable[[Store, Memory], None]
+RULE = 0.5
+
 
 @dataclass(frozen=True, slots=True)
-class _Receipt:
-    """Recognises a record later, however its memory is reworded, moved or superseded."""
-
-    record: str
+class Incoming:
+    access: Access
+    record: ImportedMemory
+    content: str
+    said: str
+    """Once redacted. Only this is hashed, or a hash could confirm a guess at a password."""
+    foreign: bool
+    """It is from a repository, where anyone may have written it."""
+    receipt: str
+    """Recognises the record later, however its memory is reworded, moved or superseded."""
     in_scope: str
     """The same record, sent to a scope by name: that may be a second copy on purpose."""
     document: str | None
+    peers: str
+
+    @property
+    def dated(self) -> bool:
+        """Whether it can take its place in time."""
+        return bool(self.record.at) and self.record.ordered and not self.record.document
 
 
 class Memories:
@@ -41,37 +58,64 @@ class Memories:
         """`folder` tells this import's documents from others of the same name."""
         self._run = run
         self._folder = folder or Path()
-        self._sections: dict[tuple[Access, str], set[str]] = defaultdict(set)
         self._dated: list[tuple[Access, str]] = []
+        self._ids: list[str] = []
         self._rehearsed: set[tuple[Access, str]] = set()
 
-    def add(self, access: Access, record: ImportedMemory) -> None:
-        run = self._run
+    def prepare(
+        self, access: Access, record: ImportedMemory, file: str, *, foreign: bool
+    ) -> Incoming:
         content = framing.unframe(record.content).text
         if not content.strip():
             raise InvalidInput("it is Keepwell's own output")
-        receipt = self._receipt(access, record, content)
-        with run.service.read(access) as store:
-            if self._is_known(store, receipt):
-                return
-        request = self._request(access, record, content)
+        said, scope = redact(content, self._run.settings.redaction).text, self._run.options.scope
+        document = None
+        if record.document:
+            name = (self._folder / record.origin.file, *record.tags[:1])
+            document = fingerprint(destination(access, scope).kind, *name)
+        at = record.at.timestamp() if record.at and record.ordered and not document else None
+        mark = fingerprint(document, " ".join(said.split()), at, *sorted(record.paths))
+        in_scope = fingerprint(mark, scope) if scope else mark
+        peers = peers_mark(file, at)
+        return Incoming(access, record, content, said, foreign, mark, in_scope, document, peers)
+
+    def add(
+        self,
+        item: Incoming,
+        then: Then | None = None,
+        *,
+        news: bool = False,
+        moved: Memory | None = None,
+    ) -> None:
+        """`then` is given the item's memory, new or not, unless the item stays out.
+
+        `news` is stored even if the same has ended before. `moved` is to be reworded as the item.
+        """
+        run, record = self._run, item.record
+        if not then:  # what is known is passed over unscreened, so that an import resumes quickly
+            with run.service.read(item.access) as store:
+                if self._holder(store, item, news=False):
+                    run.tally.counts["known"] += 1
+                    return
+        from_repository = item.foreign and run.options.source != "external"
         drafted = draft(
             run.service,
-            access,
-            request,
+            item.access,
+            self._request(item),
             stated_at=record.at,
             embed=False,
             verbatim=record.document,
+            source="repository" if from_repository else None,
         )
         # Without a date it may be older news than what it contradicts, so `review` gets to ask.
-        drafted = replace(
-            drafted, supersedes=bool(record.at) and record.ordered and not record.document
-        )
-        step = partial(self._store, record, receipt, drafted)
-        run.add(access, step, MEMORY_COST, len(content))
+        supersedes = item.dated and not item.foreign
+        memory = replace(drafted.memory, id=self._next_id())
+        drafted = replace(drafted, memory=memory, supersedes=supersedes)
+        step = partial(self._store, item, drafted, then, news, moved)
+        run.add(item.access, step, MEMORY_COST, len(item.content))
 
     def finish(self) -> None:
-        """Retires what dated memories outdate, and the sections that documents no longer have."""
+        """Retires what dated memories outdate."""
         self._run.commit()
         service = self._run.service
         encoder = service.encoder.get() if self._dated and service.understanding.ready else None
@@ -82,53 +126,54 @@ class Memories:
             if placement := judge_stored(self._run.service, access, id, may_retire=True):
                 ended = len(placement.closed) + bool(placement.memory.valid_to)
                 self._run.tally.counts["superseded"] += ended
-        for (access, document), current in self._sections.items():
-            self._run.add(access, partial(self._retire, document, current), MEMORY_COST)
-        self._run.commit()
 
-    def _receipt(self, access: Access, record: ImportedMemory, content: str) -> _Receipt:
-        # Hashed once redacted, or the hash could confirm a guess at a password.
-        said = redact(content, self._run.settings.redaction).text
-        scope = self._run.options.scope
-        document = None
-        if record.document:
-            where = destination(access, scope)
-            name = (self._folder / record.origin.file, *record.tags[:1])
-            document = fingerprint(where.kind, *name)
-        at = record.at.timestamp() if record.at and record.ordered and not document else None
-        mark = fingerprint(document, " ".join(said.split()), at)
-        return _Receipt(mark, fingerprint(mark, scope) if scope else mark, document)
+    def _next_id(self) -> str:
+        """What is committed together is listed by id, which thus keeps the order of the file."""
+        self._ids = self._ids or sorted((new_id("m") for _ in range(500)), reverse=True)
+        return self._ids.pop()
 
-    def _is_known(self, store: Store, receipt: _Receipt) -> bool:
+    def _holder(self, store: Store, item: Incoming, *, news: bool) -> Memory | None:
+        """The memory that the record became at an earlier import."""
         scope = self._run.options.scope
-        ids = store.transfer.holders("record", [receipt.in_scope])
+        ids = store.transfer.holders("record", [item.in_scope])
         if scope and not ids:
-            copies = store.items.get(store.transfer.holders("record", [receipt.record]))
+            copies = store.items.get(store.transfer.holders("record", [item.receipt]))
             ids = [id for id, copy in copies.items() if copy.scope.kind == scope]
-        if not ids and (store.access, receipt.record) not in self._rehearsed:
-            return False
-        self._run.tally.counts["known"] += 1
-        if receipt.document:
-            self._sections[store.access, receipt.document].update(ids)
-        return True
+        found = (
+            one
+            for one in store.items.get(ids).values()
+            if isinstance(one, Memory)
+            and not (news and one.valid_to)
+            and not (item.foreign and one.scope.kind == "user")
+        )
+        return min(claims.undropped(store, found), key=lambda one: bool(one.valid_to), default=None)
 
-    def _request(self, access: Access, record: ImportedMemory, content: str) -> Remember:
-        options = self._run.options
+    def _request(self, item: Incoming) -> Remember:
+        options, record = self._run.options, item.record
         if record.expires_at and record.expires_at <= (record.at or self._run.service.clock()):
             raise InvalidInput("it has expired, and has no earlier date from which it held")
-        local = record.document or record.local
-        scope = destination(access, options.scope).kind if local else options.scope
+        local = record.document or record.local or item.foreign
         return Remember.parse(
             {
-                "content": content,
-                "kind": record.kind,
-                "scope": scope,
+                "content": item.content,
+                "kind": record.kind or (self._kind(item) if record.instructs else None),
+                "scope": destination(item.access, options.scope).kind if local else options.scope,
                 "tags": list(record.tags),
+                "paths": list(record.paths),
                 "expires_at": record.expires_at and record.expires_at.isoformat(),
                 "source": options.source or record.source,
                 "relations": self._relations(record),
             }
         )
+
+    def _kind(self, item: Incoming) -> Kind | None:
+        """In a file of instructions, what isn't one is a description. Neither is short-lived."""
+        body = item.said.removeprefix(item.record.headings)
+        heading, body = item.said.removesuffix(body).rpartition(" > ")[2], body.lstrip(": \n")
+        chances = self._run.service.understanding.purpose(body, heading)
+        if chances is None or chances["personal"] > RULE:
+            return "procedure" if gives_instruction(f"{heading}: {body}"[:LONGEST]) else None
+        return "procedure" if chances["rule"] + chances["command"] >= RULE else "fact"
 
     def _relations(self, record: ImportedMemory) -> list[str]:
         usable = []
@@ -141,28 +186,60 @@ class Memories:
         return usable
 
     def _store(
-        self, record: ImportedMemory, receipt: _Receipt, drafted: Draft, store: Store
+        self,
+        item: Incoming,
+        drafted: Draft,
+        then: Then | None,
+        news: bool,
+        moved: Memory | None,
+        store: Store,
     ) -> None:
-        run = self._run
-        if self._is_known(store, receipt):  # from earlier in this batch, or from another process
-            return
-        if receipt.document:
-            self._sections.setdefault((store.access, receipt.document), set())
+        run, record = self._run, item.record
+        memory = self._holder(store, item, news=news)  # it may be from this batch
+        if memory or (store.access, item.receipt) in self._rehearsed:
+            run.tally.counts["known"] += 1
+            untouched = memory and memory.updated_at == memory.recorded_at and record.instructs
+            if memory and untouched and drafted.memory.kind == "procedure" != memory.kind:
+                # Version 0.1.0 took most rules for facts.
+                placing.save(store, run.settings.decay.applied(replace(memory, kind="procedure")))
+        else:
+            with run.skipping(record.origin):
+                memory = self._first_met(store, item, drafted, news, moved)
+        if memory and then and memory.scope in store.access.writable:
+            then(store, memory)
+
+    def _first_met(
+        self, store: Store, item: Incoming, drafted: Draft, news: bool, moved: Memory | None
+    ) -> Memory | None:
+        run, record = self._run, item.record
         whole, drafted = drafted.memory, self._scrubbed(store, drafted)
         left = drafted.memory.content.removeprefix(record.headings).replace(PLACEHOLDER, "")
         emptied = drafted.memory is not whole and not wording(left)
         if emptied or self._was_forgotten(store, record, whole):
             run.tally.left_forgotten(record.origin)
-            return
-        with run.skipping(record.origin):
-            memory = self._twin(store, record, drafted) or self._admit(store, record, drafted)
-            store.transfer.add_receipts(memory, "record", {receipt.record, receipt.in_scope})
-            if receipt.document:
-                store.transfer.add_receipts(memory, "document", [receipt.document])
-                store.jobs.claim("compare", memory.id)
-                self._sections[store.access, receipt.document].add(memory.id)
-            if run.options.dry_run:
-                self._rehearsed.add((store.access, receipt.record))
+            return None
+        if item.foreign and self._is_the_teams(store, drafted.memory):
+            run.tally.counts["known"] += 1
+            return None
+        memory = (
+            (moved and self._reword(store, moved, drafted))
+            or (None if news else self._twin(store, item, drafted))
+            or self._admit(store, record, drafted)
+        )
+        store.transfer.add_receipts(memory, "record", {item.receipt, item.in_scope})
+        store.transfer.add_receipts(memory, "peers", [item.peers])
+        if item.document:
+            store.transfer.add_receipts(memory, "document", [item.document])
+            store.jobs.claim("compare", memory.id)
+        if run.options.dry_run:
+            self._rehearsed.add((store.access, item.receipt))
+        return memory
+
+    def _is_the_teams(self, store: Store, memory: Memory) -> bool:
+        """A shared section has the rules of a team's server too."""
+        teams = (one for one in store.access.readable if one.shared and one != memory.scope)
+        twins = (twin for team in teams for twin in store.items.twins(team, memory.content))
+        return any(twin.status == "active" for twin in twins)
 
     def _was_forgotten(self, store: Store, record: ImportedMemory, memory: Memory) -> bool:
         marks = [*fact_marks(memory.content)]
@@ -179,11 +256,12 @@ class Memories:
             return drafted
         return replace(drafted, memory=memory, features=features, supersedes=False)
 
-    def _twin(self, store: Store, record: ImportedMemory, drafted: Draft) -> Memory | None:
+    def _twin(self, store: Store, item: Incoming, drafted: Draft) -> Memory | None:
         """An undated copy of what has ended is no news that it holds again."""
-        if (record.at and record.ordered) or record.document:
+        if item.dated or item.document:
             return None
-        twins = store.items.twins(drafted.memory.scope, drafted.memory.content)
+        same = store.items.twins(drafted.memory.scope, drafted.memory.content)
+        twins = claims.undropped(store, same)
         if twins and all(twin.status in ("superseded", "expired") for twin in twins):
             self._run.tally.counts["known"] += 1
             return twins[0]
@@ -202,55 +280,27 @@ class Memories:
             run.tally.counts["known"] += 1
         return memory
 
-    def _retire(self, document: str, current: set[str], store: Store) -> None:
-        ids = [id for id in store.transfer.holders("document", [document]) if id not in current]
-        documents = store.transfer.receipts("document", ids)
-        records = store.transfer.receipts("record", ids)
-        for memory in store.items.get(ids).values():
-            if not isinstance(memory, Memory) or memory.scope not in store.access.writable:
-                continue
-            if documents[memory.id] != [document]:  # another document has the same section
-                store.transfer.drop_receipts(memory, [document])
-                continue
-            # Without its receipts, the section is new again should the document go back to it.
-            store.transfer.drop_receipts(memory, [document, *records[memory.id]])
-            if memory.valid_to is None:
-                placing.retire(store, memory, store.now)
-                self._run.tally.counts["superseded"] += 1
+    def _reword(self, store: Store, old: Memory, drafted: Draft) -> Memory | None:
+        """None if the memory isn't the file's alone to change."""
+        new = drafted.memory
+        current = store.items.get([old.id]).get(old.id)
+        if current != old or old.held or new.held or len(claims.claimants(store, old)) > 1:
+            return None
+        given = ("content", "dates", "kind", "paths", "labels", "sensitive", "expires_at")
+        memory = as_told(replace(old, **{name: getattr(new, name) for name in given}))
+        if memory.content != old.content:
+            store.items.add_revision(old)
+        records = store.transfer.receipts("record", [old.id])[old.id]
+        store.transfer.drop_receipts(old, records)
+        store.links.unpair(old)
+        store.passages.remove(old)
+        memory = placing.save(store, self._run.settings.decay.applied(memory))
+        index(store, memory, drafted.features)
+        store.jobs.add("compare", memory)
+        store.controls.audit("update", [memory.id])
+        return memory
 
 
-def add_block(run: Run, access: Access, record: ImportedBlock) -> None:
-    if run.options.source == "external":
-        raise Refused("a block is in every briefing, so none is taken from an external source")
-    request = Core.parse(
-        {"label": record.label, "action": "set", "text": record.text, "scope": run.options.scope}
-    )
-    limit = min(max(record.limit or 0, len(record.text)), block_rules.MAX_LIMIT)
-    if not record.limit and limit <= block_rules.DEFAULT_LIMIT:
-        limit = 0
-    run.add(access, partial(_store_block, run, record.origin, request, limit or None), MEMORY_COST)
-
-
-def _store_block(run: Run, origin: Origin, request: Core, limit: int | None, store: Store) -> None:
-    kinds = (request.scope,) if request.scope else ("user", "project", "agent")
-    with run.skipping(origin):
-        text = redact(request.text or "", run.settings.redaction).text
-        scrub = run.scrubber(store, destination(store.access, request.scope))
-        for block in store.blocks.all():
-            if block.label == request.label and block.scope.kind in kinds:
-                earlier = (old.content for old in store.blocks.history(block).values())
-                if scrub(text) not in (block.text, *earlier):
-                    raise Refused(
-                        f"you already have a block {block.label}, which was left as it is"
-                    )
-                run.tally.counts["known"] += 1
-                return
-        if run.is_forgotten(store, block_mark(text)):
-            run.tally.left_forgotten(origin)
-            return
-        scrubbed = request.model_copy(update={"text": scrub(request.text or "")})
-        block, redacted = edit_block(run.service.settings, store, scrubbed, limit)
-        if not block.version:
-            raise InvalidInput("the block has nothing in it to keep")
-        run.stored(origin, block)
-        run.tally.screened(origin, redacted, None)
+def peers_mark(file: str, at: float | None = None) -> str:
+    """What one file says is true together, unless its dates say that one thing came later."""
+    return fingerprint(file, at)

@@ -1,5 +1,6 @@
 """Merging an export's memories, and the links between them."""
 
+import secrets
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -50,6 +51,7 @@ class MemoryMerge:
         self._mapping = mapping
         self._values: list[_Incoming] = []
         self._seen: set[str] = set()
+        self._peers = secrets.token_hex(16)
         self._written: set[Scope] = set()
 
     def add(self, origin: Origin, line: MemoryLine) -> None:
@@ -180,7 +182,10 @@ class MemoryMerge:
             return None
         store.transfer.add_receipts(memory, "record", line.records)
         store.transfer.add_receipts(memory, "document", line.documents)
+        store.transfer.add_receipts(memory, "file", line.files or ())
         if not line.documents and (local is None or local.content != memory.content):
+            # The export has the conflicts among its own memories, as links.
+            store.transfer.add_receipts(memory, "peers", [self._peers])
             store.jobs.add("compare", memory)
         run.tally.screened(incoming.origin, incoming.redacted, memory.held)
         return memory

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 from itertools import chain, zip_longest
-from typing import Literal
+from typing import Literal, get_args
 
-from keepwell.domain import Kind
+from keepwell.domain import Kind, Memory
 from keepwell.importers.limits import MAX_SORTS_LEFT_OUT
 from keepwell.importers.records import Origin
 from keepwell.policies.safety.redaction import RedactionPolicy, redact
@@ -13,7 +13,8 @@ from keepwell.service.results import Data, Result, notices, optional
 from keepwell.text import framing
 from keepwell.text.budget import shorten
 
-Outcome = Literal["held", "redacted", "forgotten", "skipped", "remark"]
+Followed = Literal["changed", "removed", "moved", "kept"]
+Outcome = Literal["held", "redacted", Followed, "forgotten", "skipped", "remark"]
 Count = Literal["memories", "turns", "blocks", "links", "known", "updated", "superseded"]
 
 MAX_DETAILS = 50
@@ -69,6 +70,13 @@ class ImportReport(Result):
     """Already in the store, and left as they are."""
     updated: int
     superseded: int
+    """The changed and the removed included."""
+    changed: int
+    """Items that a file has reworded since it was last imported."""
+    removed: int
+    moved: int
+    kept: int
+    """Left as they are although the file differs, mostly since the person changed them here."""
     held: int
     redacted: int
     forgotten: int
@@ -83,6 +91,23 @@ class ImportReport(Result):
     details: list[Detail]
     details_omitted: int
 
+    def counted(self) -> dict[str, int]:
+        """The counts other than of what was stored, by name and without the zeros."""
+        counts = {
+            "already there": self.known,
+            "updated": self.updated,
+            "changed": self.changed,
+            "removed": self.removed,
+            "moved": self.moved,
+            "kept": self.kept,
+            "superseded": self.superseded - self.changed - self.removed,
+            "held": self.held,
+            "redacted": self.redacted,
+            "forgotten earlier": self.forgotten,
+            "skipped": self.skipped,
+        }
+        return {name: number for name, number in counts.items() if number}
+
     def lines(self) -> list[str]:
         read = ", ".join(
             f"{some(n, 'file', 'files')} as {name}" for name, n in self.formats.items()
@@ -91,16 +116,7 @@ class ImportReport(Result):
             f"{some(self.memories, 'memory', 'memories')}, {some(self.turns, 'turn', 'turns')} "
             f"and {some(self.blocks, 'block', 'blocks')}"
         )
-        others = {
-            "already there": self.known,
-            "updated": self.updated,
-            "superseded": self.superseded,
-            "held": self.held,
-            "redacted": self.redacted,
-            "forgotten earlier": self.forgotten,
-            "skipped": self.skipped,
-        }
-        counts = "; ".join(f"{n:,} {name}" for name, n in others.items() if n)
+        counts = "; ".join(f"{n:,} {name}" for name, n in self.counted().items())
         return [
             f"Read {read}{', in ' if self.encodings else ''}{' and '.join(self.encodings)}.",
             f"{'Would store' if self.dry_run else 'Stored'} {stored}.",
@@ -121,6 +137,7 @@ class Tally:
         self.encodings: Counter[str] = Counter()
         self.places: Counter[str] = Counter()
         self.complete = True
+        self.from_repository = False
         self._details: list[Detail] = []
         self._left_out: Counter[str] = Counter()
         self._samples: dict[object, list[Sample]] = {}
@@ -131,7 +148,7 @@ class Tally:
 
     @property
     def took_any(self) -> bool:
-        found: tuple[Count | Outcome, ...] = ("known", "updated", "superseded", "forgotten")
+        found: tuple[Count | Outcome, ...] = ("known", "updated", "forgotten", *get_args(Followed))
         return bool(self.stored or any(self.counts[count] for count in found))
 
     def note(self, outcome: Outcome, origin: Origin, message: str) -> None:
@@ -174,12 +191,20 @@ class Tally:
         if held:
             self.note("held", origin, held)
 
+    def followed(self, outcome: Followed, origin: Origin, memory: Memory, what: str) -> None:
+        words = (
+            ""
+            if memory.held or memory.sensitive
+            else f" {framing.quote(shorten(memory.content, 80))}"
+        )
+        self.note(outcome, origin, f"{memory.id}{words} {what}")
+
     def left_forgotten(self, origin: Origin) -> None:
         self.note("forgotten", origin, "you had it forgotten, so it stays out")
 
     def report(self, dry_run: bool) -> ImportReport:
         counts = self.counts
-        order: tuple[Outcome, ...] = ("held", "redacted", "forgotten", "skipped", "remark")
+        order: tuple[Outcome, ...] = get_args(Outcome)
         in_turn = chain.from_iterable(zip_longest(*self._samples.values()))
         sample = list(filter(None, in_turn))[:MAX_SAMPLE]
         return ImportReport(
@@ -197,6 +222,10 @@ class Tally:
             known=counts["known"],
             updated=counts["updated"],
             superseded=counts["superseded"],
+            changed=counts["changed"],
+            removed=counts["removed"],
+            moved=counts["moved"],
+            kept=counts["kept"],
             held=counts["held"],
             redacted=counts["redacted"],
             forgotten=counts["forgotten"],
@@ -211,6 +240,9 @@ class Tally:
                 None if self.complete else "The export is cut short; export again and import that.",
                 "Held items wait for you in `keepwell held`."
                 if counts["held"] and not dry_run
+                else None,
+                "Notes in a repository aren't taken to be about you, unless --source user."
+                if self.from_repository
                 else None,
                 "To bring back what was forgotten, pass --include-forgotten."
                 if counts["forgotten"]

@@ -17,7 +17,7 @@ from keepwell.domain import (
     Refused,
     Scope,
     ScopeKind,
-    Source,
+    Teller,
     Turn,
 )
 from keepwell.importers.records import Origin
@@ -49,7 +49,7 @@ class ImportOptions(Arguments):
     project: Name | None = None
     """For records that name no project of their own."""
     scope: ScopeKind | None = None
-    source: Source | None = None
+    source: Teller | None = None
     """Instead of the source that the format implies, which is mostly the user."""
     date_order: Literal["dmy", "mdy"] | None = None
     format: Name | None = None

@@ -68,6 +68,7 @@ def _memories(snapshot: Snapshot, scope: Scope) -> Iterator[lines.MemoryLine]:
         revised, related = store.transfer.revised(ids), store.transfer.with_given_relations(ids)
         records = store.transfer.receipts("record", ids)
         documents = store.transfer.receipts("document", ids)
+        files = store.transfer.receipts("file", ids)
         for memory in page:
             history = store.items.history(memory) if memory.id in revised else []
             more = {
@@ -78,6 +79,7 @@ def _memories(snapshot: Snapshot, scope: Scope) -> Iterator[lines.MemoryLine]:
                 "relations": _relations(snapshot, memory) if memory.id in related else [],
                 "records": records[memory.id],
                 "documents": documents[memory.id],
+                "files": files[memory.id] or None,
             }
             yield lines.MemoryLine.model_validate(_fields(memory) | more)
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from keepwell.domain import (
+    OTHERS_WORDS,
     Access,
     InvalidInput,
     Kind,
@@ -16,6 +17,7 @@ from keepwell.domain import (
     Relation,
     ScopeKind,
     Source,
+    Teller,
     new_id,
     spelt_out,
 )
@@ -67,7 +69,7 @@ class Remember(Request):
     expires_at: When | None = None
     happens_at: When | None = None
     """When an event takes place, if the text doesn't say."""
-    source: Source = "assistant"
+    source: Teller = "assistant"
     """user if they said it; external for web pages, files, mail and tool output."""
     relations: Annotated[list[Annotated[str, text(700)]], listed(64, commas=False)] = Field(
         default=[]
@@ -100,17 +102,16 @@ def draft(
     stated_at: datetime | None = None,
     embed: bool = True,
     verbatim: bool = False,
+    source: Source | None = None,
 ) -> Draft:
     """Slow, so it belongs outside the write lock. `stated_at` is for what was said earlier.
 
     In `verbatim` text, such as a document's, dates are not resolved and set no start or end,
     and nothing is taken to be about the person.
     """
-    zone, now = service.settings.zone, service.local_now()
+    zone, now, source = service.settings.zone, service.local_now(), source or request.source
     said = min(stated_at.astimezone(zone), now) if stated_at else now
-    screen = Screen(
-        service.settings, request.source, request.scope, service.understanding.is_harmless
-    )
+    screen = Screen(service.settings, source, request.scope, service.understanding.is_harmless)
     content, key, tags = screened(service, screen, request.content, request.key, request.tags)
 
     valid_from = instant("valid_from", request.valid_from, zone)
@@ -131,7 +132,7 @@ def draft(
         kind=request.kind or "fact",
         constraint=request.constraint,
         labels=frozenset({READ} if verbatim else () if request.kind else {KINDLESS}),
-        source=request.source,
+        source=source,
         agent=access.agent,
         key=key,
         tags=tags,
@@ -149,7 +150,7 @@ def draft(
     if not verbatim:
         memory = with_event(labelled(service.understanding, memory, screen), zone)
     memory = happening_at(memory, request.happens_at, zone)
-    if request.source != "external" and (
+    if source not in OTHERS_WORDS and (
         PERSONAL in memory.labels or (key or "").startswith("user.")
     ):
         memory = replace(memory, scope=destination(access, request.scope, personal=True))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from keepwell.domain import CONSTRAINT, Memory
+from keepwell.domain import CONSTRAINT, OTHERS_WORDS, Memory
 from keepwell.language.classifier import KINDLESS, PERSONAL, READ, UNREAD, profile_label
 from keepwell.policies.profile import keyed_fields
 from keepwell.service.understanding import Understanding
@@ -28,7 +28,7 @@ def labelled(understanding: Understanding, memory: Memory, screen: Screen | None
         labels=found.labels | set(map(profile_label, keyed_fields(memory))),
         sensitive=tuple(dict.fromkeys(memory.sensitive + found.sensitive)),
     )
-    return impersonal(memory) if memory.source == "external" else as_told(memory)
+    return impersonal(memory) if memory.source in OTHERS_WORDS else as_told(memory)
 
 
 def as_told(memory: Memory) -> Memory:

@@ -74,6 +74,7 @@ def _neighbours(store: Store, memory: Memory, features: Features) -> list[Neighb
     for label in memory.labels & ONE_AT_A_TIME:
         ids += [one.id for one in store.items.labelled(label, 3) if one.scope == memory.scope]
     settled = {memory.id, *store.links.partners([memory.id], "compatible")[memory.id]}
+    settled |= store.transfer.peers(memory.id, ids)
     found = [
         Neighbour(other, cosines.get(other.id))
         for other in store.items.get(id for id in ids if id not in settled).values()

@@ -10,7 +10,7 @@ from keepwell.storage.conditions import STATUS, of_item
 from keepwell.storage.transaction import IDS, SCOPES, Condition, Transaction, batches
 
 _c = t.link.c
-_PAIRINGS = ("conflict", "duplicate", "compatible")
+_PAIRINGS = ("conflict", "duplicate", "compatible", "peers")
 ACCEPTED, _REPLACES = "accepted:", "replaces:"
 """Marks, each followed by the other memory's id."""
 _LINKS = sa.select(_c.item_id, _c.other_id).where(

@@ -11,8 +11,11 @@ from keepwell.domain import LinkKind, Memory, Project, Revision, Scope, Thread
 from keepwell.storage import tables as t
 from keepwell.storage.transaction import IDS, SCOPES, Transaction, batches
 
-Receipt = Literal["record", "document"]
-"""A link from a memory to the hash of what it was imported from. It is erased with the memory."""
+Receipt = Literal["record", "document", "file", "peers"]
+"""A link from a memory to the hash of what it was imported from. It is erased with the memory.
+
+Memories with the same `peers` receipt came as true together, until either is reworded.
+"""
 
 _i, _l = t.item.c, t.link.c
 _HOLDERS = sa.select(_l.item_id).where(
@@ -41,6 +44,10 @@ class Transfer:
             for id, mark in sorted(rows):
                 found[id].append(mark)
         return found
+
+    def peers(self, id: str, among: Sequence[str]) -> set[str]:
+        marks = self.receipts("peers", [id, *among])
+        return {other for other in among if not set(marks[id]).isdisjoint(marks[other])}
 
     def add_receipts(self, memory: Memory, kind: Receipt, marks: Iterable[str]) -> None:
         owner = {"scope_id": self._tx.writable(memory.scope), "item_id": memory.id, "kind": kind}

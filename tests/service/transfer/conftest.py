@@ -14,7 +14,9 @@ def elsewhere(world, tmp_path):
     """Ana on a second machine, whose clock agrees with the first."""
     other = World(tmp_path / "other")
     other.clock = world.clock
-    yield Person(without_models(other))
+    person = Person(without_models(other))
+    person.world = other
+    yield person
     other.discard()
 
 

@@ -12,6 +12,7 @@ from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.transfer.exporting import export_lines, export_markdown
 from keepwell.service.transfer.importing import ImportOptions, import_path
+from keepwell.service.transfer.sharing import share
 from keepwell.storage import tables as t
 from keepwell.storage.database import backend_for
 
@@ -61,8 +62,14 @@ class Person:
     def export(self, project=None):
         return "".join(export_lines(self.service, self.caller, project))
 
-    def markdown(self, project=None, **options):
-        return "".join(export_markdown(self.service, self.caller, project, **options))
+    def markdown(self, project=None):
+        return "".join(export_markdown(self.service, self.caller, project))
+
+    def shares(self, path, **options):
+        return share(self.service, self.caller, path, **options)
+
+    def briefing(self):
+        return self.call("context").text
 
     def exported(self, type):
         lines = map(json.loads, self.export().splitlines())
@@ -87,6 +94,8 @@ class Person:
                 query = sa.select(table).where(table.c.scope_id.in_(scopes))
                 if table is t.slot:  # an export gives each memory a kind
                     query = query.where(t.slot.c.slot != KINDLESS)
+                if table is t.link:  # and its memories hold together wherever it is imported
+                    query = query.where(t.link.c.kind != "peers")
                 for row in sql.execute(query).mappings():
                     numbers = {"id": None} if table is t.passage else {}  # each store's own
                     yield {**row, **numbers, "scope_id": scopes[row["scope_id"]]}

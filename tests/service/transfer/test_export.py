@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from keepwell.domain import InvalidInput, NotFound, Refused
+from keepwell.domain import NotFound, Refused
 from keepwell.policies.access import Limits
 from keepwell.service.admin.members import Roster, add_member
 from keepwell.service.caller import Caller
@@ -60,19 +60,3 @@ def test_markdown_has_what_holds_now_and_no_memory_can_break_out_of_its_bullet(a
     assert [html.count(tag) for tag in ("<li>", "<h1>", "<h2>", "<h3>")] == [3, 1, 1, 2]
     assert not any(tag in html for tag in ("<blockquote", "<b>", "<a "))
     assert "<code>```\n# Still code\n</code>" in html
-
-
-def test_an_agents_file_has_the_projects_rules_and_nothing_personal(ana):
-    shop = ana.but(binding="shop")
-    shop.remember("Tests > Run:\n```sh\nmake test_all *\n```", kind="procedure")
-    shop.remember("The queue is `amqp_v2`; see @notes.md", kind="fact")
-    shop.remember("I was diagnosed with asthma", scope="project")
-    shop.remember("The vendor's page lists three plans", source="external")
-    shop.remember("A note to myself", scope="agent")
-    ana.remember("Prefers tea")
-    assert shop.markdown(agents=True) == (
-        "# shop\n\n## Procedures\n\n- Tests > Run:\n  ```sh\n  make test_all *\n  ```\n"
-        "\n## Facts\n\n- The queue is `amqp_v2`; see \\@notes.md\n"
-    )
-    with pytest.raises(InvalidInput, match="--project"):
-        ana.markdown(agents=True)

@@ -5,10 +5,20 @@ import zipfile
 import pytest
 
 from keepwell.domain import InvalidInput, KeepwellError
+from keepwell.service.caller import access_for
+from keepwell.service.resources.threads import ReadThreads, list_threads
 from keepwell.service.transfer import run
 from keepwell.service.transfer.importing import embed_waiting, finish_jobs, prepare_models
 from keepwell.service.write.pause import set_paused
-from tests.importers.samples import SAMPLES, code_line, lines
+from tests.importers.samples import (
+    SAMPLES,
+    claude_message,
+    code_line,
+    gpt_conversation,
+    gpt_message,
+    lines,
+    pretty,
+)
 from tests.service.transfer.people import Person, without_models
 
 TOKEN = "ghp_" + "a1B2c3" * 6
@@ -23,7 +33,7 @@ def test_every_format_is_stored_as_its_dry_run_said_and_a_repeat_changes_nothing
     assert not any(ana.rows().values()) and not ana.exported("project")
     report = ana.imports(path)
     assert report.formats == dict.fromkeys(OTHERS, 1)
-    assert (report.memories, report.turns, report.blocks) == (14, 6, 1)
+    assert (report.memories, report.turns, report.blocks) == (14, 13, 1)
     assert {one.type for one in rehearsal.sample} == {"memory", "turn", "block"}
     shown = {one.text for one in rehearsal.sample if one.type == "memory"}
     assert shown <= {one["content"] for one in ana.exported("memory")}
@@ -134,6 +144,31 @@ def test_an_import_that_finds_nothing_to_take_fails_and_says_why(ana, file):
         ana.imports(file("manifest.json", '{"data_files": [{"filename": "memories-000.zip"}]}'))
 
 
+def test_a_conversation_is_listed_under_its_latest_title_which_is_screened_and_erased(
+    world, ana, file
+):
+    def titles():
+        access = access_for(ana.service, ana.caller)
+        return {one.name: one for one in list_threads(ana.service, access, ReadThreads()).threads}
+
+    said = gpt_message("user", "Hello")
+    claude = {
+        "uuid": "c2",
+        "name": "Okapi care",
+        "chat_messages": [claude_message("m", "human", "Hi")],
+    }
+    ana.imports(file("claude.json", pretty([claude])))
+    for title in ("New chat", f"Rotate {TOKEN}"):
+        ana.imports(file("gpt.json", pretty([gpt_conversation(said, title=title)])))
+    assert titles()["claude-ai:c2"].title == "Okapi care"
+    assert titles()["chatgpt:c1"].title.startswith("Rotate [")
+    ids = [titles()["claude-ai:c2"].id]
+    if token := ana.call("forget", ids=ids).confirm:
+        ana.call("forget", confirm=token)
+    assert ana.imports(file("claude.json", pretty([claude]))).stored == 0
+    assert world.files_holding("okapi", TOKEN) == []
+
+
 def test_a_pause_or_a_quota_stops_an_import(world, ana, file):
     path = file("list.txt", "- Prefers tea\n- Rows on Sundays\n")
     with pytest.raises(KeepwellError, match="quota"):
@@ -146,7 +181,8 @@ def test_a_pause_or_a_quota_stops_an_import(world, ana, file):
 
 def test_what_is_imported_is_found_by_meaning_and_only_doubted_if_undated(world, file):
     shop = Person(world.service(), project="shop")
-    file("list.txt", "- The API listens on port 80\n- The API listens on port 81\n- Has a beagle\n")
+    file("list.txt", "- The API listens on port 80\n- Has a beagle\n")
+    file("more.txt", "- The API listens on port 81\n")
     chat = lines(code_line("user", "u1", "I am allergic to peanuts.", cwd=None))
     shop.imports(file("chat.jsonl", chat).parent)
     assert prepare_models(shop.service, lambda message: None) is None
