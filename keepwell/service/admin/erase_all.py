@@ -44,7 +44,8 @@ def erase_all(
         store.controls.withdraw()
         store.erasure.note()
         # What was stored after the preview stays, and so does its project.
-        left[:] = [id for id in all_ids(store, scopes) if not id.startswith("h_")]
+        ids = all_ids(store, scopes)
+        left[:] = [id for id in ids if not id.startswith("h_")] or ids  # a summary may be alone
         removed[:] = filter(store.projects.is_empty, going(store))
         for one in removed:
             store.projects.remove(one)

@@ -305,6 +305,8 @@ def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tupl
     if memory.expires_at and memory.expires_at <= now:
         memory = replace(memory, expires_at=None)
     if memory.valid_to is None:
+        if memory.status in ("expired", "archived"):
+            store.items.note_revival(memory)
         return memory, ()
     if memory.superseded_by:
         store.links.settle(memory, memory.superseded_by)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from keepwell.domain import InvalidInput, Item, NotFound, Refused, Thread
+from keepwell.domain import Block, InvalidInput, Item, NotFound, Refused, Thread
 from keepwell.policies.access import may_remove
 from keepwell.service.forgetting.eraser import Eraser
 from keepwell.service.forgetting.reply import Forgotten
@@ -15,26 +15,36 @@ from keepwell.service.views.viewer import Viewer
 @dataclass(frozen=True, slots=True)
 class Ticked:
     items: Sequence[Item]
-    threads: Sequence[Thread]
+    containers: Sequence[Thread | Block]
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(one.id for one in self.containers), *(one.id for one in self.items)]
+
+    @property
+    def noun(self) -> str:
+        if not self.containers:
+            return self.items[0].type
+        return "thread" if isinstance(self.containers[0], Thread) else "block"
 
 
 def select(viewer: Viewer, ids: Sequence[str]) -> Ticked:
-    """Memories, turns and threads by id. All must exist."""
+    """Memories, turns, threads and blocks by id. All must exist."""
     if not ids:
         raise InvalidInput("nothing is selected; tick at least one memory")
     with viewer.service.read(viewer.everything) as store:
-        wanted = {id for id in ids if id.startswith("h_")}
-        threads = store.threads.with_ids(wanted) if wanted else []
-        if len(threads) < len(wanted):
-            raise NotFound("that thread doesn't exist; it may have been forgotten")
-        return Ticked(require_items(store, [id for id in ids if id not in wanted]), threads)
+        wanted = {id for id in ids if id.startswith(("h_", "b_"))}
+        containers = [one for one in store.containers() if one.id in wanted] if wanted else []
+        if len(containers) < len(wanted):
+            raise NotFound("that doesn't exist; it may have been forgotten")
+        return Ticked(require_items(store, [id for id in ids if id not in wanted]), containers)
 
 
 def preview(viewer: Viewer, selection: Ticked) -> dict[str, Forgotten]:
     """One plan for all that is private, and one for each team, by its project's id."""
     viewer.require_writer()
     chosen = [(item.id, item.scope, item.author) for item in selection.items]
-    chosen += [(thread.id, thread.scope, viewer.caller.user) for thread in selection.threads]
+    chosen += [(one.id, one.scope, viewer.caller.user) for one in selection.containers]
     groups: dict[str, list[str]] = {}
     for id, scope, author in chosen:
         project = viewer.project_of(scope) if scope.shared else None
@@ -67,8 +77,8 @@ def derived_in(viewer: Viewer, plans: Iterable[Forgotten]) -> dict[str, Item]:
 def surviving(viewer: Viewer, selection: Ticked) -> int:
     """How many are still there, having changed after their preview."""
     with viewer.service.read(viewer.everything) as store:
-        threads = selection.threads and store.threads.with_ids({t.id for t in selection.threads})
-        return len(threads) + len(store.items.get(item.id for item in selection.items))
+        containers = {one.id for one in store.containers()} if selection.containers else set()
+        return len(store.items.get(selection.ids)) + len(containers.intersection(selection.ids))
 
 
 def block_labels(viewer: Viewer) -> dict[str, str]:

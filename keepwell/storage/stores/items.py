@@ -77,7 +77,7 @@ _NOTE_END = t.transition.insert().from_select(
     sa.select(_c.scope_id, _c.id, _TRANSITIONS.scalar_subquery(), _AT, _END, _SUCCESSOR).where(
         _c.scope_id == SCOPE,
         _c.id == sa.bindparam("item"),
-        sa.or_(sa.bindparam("new", type_=sa.Boolean), _c.valid_to.is_distinct_from(_END)),
+        sa.or_(sa.bindparam("always", type_=sa.Boolean), _c.valid_to.is_distinct_from(_END)),
     ),
 )
 _SETTLED = sa.and_(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), SETTLED)
@@ -235,7 +235,7 @@ class Items:
         }
         self._execute(t.item.insert(), values)
         if isinstance(item, Memory) and item.valid_to:
-            self._note_end(item, new=True)
+            self._note_end(item, always=True)
         self._add_tags(item)
         self._seal(item)
 
@@ -243,7 +243,7 @@ class Items:
         """Saves changes to an item, which must already be in `item.scope`."""
         scope_id = self._tx.writable(item.scope)
         if isinstance(item, Memory):
-            self._note_end(item, new=False)
+            self._note_end(item, always=False)
         self._execute(
             t.item.update().where(_c.scope_id == scope_id, _c.id == item.id), _columns(item)
         )
@@ -268,6 +268,10 @@ class Items:
                 dates=memory.dates,
             )
         )
+
+    def note_revival(self, memory: Memory) -> None:
+        """For one that had expired or faded. `save` sees for itself when an end is taken away."""
+        self._note_end(replace(memory, updated_at=self._tx.now), always=True)
 
     def drop_history(self, memory: Memory) -> None:
         self._tx.writable(memory.scope)
@@ -311,9 +315,9 @@ class Items:
     def _of(self, table: sa.Table, item: Item) -> Condition:
         return sa.and_(table.c.scope_id == self._tx.ids[item.scope], table.c.item_id == item.id)
 
-    def _note_end(self, memory: Memory, *, new: bool) -> None:
-        """Adds a transition, if the memory is new or is stored with another end."""
-        which = {"scope": self._tx.ids[memory.scope], "item": memory.id, "new": new}
+    def _note_end(self, memory: Memory, *, always: bool) -> None:
+        """Adds a transition: `always`, or if the memory is stored with another end."""
+        which = {"scope": self._tx.ids[memory.scope], "item": memory.id, "always": always}
         change = {"at": memory.updated_at, "end": memory.valid_to, "heir": memory.superseded_by}
         self._execute(_NOTE_END, which | change)
 

@@ -11,12 +11,18 @@ WORKS = f"Sara works at {SECRET.title()}"
 ALPHA = {"project": "alpha", "scope": "project"}
 
 
-def searching(page, question, about=False):
+def searching(page, question):
     return lambda v, it: [
-        v.post("/search", page=page, question=question, project=project, about=id)
+        v.post("/search", page=page, question=question, project=project)
         for project in ("", "alpha", it.project)
-        for id in ("", *([it.memory, it.held] if about else []))
     ]
+
+
+def inspecting(v, it):
+    asked = [
+        v.post("/search", page="/inspector", question="x", about=id) for id in (it.memory, it.held)
+    ]
+    return asked + searching("/inspector", "where does Sara work")(v, it)
 
 
 def browsing(path, **query):
@@ -32,13 +38,11 @@ def acting(v, it):
 
 def forgetting(v, it):
     """Also with a preview that the owner asked for."""
+    confirm = field(it.owner.post("/memories/act", id=it.memory, action="forget"), "confirm")
     return [
-        v.post("/memories/forget", id=id, confirm=confirm)
-        for id in (it.memory, it.turn, it.thread, it.held)
-        for confirm in (
-            [],
-            field(it.owner.post("/memories/act", id=id, action="forget"), "confirm"),
-        )
+        *(v.post("/memories/forget", id=id) for id in (it.turn, it.thread, it.held)),
+        v.post("/memories/forget", id=it.block.rpartition("/")[2]),
+        v.post("/memories/forget", id=it.memory, confirm=confirm),
     ]
 
 
@@ -59,7 +63,7 @@ READS = {
     "GET /briefing": browsing("/briefing"),
     "GET /blocks/{id}": lambda v, it: [v.get(it.block)],
     "GET /inbox": browsing("/inbox"),
-    "GET /inspector": searching("/inspector", "where does Sara work", about=True),
+    "GET /inspector": inspecting,
     "GET /inspector/gate": browsing("/inspector/gate"),
     "POST /inspector/gate": lambda v, it: [
         v.post("/inspector/gate", content="Sara works at Acme", source="user", project=project)

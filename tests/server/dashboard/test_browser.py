@@ -171,6 +171,9 @@ def test_blocks_merge_keep_each_others_typing_and_go_back_in_their_history(ana, 
         page.locator(".block", has=text_box(page, "user")).get_by_text("History").click()
     press(page, "Restore", page.locator("li", has_text="Version 3"))
     assert ana.block("user") == "Likes tea\nHas a dog" and "Likes coffee" in page.inner_text("main")
+    press(page, "Forget this block…")
+    press(page, "Forget for good")
+    assert (said(page), ana.block("user")) == ("Forgot 1 block.", "")
 
 
 def test_a_change_follows_its_own_dates_keeps_the_pin_and_leaves_one_value(ana, page):
@@ -376,13 +379,15 @@ def test_the_timeline_dates_each_act_by_its_day_and_shows_what_is_coming(ana, pa
     new = ana.remember("Ask next door", valid_from="2021-01-01")
     ana.update(new, replaces=[old])
     ana.update(old, action="restore")
+    lapsed = ana.remember("The lift is out", valid_from="2020-01-01", expires_at="2020-02-01")
+    ana.update(lapsed, action="restore")
     long = "The minutes run on. " * 40
     ana.update(ana.remember(f"{long}Jo agreed."), content=f"{long}Jo refused.")
     ana.remember("Dentist", kind="episode", happens_at=(today + timedelta(days=9)).date())
     page.goto("/timeline")
     assert rows(page, "#coming") == ["Dentist"]
     acts = page.locator(".timeline .eyebrow").all_inner_texts()
-    assert acts == ["Added", "Reworded", "Added", "Restored", "Changed", "Added", "Added"]
+    assert " ".join(acts) == "Added Reworded Added Restored Added Restored Changed Added Added"
     assert set(page.locator(".when").all_inner_texts()) == {f"{today.day} {today:%b %Y}"}
     assert (page.inner_text("del"), page.inner_text("ins")) == ("agreed", "refused")
 

@@ -7,6 +7,9 @@ from tests.server.dashboard.routes import READS, SECRET, WRITES, plant
 
 pytestmark = pytest.mark.postgres
 
+SPOILING = ("POST /memories/act", "POST /memories/forget", "POST /memories/{id}")
+"""These leave the forms that follow nothing to change."""
+
 
 def test_every_page_and_form_works_on_postgresql(site):
     things = plant(site)
@@ -15,10 +18,11 @@ def test_every_page_and_form_works_on_postgresql(site):
         assert all(response.status_code < 500 for response in responses), route
         assert any(SECRET in response.text.lower() for response in responses), route
     for route, send in WRITES.items():
-        things = plant(site)
         before = things.ana.everything()
         assert all(response.status_code < 500 for response in send(things.owner, things)), route
         assert things.ana.everything() != before, route
+        if route in SPOILING:
+            things = plant(site)
 
 
 def test_the_queries_of_single_pages_work_on_postgresql(shared_world, site, ana):

@@ -36,11 +36,10 @@ def forget(visit: Visit) -> Response:
         results = {}
     if not results:
         return ask(visit, selection, Outdated(f"{OUT_OF_DATE}; check this one"))
-    noun = "thread" if selection.threads else selection.items[0].type
-    left, back = forgetting.surviving(viewer, selection), visit.back
+    left, back, noun = forgetting.surviving(viewer, selection), visit.back, selection.noun
     if not left and any(id in back for id in ids):  # its own page is gone with it
-        back = "/" if noun == "memory" else "/threads"
-    gone = len(selection.threads) + len(selection.items) - left
+        back = {"memory": "/", "block": "/briefing"}.get(noun, "/threads")
+    gone = len(selection.ids) - left
     message = notices(
         f"Forgot {counted(gone, noun)}." if gone else None,
         f"Kept what changed after the preview, in {counted(left, noun)}." if left else None,

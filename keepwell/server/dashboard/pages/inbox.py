@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from keepwell.domain import InvalidInput
+from keepwell.domain import InvalidInput, NotFound
 from keepwell.server.dashboard.pages.forgetting import aftermath
 from keepwell.server.dashboard.visit import Visit
 from keepwell.server.dashboard.wording import supersedes
@@ -21,10 +21,13 @@ def decide(visit: Visit) -> Response:
     ids, action = visit.form.all("id"), visit.form["action"]
     if not ids or action not in ("release", "erase"):
         raise InvalidInput("nothing was chosen; reload the inbox")
-    if action == "erase":
-        erased = held.erase_held(visit.service, visit.caller, ids)
-        return visit.redirect("/inbox", "Erased.", aftermath(visit, erased))
-    superseded = held.release(visit.service, visit.caller, ids).superseded
+    try:
+        if action == "erase":
+            erased = held.erase_held(visit.service, visit.caller, ids)
+            return visit.redirect("/inbox", "Erased.", aftermath(visit, erased))
+        superseded = held.release(visit.service, visit.caller, ids).superseded
+    except NotFound:
+        raise NotFound("that was released or erased in the meantime, so nothing changed") from None
     return visit.redirect(
         "/inbox", "Released. Assistants can recall it now.", supersedes(superseded)
     )
