@@ -137,7 +137,11 @@ _CLIENTS = (
         program="copilot",
         # It keeps approvals project by project.
         next_step="Start Copilot CLI again. When it asks, allow each tool but forget.",
-        hooks=Hooks(lambda host: copilot_folder(host) / f"hooks/{SERVER}.json", "flat"),
+        hooks=Hooks(
+            lambda host: copilot_folder(host) / f"hooks/{SERVER}.json",
+            "flat",
+            file_tools="view|create|edit|apply_patch|Read|Write|Edit",
+        ),
         defaults={"type": "local", "tools": ["*"]},
     ),
     Client(

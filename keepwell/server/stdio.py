@@ -2,6 +2,8 @@
 
 import io
 import os
+import re
+from typing import cast
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -12,6 +14,10 @@ from keepwell.server.identity import LocalIdentity
 from keepwell.service.runtime import Service
 from keepwell.text.surrogates import mend_surrogates
 
+# When the server is slow to start, Copilot CLI stops waiting for discovery and sends the handshake.
+# The SDK would refuse that, having settled on the protocol of the request that it read first.
+_GIVEN_UP = re.compile(rb'.*"method": ?"server/discover".*\n(?s:.*)"method": ?"initialize"')
+
 
 class _Requests(io.TextIOWrapper):
     """Standard input, which nothing else in this process or its children can then read."""
@@ -21,8 +27,13 @@ class _Requests(io.TextIOWrapper):
         nothing = os.open(os.devnull, os.O_RDONLY)
         os.dup2(nothing, 0)
         os.close(nothing)
+        self._begun = False
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        if not self._begun:
+            self._begun = True
+            if _GIVEN_UP.match(cast(io.BufferedReader, self.buffer).peek()):
+                super().readline()
         return mend_surrogates(super().readline(size))
 
 

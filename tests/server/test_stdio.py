@@ -23,13 +23,15 @@ FOOD = {"query": "what food should I avoid?"}
 class Raw:
     """Speaks JSON-RPC by hand, for tests of the process itself."""
 
-    def __init__(self, world, env=None):
+    def __init__(self, world, env=None, first=None):
         self.process = subprocess.Popen(
             [*KEEPWELL, "serve", "--no-project"],
             env=environment(world.home, world.env | (env or {})),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
+        if first:
+            self.send(first)
         self.ask("initialize", HANDSHAKE)
         self.send({"method": "notifications/initialized"})
 
@@ -68,6 +70,14 @@ def test_a_memory_outlives_a_restart_and_is_found_by_meaning(world, mode):
             assert not any(
                 path.stat().st_mode & 0o077 for path in (world.home, *world.home.iterdir())
             )
+
+
+def test_a_client_that_tired_of_waiting_for_discovery_gets_its_handshake(world):
+    version = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+    meta = version | {"io.modelcontextprotocol/clientCapabilities": {}}
+    raw = Raw(world, first={"id": 0, "method": "server/discover", "params": {"_meta": meta}})
+    with raw.process:
+        assert raw.call("list")["total"] == 0
 
 
 def test_nothing_waits_for_a_slow_model_and_a_paraphrase_works_once_it_is_there(world, tmp_path):

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from keepwell.cli.setup.document import Document
 from keepwell.clients.client import SERVER, Client, Host
+from keepwell.home import home_for
 from keepwell.settings import Settings
 
 # Some clients strip the environment, and the defaults for these depend on it.
@@ -47,7 +48,8 @@ class ServerEntry:
         """Those of the home, cache and user that it names."""
         values = {name: self.env.get(variable) for name, variable in PINNED.items()}
         values["home"] = self._serve_flags()[0] or values["home"]
-        return {name: expand(value, client, host) for name, value in values.items() if value}
+        named = {name: expand(value, client, host) for name, value in values.items() if value}
+        return named | {"home": str(home_for(named["home"]))} if "home" in named else named
 
     def wanted(self, client: Client, host: Host, settings: Settings) -> dict[str, object]:
         """The fields to set. The person's own flags for `serve` are among them."""

@@ -85,6 +85,14 @@ def test_a_plugin_has_what_install_writes(computer, client, manifest, hooks):
     assert plugin["version"] == __version__
 
 
+@pytest.mark.parametrize(
+    "client", [one for one in CLIENTS.values() if one.hooks], ids=lambda one: one.name
+)
+def test_no_hook_has_an_empty_matcher_which_copilot_would_skip(computer, client):
+    computer.install(client.name, "--hooks")
+    assert '"matcher": ""' not in client.hooks.file(computer.host).read_text()
+
+
 def test_codex_is_said_to_need_trust_whenever_its_hooks_change(computer):
     assert "/hooks" not in computer.install("codex")
     assert "/hooks" in computer.install("codex", "--hooks")

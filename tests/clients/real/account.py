@@ -12,6 +12,8 @@ from keepwell.cli.setup.codex_trust import listed_hooks
 from tests.clients.real.model import Call
 from tests.harness import CACHE, HUB
 
+_TRUST = ("trusted_hash", "trusted_content_hash")
+
 
 class Program(NamedTuple):
     command: str
@@ -134,7 +136,9 @@ class Account:
         with (self.home / ".codex/config.toml").open("a") as config:
             for hook in listed_hooks("codex", self.env, self.project):
                 config.write(f"\n[hooks.state.{json.dumps(hook['key'])}]\n")
-                config.write(f"trusted_hash = {json.dumps(hook['currentHash'])}\n")
+                # A plugin's hook has the hash of the plugin's files too.
+                hashes = zip(_TRUST, hook["currentHash"].split("/"), strict=False)
+                config.writelines(f'{name} = "{value}"\n' for name, value in hashes)
 
 
 def keepwell_call(client, tool, **arguments):

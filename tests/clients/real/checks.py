@@ -14,6 +14,8 @@ from tests.clients.real.model import ScriptedModel
 ROOT = Path(__file__).parents[3]
 TOOLS = ("remember", "recall", "context", "list", "update", "record", "core", "graph", "review")
 RULE = "Always keep prices in integer cents"
+# These are limited to paths, so they are in no briefing.
+FILE_RULE, KIOSK = "Never import the ORM in a view", "The kiosk display listens on port 7421"
 # A module to add, and a fact to remember, for each client.
 WORK = {
     "claude-code": ("basket", "The staging server is called heron"),
@@ -43,6 +45,8 @@ def model():
 def account(tmp_path_factory, model):
     account = Account(tmp_path_factory.mktemp("account"), model)
     account.keepwell("remember", RULE, "--kind", "procedure")
+    account.keepwell("remember", FILE_RULE, "--kind", "procedure", "--path", "*.py")
+    account.keepwell("remember", KIOSK, "--kind", "procedure", "--path", "kiosk/**")
     account.used = []
     return account
 
@@ -96,7 +100,7 @@ def test_what_erases_nothing_runs_unasked(visit):
     assert any(
         f"Has a {module}" in json.dumps(line) for line in visit.stored if line["type"] == "block"
     )
-    assert HEADER in visit.requests[2].rpartition(f"Has a {module}")[2]
+    assert visit.requests[2].count(HEADER) > visit.requests[1].count(HEADER)
 
 
 def test_the_briefing_is_in_the_first_request_with_the_last_clients_work(visit):
@@ -116,13 +120,23 @@ def test_the_turns_and_the_work_are_recorded(visit):
     assert prompt["agent"] == memory(visit.stored, fact)["agent"]
 
 
-def test_forgetting_needs_the_person(visit, account):
-    fact = WORK[visit.client][1]
+def test_a_files_rule_comes_when_the_agent_turns_to_it(visit):
+    assert [FILE_RULE in request for request in visit.requests] == [False] * 3 + [True] * 2
+
+
+def test_a_prompt_brings_a_memory_and_forgetting_needs_the_person(visit, account):
+    fact, prompt = WORK[visit.client][1], "Which port does the kiosk display listen on?"
     script = [keepwell_call(visit.client, "forget", ids=[memory(visit.stored, fact)["id"]]), "No."]
-    account.converse(visit.client, f"Forget this: {fact}", script)
+    requests = account.converse(visit.client, prompt, script)
+    assert KIOSK in requests[0] and KIOSK not in visit.requests[0]
     stored = account.stored()
     assert memory(stored, fact)
-    assert not [turn for turn in turns(stored, visit.client) if fact in turn["content"]]
+    assert len(turns(stored, visit.client)) == len(turns(visit.stored, visit.client))
+
+
+def test_the_first_client_is_briefed_on_the_last_ones_work(account):
+    [request] = account.converse(account.used[0], "Hello", ["Hello."])
+    assert f"I added the {WORK[account.used[-1]][0]}" in request
 
 
 def test_histories_give_the_turns_that_the_hooks_did(account, tmp_path):
