@@ -71,6 +71,7 @@ class Replay:
         rows: bytes = b"",
         prompt: str = "",
         seen: Sequence[str] = (),
+        files: Sequence[str] = (),
     ) -> HookAnswer:
         caller = self.caller
         request = HookRequest(
@@ -82,7 +83,7 @@ class Replay:
             project=None,
             folder=str(self.folder),
             prompt=prompt,
-            files=[],
+            files=list(files),
             shown=list(seen),
             offset=0,
             last_reply="",
