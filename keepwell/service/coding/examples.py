@@ -1,18 +1,24 @@
 """Telling sorts of text apart by their likeness to a few examples of each."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from keepwell.domain import ModelError
 from keepwell.inference.models import Encoder
 from keepwell.storage.sqlite.vector_cache import Vectors
 from keepwell.text.terms import index_terms
 
 SHARPNESS = 2.0
 RIDGE = 0.1
-TERM_SLOTS = 2048
+WORDS = 0.3
+"""A vector has the subject, and the words have the mood and tense. This is their part."""
+TERM_SLOTS = 4096
+READ = 400
 
 Sort = TypeVar("Sort")
 
@@ -20,38 +26,48 @@ Sort = TypeVar("Sort")
 class Examples(Generic[Sort]):
     """Kernel ridge regression. It is fitted when first used, so that it suits any encoder."""
 
-    def __init__(self, examples: Mapping[Sort, Sequence[str]], *, queries: bool = False) -> None:
+    def __init__(self, examples: Mapping[Sort, str], *, queries: bool = False) -> None:
+        """Each sort's examples are parted by bars or lines."""
+        listed = [re.split(r"\||\n\s*", text.strip()) for text in examples.values()]
         self._sorts, self._queries = list(examples), queries
-        self._texts = [text for some in examples.values() for text in some]
-        self._targets = np.repeat(np.eye(len(examples)), [*map(len, examples.values())], axis=0)
+        self._texts = [text for some in listed for text in some]
+        self._targets = np.repeat(np.eye(len(listed)), [*map(len, listed)], axis=0)
         self._fitted: dict[str, tuple[Vectors, Vectors]] = {}
 
-    def shares(self, encoder: Encoder | None, vectors: Vectors) -> list[dict[Sort, float]]:
+    def shares(
+        self, text: str, encoder: Encoder | None = None, vector: Vectors | None = None
+    ) -> dict[Sort, float]:
         """Near 1 for a text's own sort, and near 0 for all if it is like none of them.
 
-        With no encoder, the vectors are from `by_terms`.
+        `vector` is the text's, if it is at hand. With no working encoder, words alone count.
         """
+        if encoder:
+            with suppress(ModelError):
+                vectors = self._encoded(encoder, [text]) if vector is None else vector[None]
+                return self._shares(encoder, _features([text], vectors))
+        return self._shares(None, _features([text], None))
+
+    def _shares(self, encoder: Encoder | None, features: Vectors) -> dict[Sort, float]:
         identity = encoder.identity if encoder else ""
         if identity not in self._fitted:
-            known = self._embedded(encoder)
+            known = _features(self._texts, self._encoded(encoder, self._texts) if encoder else None)
             kernel = _kernel(known, known) + RIDGE * np.eye(len(known))
             self._fitted[identity] = known, np.linalg.solve(kernel, self._targets).astype("float32")
         known, weights = self._fitted[identity]
-        rows = (_kernel(vectors, known) @ weights).tolist()
-        return [dict(zip(self._sorts, row, strict=True)) for row in rows]
+        return dict(zip(self._sorts, (_kernel(features, known) @ weights)[0].tolist(), strict=True))
 
-    def _embedded(self, encoder: Encoder | None) -> Vectors:
-        if encoder is None:
-            return by_terms(self._texts)
-        return (encoder.encode_queries if self._queries else encoder.encode_passages)(self._texts)
+    def _encoded(self, encoder: Encoder, texts: Sequence[str]) -> Vectors:
+        return (encoder.encode_queries if self._queries else encoder.encode_passages)(texts)
 
 
-def by_terms(texts: Sequence[str]) -> Vectors:
-    vectors = np.zeros((len(texts), TERM_SLOTS), np.float32)
-    for vector, text in zip(vectors, texts, strict=True):
-        if slots := list({zlib.crc32(term.encode()) % TERM_SLOTS for term in index_terms(text)}):
-            vector[slots] = len(slots) ** -0.5
-    return vectors
+def _features(texts: Sequence[str], vectors: Vectors | None) -> Vectors:
+    words = np.zeros((len(texts), TERM_SLOTS), np.float32)
+    for row, text in zip(words, texts, strict=True):
+        if slots := list({zlib.crc32(t.encode()) % TERM_SLOTS for t in index_terms(text[:READ])}):
+            row[slots] = len(slots) ** -0.5
+    return (
+        words if vectors is None else np.hstack([words * WORDS**0.5, vectors * (1 - WORDS) ** 0.5])
+    )
 
 
 def _kernel(some: Vectors, others: Vectors) -> Vectors:

@@ -1,17 +1,15 @@
 """Recognising the questions that are about the work itself, which no search by subject answers."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from keepwell.domain import ModelError
-from keepwell.service.coding.examples import Examples, by_terms
+from keepwell.service.coding.examples import Examples
 from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import Question
 from keepwell.text.terms import STOP_WORDS, index_terms
 
-LIKELY, SURE = 0.45, 0.6
+LIKELY, SURE = 0.4, 0.55
 LONGEST = 200
 
 About = Literal["progress", "files", "commands", "attempts", "to do", "this", "other"]
@@ -29,6 +27,7 @@ _EXAMPLES: dict[About, str] = {
         What was the last thing done?|Where had I got to?|Fill me in on where things stand
         What was in progress when we quit?|Get me back on track with what I had started
         Where did the work end last night?|What were you busy with earlier?|last session summary
+        Get me up to date|What's new in this codebase since I was last here?
     """,
     "files": """
         Which files did we change last time?|What files were modified in the previous session?
@@ -36,6 +35,7 @@ _EXAMPLES: dict[About, str] = {
         Which modules did we update for [the login fix]?|What source code was changed most recently?
         Show the files edited in our last conversation|Which files did [the refactoring] touch?
         What files have I been working in?|Which files got added or rewritten?
+        Which files did we edit for [the signup form]?|What did we change in the last session?
     """,
     "commands": """
         How do I run the tests?|What's the test command?|How is this project built?|How to lint
@@ -53,6 +53,7 @@ _EXAMPLES: dict[About, str] = {
         What was the cause of that crash, and the fix?|Have we seen this exception before?
         What did you do about [the linker] errors?|How did we handle or get past that issue?
         What have I done so far to debug it?
+        Has this failure happened before?|What did we try when [the nightly job] broke?
     """,
     "to do": """
         open TODOs|What is left to do?|List the outstanding tasks|What's still unfinished?|todo list
@@ -87,13 +88,7 @@ _EXAMPLES: dict[About, str] = {
     """,
 }
 _SUBJECT = re.compile(r"\[.*?\]")
-_ABOUT = Examples(
-    {
-        about: re.split(r"\||\n\s*", re.sub(r"[][]", "", text.strip()))
-        for about, text in _EXAMPLES.items()
-    },
-    queries=True,
-)
+_ABOUT = Examples({k: re.sub(r"[][]", "", text) for k, text in _EXAMPLES.items()}, queries=True)
 _ASKING = STOP_WORDS.union(
     *(
         index_terms(_SUBJECT.sub("", text))
@@ -115,10 +110,9 @@ def asked_in(service: Service, question: Question) -> Asked:
     text = question.reading.text
     if len(text) > LONGEST:
         return Asked("other")
-    shares = _ABOUT.shares(None, by_terms([text]))[0]
-    if probes := next(filter(None, question.probes.values()), None):
-        with suppress(ModelError):
-            shares = _ABOUT.shares(service.encoder.get(), probes[0].vectors[:1])[0]
+    probes = next(filter(None, question.probes.values()), None)
+    encoder, vector = (service.encoder.get(), probes[0].vectors[0]) if probes else (None, None)
+    shares = _ABOUT.shares(text, encoder, vector)
     about = max(shares, key=shares.__getitem__)
     if shares[about] < LIKELY:
         return Asked("other")

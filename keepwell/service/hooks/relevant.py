@@ -13,7 +13,7 @@ from keepwell.service.briefing.lines import item_line
 from keepwell.service.coding import digests
 from keepwell.service.coding.answers import Answer, answers
 from keepwell.service.coding.files import departures
-from keepwell.service.coding.questions import asked_in
+from keepwell.service.coding.questions import Asked, asked_in
 from keepwell.service.coding.records import exchange_around
 from keepwell.service.hooks.bearing import bearing_on
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
@@ -47,15 +47,12 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
     filter = Filter(types=("memory", "turn"), not_in_threads=own)
     question = prepare(service, access, [query], filter)
     asked = asked_in(service, question)
+    asked = asked if asked.sure else Asked("other")
     with service.read(access) as store:
         hits = search(service, store, question, SEARCHED, strict=True)
         answered = answers(service, store, question, asked, hits)
         lines = [_answer_line(settings, one) for one in answered if isinstance(one, Answer)][:1]
-        hits = (
-            []
-            if lines or (asked.about == "this" and asked.sure)
-            else bearing_on(store, question, hits)
-        )
+        hits = [] if lines or asked.about == "this" else bearing_on(store, question, hits)
         memories = [one for one in answered if isinstance(one, Memory)] + _memories(service, hits)
         gone = departures(access, memories)
         lines += [item_line(settings, one, gone=gone.get(one.id, ())) for one in memories]

@@ -19,6 +19,7 @@ from keepwell.policies.supersession import (
     pairs_to_judge,
     plan_place,
 )
+from keepwell.service.coding.todos import on_task
 from keepwell.service.runtime import Service
 from keepwell.service.understanding import Understanding
 from keepwell.service.write import placing
@@ -32,9 +33,9 @@ MOST_DOUBTS = 48
 
 
 def verdicts_on(service: Service, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
-    return judged(
-        service.understanding, pairs_to_judge(memory, near), service.settings.contradictions
-    )
+    pairs = pairs_to_judge(memory, near)
+    verdicts = judged(service.understanding, pairs, service.settings.contradictions)
+    return {one: on_task(service, *one, pairs[one] or 0, said) for one, said in verdicts.items()}
 
 
 def judged(

@@ -1,5 +1,7 @@
 """What the hooks put before the model."""
 
+import json
+
 import pytest
 
 from keepwell.service.caller import Caller
@@ -56,6 +58,14 @@ def test_what_was_shown_comes_again_after_compaction_but_not_after_resuming(worl
     assert claude.prompt(ASKED) == ""
     claude.start("compact")
     assert "Frankfurt" in claude.prompt(ASKED)
+
+
+def test_a_rule_for_a_file_comes_as_json_once_the_file_is_opened(user, claude):
+    user.remember("Migrations are never edited", paths=["db/"])
+    opened = {"tool_name": "Read", "tool_input": {"file_path": str(claude.folder / "db/1.sql")}}
+    shown = json.loads(claude.hook("PostToolUse", **opened))["hookSpecificOutput"]
+    assert shown["hookEventName"] == "PostToolUse" and "never edited" in shown["additionalContext"]
+    assert claude.hook("PostToolUse", **opened) == ""
 
 
 def test_a_conversation_is_not_shown_its_own_turns(world, user, claude):

@@ -24,7 +24,8 @@ def test_a_full_briefing_drops_news_first_and_a_finished_todo_leaves(coder_in):
     for query in (None, "write a haiku"):
         text = coder.call("context", max_tokens=330, query=query)["text"]
         assert f"[{cents} " in text and "ULIDs" in text and "refund flow" in text
-        assert "TODO: add rate" not in text and text.count("was merged") < 2
+        assert "TODO: add rate" not in text, text
+        assert sum(news.format(400 + n) in text for news in NEWS for n in range(3)) < 9
     found = [one["content"] for one in coder.call("recall", query="open TODOs")["results"]]
     assert found[0].endswith("refund flow") and not any("TODO" in one for one in found[1:])
 

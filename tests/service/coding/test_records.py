@@ -81,7 +81,7 @@ def test_a_record_is_exported_imported_and_erased_like_all_else(world, coder, tm
     coder.hook("record", "coupons", rows=as_lines(rows))
     assert world.files_holding("pnpm", "expired coupons") == [] and "##" not in coder.briefing()
 
-    coder.caller = type(coder.caller)("omar", "claude-code", coder.caller.binding)
+    coder.caller = type(coder.caller)("omar", "claude-code", "shop")
     import_path(coder.service, coder.caller, export)
     assert coder.call("thread", id="claude-code:coupons")["thread"]["record"] == before
 
