@@ -12,13 +12,15 @@ LONGEST = 300
 _ORDINARY = frozenset(
     """
     . : [ [[ ag awk basename bat case cat cd chmod clear cmp column command cp cut date df diff
-    dirname do done du echo egrep elif else env esac exit export false fd fi file find for grep head
+    dirname do done du echo egrep elif else esac exit export false fd fi file find for grep head
     hexdump id if jobs jq kill less ln ls lsof man mkdir mv nl od open pgrep pkill popd printenv
     printf ps pushd pwd read readlink realpath rg rm rmdir sed seq set sleep sort source stat
     strings tail tee test then touch tr tree true type uname uniq unset until wait wc which while
     whoami xargs xxd yq { }
     """.split()  # noqa: SIM905
 )
+_WRAPPERS = ("env", "sudo", "time", "timeout")
+_SETTING_UP = (["cd"], ["source"], ["."])
 _GIT_ACTIONS = ("checkout", "switch", "merge", "rebase", "cherry-pick", "revert", "reset", "push")
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|deno|bun|tsx|ruby|perl|php|(?:ba|z)?sh)")
 _INLINE = frozenset(("-", "-c", "-lc", "-e", "-pe", "-pi", "-p", "-r", "--eval", "eval"))
@@ -53,7 +55,7 @@ class Simple:
     def call(self) -> list[str]:
         """Without quotes, or what only sets its environment or a time limit."""
         words = [word.strip("\"'") for word in self.words]
-        while words and (_ASSIGNMENT.match(words[0]) or words[0] in ("time", "timeout", "sudo")):
+        while words and (_ASSIGNMENT.match(words[0]) or words[0] in _WRAPPERS):
             del words[: 2 if words[0] == "timeout" else 1]
         return words
 
@@ -85,7 +87,8 @@ class Simple:
         words = self.call[1:] if self.git_action in ("mv", "rm") else self.call
         program, operands = "".join(words[:1]), [w for w in words[1:] if not w.startswith("-")]
         paths = list(self.writes) if program in ("cat", "echo", "printf") else []
-        if program in ("mv", "rm"):
+        sweeps = not self.git_action and any(re.match("-[a-z]*[rR]", word) for word in words)
+        if program in ("mv", "rm") and not sweeps:
             paths += operands
         elif program == "sed" and any(word.startswith("-i") for word in words):
             paths += operands[-1:]
@@ -122,7 +125,7 @@ def essence(commands: Sequence[Simple]) -> tuple[str, bool]:
     kept = [at for at, one in enumerate(commands) if one.matters]
     if not kept:
         return "", False
-    moves = [at for at in range(kept[-1]) if commands[at].call[:1] == ["cd"]]
+    moves = [at for at in range(kept[-1]) if commands[at].call[:1] in _SETTING_UP]
     text = " && ".join(" ".join(commands[at].words) for at in sorted([*moves, *kept]))
     decisive = all(one.then == "&&" for one in commands[kept[0] : -1]) and commands[-1].then != "&"
     return (text if len(text) <= LONGEST else ""), decisive
@@ -132,7 +135,7 @@ def family(command: str) -> tuple[str, frozenset[str]]:
     """Such as "uv run pytest", with the names of the files or tests that it is narrowed to."""
     names, operands = [], set()
     for one in simple_commands(command):
-        if (words := one.call) and words[0] != "cd":
+        if (words := one.call) and words[:1] not in _SETTING_UP:
             name = [words[0], *takewhile(_PLAIN.fullmatch, words[1:])]
             if _INTERPRETER.fullmatch(name[-1]):  # the script or module is the program
                 name = words[: len(name) + (2 if words[len(name) :][:1] == ["-m"] else 1)]

@@ -80,8 +80,8 @@ _TOOLS = (
         "or states a lasting fact, preference, decision, rule or correction; don't wait to be "
         "asked. Not for small talk or one-off requests. With no scope, who the user is goes to "
         "user and the rest to the current project; pass scope user for a preference that holds "
-        "everywhere. Secrets are redacted. A changed fact supersedes the old one; settle any "
-        "`conflicts` with update.",
+        "everywhere. Start an open task with TODO. Secrets are redacted. A changed fact "
+        "supersedes the old one; settle any `conflicts` with update.",
         Remember,
         Remembered,
         remember,

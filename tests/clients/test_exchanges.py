@@ -37,9 +37,10 @@ def rows(*steps, **more):
         ("$ git mv a.js b.js && rm /tmp/okapi", "Changed: a.js, b.js"),
         ("$ git commit -qm 'Add a cart'", "Committed: Add a cart"),
         (
-            "$ git commit -m \"$(cat <<'EOF'\nAdd\n\nokapi\nEOF\n)\" => [main (root-commit) 4be91c2] Add",
+            "$ git commit -m \"$(cat <<'EOF'\nAdd\n\nokapi\nEOF\n)\" => [main 4be91c2] Add",
             "Committed: 4be91c2 Add",
         ),
+        ("$ rm -rf dist; . v/activate && env A=1 tox", "Passed `. v/activate && env A=1 tox`"),
         ("$ git status && ls -la | wc -l", None),
         ("$ uv run python -c 'print(\"okapi\")'", None),
         ("$ echo okapi | psql", None),

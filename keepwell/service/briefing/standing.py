@@ -87,7 +87,8 @@ def _build(service: Service, store: Store, occasion: Occasion) -> Standing:
     scheduled = sorted(latest(Filter(statuses=("scheduled",))), key=lambda m: m.valid_from)
     scheduled = [*(one for one in events if isinstance(one, Memory)), *scheduled]
     rules = list({m.id: m for m in (*notes.conventions, *_by_weight(procedures))}.values())
-    rules = sorted((m for m in rules if m not in notes.to_do), key=lambda m: -m.importance)
+    tasks = {memory.id for memory in notes.to_do}
+    rules = sorted((m for m in rules if m.id not in tasks), key=lambda m: -m.importance)
     # With nothing to search for, the room that is left goes to the rest.
     rest = [] if occasion.shared else latest(Filter(scopes=("user",) if project else ()))
     rest = [m for m in rest if m.source != "external"][:MOST_OTHERS]

@@ -1,5 +1,6 @@
 """The commands that a project is known to be built and checked with."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,10 @@ from keepwell.domain import Turn
 from keepwell.text.phrases import PLACEHOLDER
 
 MOST = 8
+_ONE_OFF = re.compile(
+    r"(?:^|&& )(?:git|gh|curl|wget|ssh|scp) "
+    r"| (?:add|remove|uninstall|(?:install|i|get)(?: -\S+)*) \w"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +35,7 @@ def known_commands(notes: Sequence[Turn]) -> list[KnownCommand]:
     for note in notes:
         for run in Work.read(note.content).runs.values():
             name = family(run.command)[0]
-            if name and not name.startswith("git ") and PLACEHOLDER not in run.command:
+            if name and not _ONE_OFF.search(run.command) and PLACEHOLDER not in run.command:
                 uses[name].append((run, note))
     for name in sorted(uses, key=len, reverse=True):
         # `cargo test parser` is `cargo test`, but `make test` is not `make`.

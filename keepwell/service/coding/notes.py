@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepwell.domain import Filter, Kind, Memory
-from keepwell.language.purposes import Note, purpose
-from keepwell.service.coding.todos import is_to_do
+from keepwell.language.purposes import LONGEST, Note, purpose
+from keepwell.service.coding.todos import is_marked, reads_as_task
 from keepwell.service.runtime import Service
 from keepwell.settings import ENGLISH_ENCODER
 from keepwell.storage.database import Store
@@ -15,7 +15,7 @@ from keepwell.storage.sqlite.vector_cache import Vectors
 
 AT_EACH_END = 150
 """So many of the oldest memories are read, and so many of the newest."""
-LASTING, SURELY, NEWS = 0.5, 0.8, 0.25
+LASTING, SURELY, NEWS, PERHAPS = 0.5, 0.8, 0.25, 0.3
 KINDS: tuple[Kind, ...] = ("preference", "fact", "state", "insight", "identity", "procedure")
 # Its kind counts too, as does having been extracted rather than stored on purpose.
 LEANING: dict[Kind, float] = {"procedure": 0.2, "preference": 0.2, "state": -0.2, "episode": -0.3}
@@ -40,16 +40,17 @@ def project_notes(service: Service, store: Store) -> ProjectNotes:
     to_do, lasts = [], {}
     for memory in memories:
         vector = vectors.get(memory.id)
-        if is_to_do(memory, encoder, vector):
+        passing = _passing(memory, vector if service.encoder.name == ENGLISH_ENCODER else None)
+        if is_marked(memory) or (passing > PERHAPS and reads_as_task(memory, encoder, vector)):
             to_do.append(memory)
         else:
-            lasts[memory] = _lasts(
-                memory, vector if service.encoder.name == ENGLISH_ENCODER else None
-            )
+            guessed = 0 if memory.confidence is None else EXTRACTED
+            lasts[memory] = 1 - passing + LEANING.get(memory.kind, 0) + guessed
     # In broad bands, within which the oldest comes first: it is what the rest was built on.
     conventions = [m for m in lasts if lasts[m] > LASTING or m.importance > 0.5]
     conventions.sort(key=lambda memory: (-memory.importance, lasts[memory] < SURELY))
-    others = [m for m in reversed(lasts) if m not in conventions]
+    kept = {memory.id for memory in conventions}
+    others = [m for m in reversed(lasts) if m.id not in kept]
     return ProjectNotes(conventions, to_do, sorted(others, key=lambda m: lasts[m] < NEWS))
 
 
@@ -69,8 +70,7 @@ def _vectors(store: Store, model: str, memories: Sequence[Memory]) -> dict[str, 
     return {id: vectors[passage] for id, passage in openings.items() if passage in vectors}
 
 
-def _lasts(memory: Memory, vector: Vectors | None) -> float:
-    """About the chance that it is no mere news. Without the default encoder's vector, by words."""
-    chances = purpose(Note(memory.content), _NO_VECTOR if vector is None else vector, _NO_VECTOR)
-    leaning = LEANING.get(memory.kind, 0) + (0 if memory.confidence is None else EXTRACTED)
-    return 1 - chances["progress"] + leaning
+def _passing(memory: Memory, vector: Vectors | None) -> float:
+    """The chance that it is news or a task. Without the default encoder's vector, by its words."""
+    known = _NO_VECTOR if vector is None else vector
+    return purpose(Note(memory.content[:LONGEST]), known, _NO_VECTOR)["progress"]

@@ -59,9 +59,11 @@ _STAGES: Examples[Stage] = Examples(
 )
 
 
-def is_to_do(memory: Memory, encoder: Encoder | None, vector: Vectors | None) -> bool:
-    if _MARK.match(memory.content) or _TAGS.intersection(memory.tags):
-        return True
+def is_marked(memory: Memory) -> bool:
+    return bool(_MARK.match(memory.content) or _TAGS.intersection(memory.tags))
+
+
+def reads_as_task(memory: Memory, encoder: Encoder | None, vector: Vectors | None) -> bool:
     return (
         vector is not None and _STAGES.shares(memory.content, encoder, vector)["to do"] > UNMARKED
     )

@@ -28,5 +28,5 @@ def showing(
     new = {line.id: line for line in lines if line.id not in request.shown}
     shown, _ = pack(new.values(), BUDGET, lambda line: tokens(line.line), lambda line: None)
     ids = tuple(line.id for line in shown)
-    service.audit_read(access, [id for id in ids if not id.startswith("p_")])
+    service.audit_read(access, [id.partition(":")[0] for id in ids if not id.startswith("p_")])
     return HookAnswer("\n".join([framing.HEADER, *(one.line for one in shown)]) if ids else "", ids)

@@ -51,7 +51,9 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
     with service.read(access) as store:
         hits = search(service, store, question, SEARCHED, strict=True)
         answered = answers(service, store, question, asked, hits)
-        lines = [_answer_line(settings, one) for one in answered if isinstance(one, Answer)][:1]
+        lines = [_answer_line(settings, one, asked) for one in answered if isinstance(one, Answer)][
+            :1
+        ]
         hits = [] if lines or asked.about == "this" else bearing_on(store, question, hits)
         memories = [one for one in answered if isinstance(one, Memory)] + _memories(service, hits)
         gone = departures(access, memories)
@@ -69,9 +71,11 @@ def _query(prompt: str) -> str:
     return text if len(text) <= QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _answer_line(settings: Settings, answer: Answer) -> BriefingLine:
+def _answer_line(settings: Settings, answer: Answer, asked: Asked) -> BriefingLine:
     id, at = answer.thread.id, stamp(answer.at, settings.zone)
-    return BriefingLine(id, framing.line(id, at, list(answer.details), answer.text))
+    # The briefing has told how the last conversation went, but not each part of its record.
+    told = id if asked.about == "progress" and not asked.subject else f"{id}:{asked.about}"
+    return BriefingLine(told, framing.line(id, at, list(answer.details), answer.text))
 
 
 def _memories(service: Service, hits: Sequence[Hit]) -> list[Memory]:

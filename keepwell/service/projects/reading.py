@@ -1,6 +1,7 @@
 """Which other projects a project may read: finding out, saying so, and changing it."""
 
 import shlex
+import time
 import tomllib
 from contextlib import suppress
 from functools import lru_cache
@@ -16,13 +17,15 @@ from keepwell.storage.database import Store
 from keepwell.storage.sqlite.partial_files import whole_file
 
 MOST_NAMED = 2
+_STARTED = time.time() - 2  # some file systems round a file's time down
 
 
 def current_policies(settings: Settings) -> Policies:
-    """With `may_read` as config.toml has it now, so that changing it needs no restart."""
+    """With `may_read` as config.toml has it, if that has changed, so that it needs no restart."""
     path, policies = settings.home / "config.toml", dict(settings.projects)
     with suppress(OSError, ValueError, TypeError, AttributeError):
-        for name, listed in _may_read(path.read_bytes()).items():
+        changed = path.stat().st_mtime >= _STARTED
+        for name, listed in _may_read(path.read_bytes()).items() if changed else ():
             # A new table must not cost a project the isolation that it has by its namesake.
             known = policies.get(name) or policy_of(Project("", name), settings.projects)
             policies[name] = ProjectPolicy(isolated=known.isolated, may_read=listed)
