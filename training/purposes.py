@@ -15,7 +15,7 @@ from training.vectors import english
 
 MARKS = dict(zip("rcdfpm", PURPOSES, strict=True))
 # What the streams' notes about a project may be, by their kind.
-BY_KIND = {"procedure": "rc", "state": "p", "episode": "p", "fact": "fpr"}
+BY_KIND = {"procedure": "rc", "state": "p", "episode": "p", "fact": "fp"}
 MAY_DECIDE = re.compile(r"(?i)because|decid|decis|chose|agreed|instead of")
 SUBJECTS = re.split(
     r",\s+",
