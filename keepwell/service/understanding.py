@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from keepwell.domain import ModelError
+from keepwell.domain import ModelError, ModelNotReady
 from keepwell.inference.models import Encoder, Model, PairScorer
 from keepwell.language import heads
 from keepwell.language.classifier import Classified, classified, is_foreign
@@ -83,13 +83,22 @@ class Understanding:
         raise ModelError("the models that read turns are not ready")
 
     def purpose(self, text: str, heading: str = "") -> dict[Purpose, float] | None:
-        """The chance of each thing that a project's note may be for."""
+        """The chance of each thing that a project's note may be for.
+
+        It waits for models that are still loading, since what it decides isn't looked at again.
+        """
+        if not (self.enabled and self._encoder.prepared and self._english.prepared):
+            return None
         note = Note(text[:LONGEST], heading, gives_instruction(text[:LONGEST]))
+        texts = [note.text, heading or "-"]
         with suppress(ModelError):
-            if self.enabled and self._encoder.get() and (encoder := self._english.get()):
-                encoder = Bilingual(self._multilingual, encoder) if self._multilingual else encoder
-                vectors = encoder.encode_passages([note.text, heading or "-"])
-                return purpose(note, vectors[0], vectors[1])
+            encoder = self._english.get() or self._english.prepare()
+            if (other := self._multilingual) and other.prepared:
+                encoder = Bilingual(other, encoder)
+                with suppress(ModelNotReady):
+                    return purpose(note, *encoder.encode_passages(texts))
+                other.prepare()
+            return purpose(note, *encoder.encode_passages(texts))
         return None
 
     def is_harmless(self, text: str) -> bool:

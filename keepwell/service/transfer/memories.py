@@ -28,7 +28,8 @@ from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
 
 Then = Callable[[Store, Memory], None]
-RULE = 0.5
+# The chance at which an item is taken for a rule. Chosen on public rules files.
+RULE, RULE_IF_IMPERATIVE = 0.4, 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,9 +172,10 @@ class Memories:
         body = item.said.removeprefix(item.record.headings)
         heading, body = item.said.removesuffix(body).rpartition(" > ")[2], body.lstrip(": \n")
         chances = self._run.service.understanding.purpose(body, heading)
-        if chances is None or chances["personal"] > RULE:
+        if chances is None or chances["personal"] > 0.5:
             return "procedure" if gives_instruction(f"{heading}: {body}"[:LONGEST]) else None
-        return "procedure" if chances["rule"] + chances["command"] >= RULE else "fact"
+        bar = RULE_IF_IMPERATIVE if gives_instruction(body[:LONGEST]) else RULE
+        return "procedure" if chances["rule"] + chances["command"] >= bar else "fact"
 
     def _relations(self, record: ImportedMemory) -> list[str]:
         usable = []
