@@ -111,6 +111,7 @@ def simple_commands(line: str) -> list[Simple]:
             fed |= token[0].startswith("<<")
         elif token["word"] and redirect:
             writes += [token[0].strip("\"'")] if redirect in (">", ">>") else []
+            words += [redirect, token[0]] if redirect == "<" else []
             redirect = ""
         elif token["word"]:
             words.append(token[0])
@@ -134,7 +135,7 @@ def essence(commands: Sequence[Simple]) -> tuple[str, bool]:
 def family(command: str) -> tuple[str, frozenset[str]]:
     """Such as "uv run pytest", with the names of the files or tests that it is narrowed to."""
     names, operands = [], set()
-    for one in simple_commands(command):
+    for one in simple_commands(command.replace("[redacted: ", "[")):
         if (words := one.call) and words[:1] not in _SETTING_UP:
             name = [words[0], *takewhile(_PLAIN.fullmatch, words[1:])]
             if _INTERPRETER.fullmatch(name[-1]):  # the script or module is the program

@@ -121,6 +121,12 @@ class Model(Generic[T]):
         return self._usable_manifest() is not None
 
     @property
+    def identity(self) -> str | None:
+        """What its vectors are stored under, once it is prepared. It needn't be loaded."""
+        manifest = self._usable_manifest()
+        return manifest.description.identity if manifest else None
+
+    @property
     def problem(self) -> str | None:
         """The cause and remedy, in one line, if the last preparation or load failed."""
         loading = self._loading
@@ -222,6 +228,10 @@ class Adapted(Model[Encoder]):
     @property
     def prepared(self) -> bool:
         return self._model.prepared
+
+    @property
+    def identity(self) -> str | None:
+        return self._model.identity
 
     @property
     def problem(self) -> str | None:

@@ -46,7 +46,8 @@ def known_commands(notes: Sequence[Turn]) -> list[KnownCommand]:
     for some in uses.values():
         worked = [(run, note) for run, note in some if run.failures < run.runs]
         runs = sum(run.runs for run, _ in some)
-        if worked or runs > 1:  # what failed once may have been a wrong guess
+        # What failed once may have been a wrong guess, and what held a secret can't be copied.
+        if runs > 1 or (worked and "[redacted: " not in worked[0][0].command):
             run, note = _plainest(worked or some)
             weight = bool(worked), len({note.thread for _, note in some}), runs
             ranked.append((weight, KnownCommand(run.command, runs, note)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from keepwell.domain import Filter, Kind, Memory
 from keepwell.language.purposes import LONGEST, Note, purpose
-from keepwell.service.coding.todos import is_marked, reads_as_task
+from keepwell.service.coding.todos import is_task
 from keepwell.service.runtime import Service
 from keepwell.settings import ENGLISH_ENCODER
 from keepwell.storage.database import Store
@@ -15,7 +15,7 @@ from keepwell.storage.sqlite.vector_cache import Vectors
 
 AT_EACH_END = 150
 """So many of the oldest memories are read, and so many of the newest."""
-LASTING, SURELY, NEWS, PERHAPS = 0.5, 0.8, 0.25, 0.3
+LASTING, SURELY, NEWS = 0.5, 0.8, 0.25
 KINDS: tuple[Kind, ...] = ("preference", "fact", "state", "insight", "identity", "procedure")
 # Its kind counts too, as does having been extracted rather than stored on purpose.
 LEANING: dict[Kind, float] = {"procedure": 0.2, "preference": 0.2, "state": -0.2, "episode": -0.3}
@@ -35,13 +35,12 @@ class ProjectNotes:
 def project_notes(service: Service, store: Store) -> ProjectNotes:
     """Its current memories, less those that are limited to some paths."""
     memories = _memories(store) if store.access.project else []
-    encoder = service.encoder.get() if memories else None
-    vectors = _vectors(store, encoder.identity, memories) if encoder else {}
+    model = service.encoder.identity if service.encoder.name == ENGLISH_ENCODER else None
+    vectors = _vectors(store, model, memories) if model and memories else {}
     to_do, lasts = [], {}
     for memory in memories:
-        vector = vectors.get(memory.id)
-        passing = _passing(memory, vector if service.encoder.name == ENGLISH_ENCODER else None)
-        if is_marked(memory) or (passing > PERHAPS and reads_as_task(memory, encoder, vector)):
+        passing = _passing(memory, vectors.get(memory.id))
+        if is_task(memory, passing):
             to_do.append(memory)
         else:
             guessed = 0 if memory.confidence is None else EXTRACTED

@@ -4,15 +4,13 @@ import re
 from typing import Literal
 
 from keepwell.domain import Memory
-from keepwell.inference.models import Encoder
 from keepwell.language.classifier import FOREIGN
 from keepwell.language.judge import Statement, Verdict
 from keepwell.service.coding.examples import Examples
 from keepwell.service.runtime import Service
-from keepwell.storage.sqlite.vector_cache import Vectors
 from keepwell.text.terms import STOP_WORDS, index_terms
 
-UNMARKED, UNFINISHED = 0.5, 0.25
+UNMARKED, PERHAPS, UNFINISHED = 0.55, 0.4, 0.25
 CLOSE, OUTDATED = 0.5, 0.5
 
 _MARK = re.compile(
@@ -59,14 +57,11 @@ _STAGES: Examples[Stage] = Examples(
 )
 
 
-def is_marked(memory: Memory) -> bool:
-    return bool(_MARK.match(memory.content) or _TAGS.intersection(memory.tags))
-
-
-def reads_as_task(memory: Memory, encoder: Encoder | None, vector: Vectors | None) -> bool:
-    return (
-        vector is not None and _STAGES.shares(memory.content, encoder, vector)["to do"] > UNMARKED
-    )
+def is_task(memory: Memory, passing: float) -> bool:
+    """`passing` is the chance that it is news or a task. This loads no model."""
+    if _MARK.match(memory.content) or _TAGS.intersection(memory.tags):
+        return True
+    return _STAGES.shares(memory.content)["to do"] > (PERHAPS if passing > PERHAPS else UNMARKED)
 
 
 def on_task(

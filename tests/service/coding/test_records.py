@@ -43,6 +43,8 @@ def test_the_next_agent_gets_rules_then_this_branchs_work_then_commands(coder):
     assert "rounded once" in coder.call("context", query="hello, what now?")["text"]
 
     assert "The logo is new" in coder.briefing("logo").split("## Other")[0].split("so far")[1]
+    coder.converse("coupons", COUPONS, {"prompt": "go on", "steps": ["$ pnpm lint"], "reply": "OK"})
+    assert "last failed" not in coder.briefing()
     (coder.folder / ".git" / "HEAD").write_text("ref: refs/heads/brand\n")
     coder.call("record", thread="claude-code:logo", summary="The favicon still has the old logo.")
     assert "favicon" in coder.briefing().split("## Other")[0]
