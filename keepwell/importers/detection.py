@@ -63,7 +63,9 @@ FORMATS = {
         Format("chatgpt", chatgpt.read, chatgpt.is_entry, typed_dates=False),
         Format("claude-ai", claude_ai.read, claude_ai.is_entry, typed_dates=False),
         Format("claude-code", claude_code.read, claude_code.is_entry, typed_dates=False),
-        Format("claude-mem", claude_mem.read, is_database=claude_mem.is_database),
+        Format(
+            "claude-mem", claude_mem.read, typed_dates=False, is_database=claude_mem.is_database
+        ),
         Format("codex", codex.read, codex.is_entry, typed_dates=False),
         Format("gemini", gemini.read, gemini.is_entry, gemini.is_wrapper, typed_dates=False),
         Format("opencode", opencode.read, typed_dates=False, is_database=opencode.is_database),
@@ -94,6 +96,7 @@ FORMATS = {
 
 _JSON = re.compile(r'\{\s*(?:["}]|\Z)|\[\s*(?:[{\]]|\[\s*[\[{]|(?:null|"[^\n]*")\s*[,\]]|\Z)')
 _QUOTED_JSON = re.compile(r'"\{(?:\s|\\n)*\\"')
+_WRAPPED_JSON = re.compile(r'(?:```\w*|//[^\n]*)\n\s*(?:\[\s*)?\{\s*"')
 _MARKUP = re.compile(r"<(?:!doctype|\?xml|html|svg)|\{\\rtf", re.IGNORECASE)
 _PROSE_NAME = re.compile(
     r".*\.(?:md|mdc|mdx|markdown|txt|text|rst)|\.\w*rules|readme", re.IGNORECASE
@@ -143,6 +146,8 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
         raise Unreadable(f"it doesn't look like a file for the {forced.name} format")
 
     start = head.lstrip("\ufeff \t\n")
+    if _WRAPPED_JSON.match(start) and not rules.is_rules(path, {}):
+        raise Unreadable("its JSON is inside a code fence or after a comment; delete those lines")
     if _QUOTED_JSON.match(start):
         return _json(_unquoted(text), "{", forced)
     if _JSON.match(start) or (

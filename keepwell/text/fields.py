@@ -91,7 +91,7 @@ def about(subject: str, statement: str) -> str:
 def spoken(content: object) -> list[str]:
     """The words of a message whose content is a string or a list of strings and typed blocks."""
     found = (
-        block.get("text") if mapping(block).get("type") == "text" else block
+        block.get("text") if keyword(mapping(block).get("type")) == "text" else block
         for block in items(content)
     )
     return [words for block in found if (words := text(block))]

@@ -23,6 +23,7 @@ UNREADABLE = {
     "paper.txt": (b"%PDF-1.7\n", "PDF"),
     "page.txt": (b"<!DOCTYPE html><p>hunter2", "--format"),
     "settings.json": (b'{"key": "hunter2"}', "--format"),
+    "chat.txt": (b'```json\n[{"memory": "hunter2"}]\n```', "code fence"),
     "none.json": (b"[]", "no entries"),
     "script.py": (b"key = 'hunter2'\n", "--format"),
     ".env": (b"KEY=hunter2\n", "--format"),

@@ -92,8 +92,10 @@ def _conversation(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
         # `text` also holds thinking and placeholders for tool calls.
         blocks = fields.items(message.get("content") or message.get("text"))
         words = "\n\n".join(fields.spoken(blocks))
-        unspoken = (fields.mapping(block).get("type", "text") != "text" for block in blocks)
-        context.leave_out("thoughts and tool calls", sum(unspoken))
+        types = (fields.keyword(fields.mapping(block).get("type")) for block in blocks)
+        context.leave_out(
+            "thoughts and tool calls", sum(type not in ("", "text") for type in types)
+        )
         files = (len(fields.items(message.get(key))) for key in ("attachments", "files"))
         context.leave_out("attachments", max(files))
         turns += context.turns(

@@ -33,6 +33,9 @@ class FileIdentity:
         """For the file, or for a part of it that is followed apart from the rest."""
         return self._mark_of(self.name) + fingerprint(*part)[: 32 - 2 * _HASH]
 
+    def has_part(self, mark: str) -> bool:
+        return mark.startswith(self._mark_of(self.name))
+
     def is_renamed(self, mark: str) -> bool:
         """Whether a mark is of a file that has gone from this one's folder."""
         if self.location and mark.startswith(self.mark()[:_HASH]):

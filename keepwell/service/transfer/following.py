@@ -141,7 +141,7 @@ class FollowedFile:
         self._claim(entry, store, memory)
         if memory.id == old.memory.id:
             claims.release(store, replace(old, memory=memory))
-            what = "is the same memory, with the heading and paths that the file now gives"
+            what = "is the same memory, as the file now has it"
             self._run.tally.followed("moved", record.origin, memory, what)
         else:
             self._end(old, record.origin, None if memory.held else memory, store)

@@ -5,10 +5,11 @@ from pathlib import Path, PurePosixPath
 
 from keepwell.domain import Access, InvalidInput
 from keepwell.importers.records import Detected, ImportedMemory, Origin
+from keepwell.service.transfer.conventions import UNSHARED
 from keepwell.service.transfer.file_identity import FileIdentity, through_link
 from keepwell.service.transfer.following import FollowedFile, Following
 from keepwell.service.transfer.routing import Router
-from keepwell.service.transfer.sharing import SECTION, UNSHARED
+from keepwell.service.transfer.sharing import SECTION
 
 # Assistants apply these to the folder that they lie in.
 _OF_THEIR_FOLDER = ("agents.md", "claude.md", "gemini.md")

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from keepwell.domain import Access, InvalidInput, Kind, Memory, new_id
+from keepwell.domain import Access, InvalidInput, Memory, new_id
 from keepwell.importers.records import ImportedMemory
 from keepwell.language.entities import parse_relation
-from keepwell.language.purposes import LONGEST
 from keepwell.policies.access import destination
-from keepwell.policies.safety.quarantine import gives_instruction
 from keepwell.policies.safety.redaction import redact
 from keepwell.service.forgetting.applying import scrub_memory
 from keepwell.service.forgetting.marks import body_mark, fact_marks
 from keepwell.service.transfer import claims
+from keepwell.service.transfer.conventions import kind_of
 from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.service.write import placing
 from keepwell.service.write.admission import admit, plan
@@ -28,8 +27,6 @@ from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
 
 Then = Callable[[Store, Memory], None]
-# The chance at which an item is taken for a rule. Chosen on public rules files.
-RULE, RULE_IF_IMPERATIVE = 0.4, 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,11 +150,14 @@ class Memories:
         options, record = self._run.options, item.record
         if record.expires_at and record.expires_at <= (record.at or self._run.service.clock()):
             raise InvalidInput("it has expired, and has no earlier date from which it held")
+        kind = record.kind
+        if record.instructs and not kind:
+            kind = kind_of(self._run.service.understanding, item.said, record.headings)
         local = record.document or record.local or item.foreign
         return Remember.parse(
             {
                 "content": item.content,
-                "kind": record.kind or (self._kind(item) if record.instructs else None),
+                "kind": kind,
                 "scope": destination(item.access, options.scope).kind if local else options.scope,
                 "tags": list(record.tags),
                 "paths": list(record.paths),
@@ -166,16 +166,6 @@ class Memories:
                 "relations": self._relations(record),
             }
         )
-
-    def _kind(self, item: Incoming) -> Kind | None:
-        """In a file of instructions, what isn't one is a description. Neither is short-lived."""
-        body = item.said.removeprefix(item.record.headings)
-        heading, body = item.said.removesuffix(body).rpartition(" > ")[2], body.lstrip(": \n")
-        chances = self._run.service.understanding.purpose(body, heading)
-        if chances is None or chances["personal"] > 0.5:
-            return "procedure" if gives_instruction(f"{heading}: {body}"[:LONGEST]) else None
-        bar = RULE_IF_IMPERATIVE if gives_instruction(body[:LONGEST]) else RULE
-        return "procedure" if chances["rule"] + chances["command"] >= bar else "fact"
 
     def _relations(self, record: ImportedMemory) -> list[str]:
         usable = []
@@ -198,6 +188,7 @@ class Memories:
     ) -> None:
         run, record = self._run, item.record
         memory = self._holder(store, item, news=news)  # it may be from this batch
+        memory = None if memory and moved and memory.id == moved.id else memory
         if memory or (store.access, item.receipt) in self._rehearsed:
             run.tally.counts["known"] += 1
             untouched = memory and memory.updated_at == memory.recorded_at and record.instructs

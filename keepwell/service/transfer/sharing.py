@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from keepwell.domain import Access, InvalidInput, Memory, Project, Scope, StoreError
-from keepwell.importers.formats import claude_mem
 from keepwell.importers.shared_section import Group
-from keepwell.language.classifier import PERSONAL
 from keepwell.policies.following import Entry
 from keepwell.policies.safety.redaction import redact
 from keepwell.service.caller import Caller, access_for
@@ -17,6 +15,7 @@ from keepwell.service.results import Result
 from keepwell.service.runtime import Service
 from keepwell.service.transfer import claims
 from keepwell.service.transfer.claims import Claim, text_hash
+from keepwell.service.transfer.conventions import UNSHARED, group_for, may_leave
 from keepwell.service.transfer.exporting import audit_export, chosen_project, export_access
 from keepwell.service.transfer.file_identity import FileIdentity, through_link
 from keepwell.service.transfer.markdown import with_dates
@@ -24,19 +23,10 @@ from keepwell.service.transfer.memories import peers_mark
 from keepwell.service.transfer.report import some
 from keepwell.service.transfer.rules_file import Listed, RulesFile, as_listed
 from keepwell.service.transfer.snapshot import Snapshot
-from keepwell.service.understanding import Understanding
 from keepwell.service.write.related import heir_of
 from keepwell.storage.database import Store
 
 SECTION = "section"
-UNSHARED = "unshared"
-"""The tag that keeps a memory out of the section."""
-
-_KEPT_OUT = frozenset({UNSHARED, "todo", claude_mem.TAG})
-# How likely it must be that a memory of each kind is a rule, or a decision.
-_RULE = {"fact": 0.65, "insight": 0.8, "preference": 0.8}
-_DECISION = {"fact": 0.5, "insight": 0.5, "episode": 0.6, "preference": 0.7}
-_NO_RULE = 0.6
 
 
 class Shared(Result):
@@ -69,7 +59,7 @@ def section_lines(service: Service, caller: Caller, project: str | None = None) 
     chosen = _project(service, caller, project)
     access = export_access(service.database, caller, chosen)
     file = RulesFile("")
-    edit, _ = _planned(service, access, chosen, file, "", force=True)
+    edit, _ = _planned(service, access, chosen, file, FileIdentity("", ""), force=True)
     audit_export(service, access)
     return iter(file.edited({}, edit.added).text.splitlines(keepends=True))
 
@@ -88,7 +78,7 @@ def share(
     identity, file = FileIdentity.at(location), RulesFile.read(location)
     if identity.in_repository and location.is_symlink():
         raise InvalidInput(f"{path} is a link that leads out of its folder; name the file itself")
-    edit, earlier = _planned(service, access, chosen, file, identity.mark(SECTION), force=force)
+    edit, earlier = _planned(service, access, chosen, file, identity, force=force)
     written = file
     if edit.replaced or edit.added:
         written = file.edited(edit.replaced, edit.added)
@@ -107,9 +97,15 @@ def share(
 
 
 def _planned(
-    service: Service, access: Access, project: Project, file: RulesFile, mark: str, *, force: bool
+    service: Service,
+    access: Access,
+    project: Project,
+    file: RulesFile,
+    identity: FileIdentity,
+    *,
+    force: bool,
 ) -> tuple[_Edit, list[Claim]]:
-    edit = _Edit({}, [], {})
+    edit, mark = _Edit({}, [], {}), identity.mark(SECTION)
     with service.read(access) as store:
         memories = _of_project(Snapshot(service.settings, store, project))
         earlier = claims.claims_of(store, mark)
@@ -128,10 +124,11 @@ def _planned(
                 edit.unchanged[item] = claim.memory
             else:
                 now = heir_of(store, claim.memory) or claim.memory
-                edit.replaced[item] = now if now in memories and _may_leave(now) else None
-        documents = store.transfer.receipts("document", [memory.id for memory in memories])
+                edit.replaced[item] = now if now in memories and may_leave(now) else None
+        ids = [memory.id for memory in memories]
+        documents, files = (store.transfer.receipts(kind, ids) for kind in ("document", "file"))
     news |= file.section is not None and any(
-        _may_leave(c.memory) and not c.edited for c in unlisted.values()
+        may_leave(c.memory) and not c.edited for c in unlisted.values()
     )
     if news and not force:
         raise InvalidInput(
@@ -144,8 +141,10 @@ def _planned(
             edit.replaced[item] = None
         said.update([text_hash(heir.content)] if heir else [])
     for memory in memories:
-        fresh = text_hash(memory.content) not in said and not documents[memory.id]
-        if fresh and _may_leave(memory) and (group := _group(service.understanding, memory)):
+        # What came from the rest of the file belongs there, even if it was since taken out.
+        typed = any(identity.has_part(one) and mark not in one for one in files[memory.id])
+        fresh = not (typed or documents[memory.id] or text_hash(memory.content) in said)
+        if fresh and may_leave(memory) and (group := group_for(service.understanding, memory)):
             edit.added.append((group, memory))
             said.add(text_hash(memory.content))
     return edit, earlier
@@ -182,35 +181,6 @@ def _is_as_listed(claim: Claim, item: Listed) -> bool:
         and UNSHARED not in memory.tags
         and {*memory.paths} == {*item.record.paths}
     )
-
-
-def _may_leave(memory: Memory) -> bool:
-    return (
-        memory.status == "active"
-        and memory.source != "external"
-        and not (memory.sensitive or memory.is_constraint or PERSONAL in memory.labels)
-        and not (memory.key or "").startswith("user.")
-        and _KEPT_OUT.isdisjoint(memory.tags)
-    )
-
-
-def _group(understanding: Understanding, memory: Memory) -> Group | None:
-    """None for what a teammate needn't follow: a description, news, or one person's taste."""
-    if "decision" in memory.tags:
-        return "Decisions"
-    if memory.expires_at or memory.kind in ("state", "identity"):
-        return None
-    chances = understanding.purpose(memory.content)
-    if chances is None:
-        return "Rules" if memory.kind == "procedure" else None
-    if memory.kind == "procedure":
-        if chances["progress"] + chances["personal"] > _NO_RULE and memory.source != "repository":
-            return None
-    elif chances["decision"] >= _DECISION[memory.kind]:
-        return "Decisions"
-    elif chances["rule"] + chances["command"] < _RULE.get(memory.kind, 2):
-        return None
-    return "Commands" if chances["command"] > chances["rule"] else "Rules"
 
 
 def _note(

@@ -143,6 +143,13 @@ def test_nothing_is_retired_on_the_word_of_a_damaged_file_a_page_or_another_list
     assert shop.imports(file("memory.jsonl", lines(entity("Ada", "Rows")))).removed == 1
 
 
+def test_a_row_keeps_its_memory_when_its_expiry_changes(shop, file):
+    for year in (2030, 2031):
+        report = shop.imports(file("facts.csv", f"text,expires\nThe office is shut,{year}-01-01\n"))
+    [memory] = shop.exported("memory")
+    assert (report.moved, memory["expires_at"][:4]) == (1, "2031")
+
+
 def test_a_rule_keeps_its_memory_when_its_paths_change(shop, file):
     rule = "---\nglobs: {}\n---\n- Use tabs\n"
     shop.imports(file("tabs.mdc", rule.format("*.go")))

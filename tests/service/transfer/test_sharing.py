@@ -147,8 +147,8 @@ def test_only_the_lines_that_changed_are_rewritten(ana, file):
     shop = ana.but(binding="shop")
     typed = "### Rules\n\n* Keep **this** as typed\n* Drop this\n* Pin versions\n"
     typed += "\n### Don't\n\n- Globals\n"
+    shop.imports(file("AGENTS.md", f"- Never rebase\n\n{BEGIN}\n{typed}{END}\n"))
     path = file("AGENTS.md", f"{BEGIN}\n{typed}{END}\n")
-    shop.imports(path)
     shop.call("forget", ids=[shop.memories()["Drop this"].id])
     assert "Don't: Globals" in shop.memories()
     shop.remember("Lint first", kind="procedure")
