@@ -37,6 +37,7 @@ ARGUMENTS = {
     "expires_at": "the expiry date",
     "valid_from": "“True from”",
     "since is later than until": "“From” is later than “To”",
+    "pass --source user": "tick “I wrote it myself”",
     "as_of": "“As of”",
     "max_tokens": "the token budget",
 }

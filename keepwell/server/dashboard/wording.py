@@ -13,7 +13,7 @@ _FOR_ASSISTANTS = re.compile(
     r'`[a-z_]+`|`keepwell (?:held|resume)|\b(?:action|scope|use) "|\brecall'
 )
 _OPTION = re.compile(r"(pass )?--([a-z-]+)(?: \w+ or --\2 \w+)?")
-_ARGUMENT = re.compile("|".join(name if "_" in name else f"^{name}\\b" for name in ARGUMENTS))
+_ARGUMENT = re.compile("|".join(f"^{name}\\b" if name.isalpha() else name for name in ARGUMENTS))
 
 
 def sentence(message: str) -> str:

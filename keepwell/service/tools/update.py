@@ -1,41 +1,24 @@
 """Changing a memory: its wording, its labels, its scope or its standing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
 from zoneinfo import ZoneInfo
-
-from pydantic import Field
 
 from keepwell.domain import (
     CONSTRAINT,
     Access,
     InvalidInput,
-    Kind,
     Memory,
-    Outdated,
     Refused,
     ResolvedDate,
-    ScopeKind,
 )
 from keepwell.language import dates
 from keepwell.language.classifier import KINDLESS
 from keepwell.language.events import with_event
-from keepwell.policies import timeline
-from keepwell.policies.access import destination, may_remove, require_may_replace
-from keepwell.policies.decay import DecayPolicy
-from keepwell.policies.supersession import confirmed, refreshed
+from keepwell.policies.access import destination, may_remove
 from keepwell.service.arguments import (
-    Content,
-    Ids,
-    Importance,
-    Name,
-    NewTags,
-    Paths,
-    Request,
-    When,
     instant,
 )
 from keepwell.service.results import (
@@ -49,42 +32,19 @@ from keepwell.service.results import (
     superseded_lines,
 )
 from keepwell.service.runtime import Service
-from keepwell.service.write import placing
 from keepwell.service.write.drafting import happening_at, screened_relations
 from keepwell.service.write.indexing import Features, describe, index, still_stated
 from keepwell.service.write.judging import judge_stored
 from keepwell.service.write.labelling import as_told, labelled
 from keepwell.service.write.pause import only_removes, require_capture, require_unpaused
-from keepwell.service.write.related import memories, same_key
+from keepwell.service.write.related import memories
 from keepwell.service.write.retry import retried
 from keepwell.service.write.screening import Screen
+from keepwell.service.write.standing import Update, rearrange
 from keepwell.storage.database import Store
 from keepwell.text import framing
 
-_REACH: tuple[ScopeKind, ...] = ("agent", "project", "user", "team")
-
-
-class Update(Request):
-    id: Name
-    content: Content | None = None
-    """Fixes the wording. If the fact has changed, remember the new one instead."""
-    kind: Kind | None = None
-    tags: NewTags | None = None
-    paths: Paths | None = None
-    importance: Importance | None = None
-    expires_at: When | None = None
-    """ISO date, or "never"."""
-    pinned: bool | None = None
-    """A pinned memory never fades."""
-    constraint: bool | None = None
-    happens_at: When | None = None
-    scope: ScopeKind | None = None
-    action: Literal["confirm", "retire", "restore"] | None = None
-    """confirm: still true. retire: no longer true. restore: undo retiring or superseding."""
-    replaces: Ids = Field(default=[])
-    """Ids that this memory supersedes."""
-    compatible_with: Ids = Field(default=[])
-    """Ids that are true alongside it."""
+__all__ = ["Update", "Updated", "expires_by_its_text", "update"]
 
 
 class Updated(MemoryView, Result):
@@ -134,7 +94,7 @@ def update(
         if request.paths or ((edit.content or request.tags) and not (by_person and tidies)):
             require_capture(store)
         memory = _edited(service, store, before, request, edit)
-        superseded, doubted = _rearrange(store, service.settings.decay, memory, request)
+        superseded, doubted = rearrange(store, service.settings.decay, memory, request)
         store.controls.audit("update", [memory.id])
         memory, *ended = memories(store, "id", [memory.id, *superseded])
 
@@ -246,24 +206,6 @@ def _edited(service: Service, store: Store, before: Memory, request: Update, edi
     return replace(memory, expires_at=expires_at or memory.expires_at)
 
 
-def _rearrange(
-    store: Store, decay: DecayPolicy, memory: Memory, request: Update
-) -> tuple[list[str], Sequence[Memory]]:
-    """Saves it with its new standing and scope. Returns what it supersedes and conflicts with."""
-    memory, closed = _act(store, memory, request.action)
-    superseded = placing.close(store, closed)
-    for undone in closed:  # an undoing is not itself offered to be undone
-        store.links.accept(undone)
-    if moves := bool(request.scope and request.scope != memory.scope.kind):
-        memory = _move(store, memory, request.scope or "user", request.action)
-    memory = placing.save(store, decay.applied(memory))
-    replaced = _settle(store, memory, request)
-    if not (moves or replaced):
-        return superseded, ()
-    placed = placing.place(store, memory, replaced)
-    return superseded + [old.id for old in placed.closed], placed.conflicts
-
-
 def _require_may_reword(access: Access, memory: Memory) -> None:
     """A shared memory keeps its author's name, which must not end up under another's words."""
     if memory.scope in access.writable and not may_remove(access, memory.scope, memory.author):
@@ -286,72 +228,3 @@ def _expiry_after(service: Service, before: Memory, after: Memory) -> datetime |
         return before.expires_at
     end = dates.stated_end(after.spelt_out, service.local_now())
     return end if end and end > before.valid_from else None
-
-
-def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tuple[Memory, ...]]:
-    now = max(store.now, memory.updated_at)
-    if action == "confirm":
-        if memory.status in ("superseded", "expired"):
-            raise InvalidInput(f'action: this memory is {memory.status}; use "restore" instead')
-        return replace(confirmed(memory, now), confidence=None), ()
-    if action == "retire" and memory.status != "superseded":
-        placing.call_off(store, memory)
-        retired = timeline.close(memory, now, None)
-        placing.withdraw_insights(store, retired)
-        return retired, ()
-    if action != "restore":
-        return memory, ()
-    memory = refreshed(memory, now)
-    if memory.expires_at and memory.expires_at <= now:
-        memory = replace(memory, expires_at=None)
-    if memory.valid_to is None:
-        if memory.status in ("expired", "archived"):
-            store.items.note_revival(memory)
-        return memory, ()
-    if memory.superseded_by:
-        store.links.settle(memory, memory.superseded_by)
-    arranged = timeline.reopen(memory, same_key(store, memory), now)
-    return arranged.memory, arranged.closed
-
-
-def _move(store: Store, memory: Memory, kind: ScopeKind, action: str | None) -> Memory:
-    if action == "retire" or (memory.status == "superseded" and action != "restore"):
-        raise InvalidInput("scope: a superseded memory stays where it is; restore it to move it")
-    scope = destination(store.access, kind)
-    if not may_remove(store.access, memory.scope, memory.author):
-        raise Refused("scope: only its author or an admin can take a memory out of the team")
-    if kind == "team":
-        store.items.drop_history(memory)  # only the wording that the caller saw is shared
-    placing.call_off(store, memory)
-    store.links.unpair(memory)
-    store.items.move(memory.scope, scope, memory.id)
-    if _REACH.index(kind) > _REACH.index(memory.scope.kind):
-        store.controls.audit("share", [memory.id])
-    moved = replace(memory, scope=scope, valid_to=None, superseded_by=None)
-    store.jobs.add("compare", moved)
-    return moved
-
-
-def _settle(store: Store, memory: Memory, request: Update) -> list[Memory]:
-    """Notes what is true alongside it, and returns what it is to replace."""
-    if memory.id in request.replaces + request.compatible_with:
-        raise InvalidInput("replaces and compatible_with take other memories' ids, not its own")
-    if set(request.replaces) & set(request.compatible_with):
-        raise InvalidInput("an id is in both replaces and compatible_with; keep it in one")
-    for other in memories(store, "compatible_with", request.compatible_with):
-        if other.status == "superseded" or _is_over(store, memory):
-            over = other if other.status == "superseded" else memory
-            raise Outdated(
-                f"compatible_with: {over.id} is superseded, so nothing changed; if it still "
-                'holds, update it with action "restore"'
-            )
-        store.links.settle(memory, other.id)
-    replaced = memories(store, "replaces", request.replaces)
-    require_may_replace(memory.scope, replaced)
-    if replaced and _is_over(store, memory):
-        raise Outdated('replaces: this memory is superseded itself; add action "restore"')
-    return replaced
-
-
-def _is_over(store: Store, memory: Memory) -> bool:
-    return bool(memory.valid_to and memory.valid_to <= max(store.now, memory.valid_from))

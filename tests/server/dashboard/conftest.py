@@ -27,3 +27,11 @@ def site(shared_world, prepared_models):
 @pytest.fixture
 def ana(site):
     return Person(site)
+
+
+@pytest.fixture
+def size(monkeypatch):
+    """Of a page, made small, since each entry costs a test a write."""
+    for module in ("paging", "views.browsing", "views.threads"):
+        monkeypatch.setattr(f"keepwell.service.{module}.SIZE", 2)
+    return 2

@@ -12,7 +12,6 @@ from playwright.sync_api import sync_playwright
 
 from keepwell.clients.work import REF_ENDING, Work
 from keepwell.service.admin.api_tokens import revoke_token, verify_token
-from keepwell.service.paging import SIZE
 from keepwell.service.projects.workspace import detect
 from tests.server.dashboard.people import PLANTED, Person
 from tests.server.http.servers import no_models, serving
@@ -392,13 +391,14 @@ def test_the_timeline_dates_each_act_by_its_day_and_shows_what_is_coming(ana, pa
     assert (page.inner_text("del"), page.inner_text("ins")) == ("agreed", "refused")
 
 
-def test_every_match_and_every_name_can_be_reached(ana, page, monkeypatch):
-    for module in ("paging", "views.browsing"):
-        monkeypatch.setattr(f"keepwell.service.{module}.SIZE", 4)
-    for limit, value in (("browsing.MOST_RANKED", 1), ("graph.MAX_NAMES", 4)):
+def test_every_match_and_every_name_can_be_reached(ana, page, size, monkeypatch):
+    for limit, value in (
+        ("browsing.MOST_RANKED", 1),
+        ("graph.MAX_NAMES", 3),
+        ("graph.MAX_RELATIONS", 2),
+    ):
         monkeypatch.setattr(f"keepwell.service.views.{limit}", value)
-    monkeypatch.setattr("keepwell.service.views.graph.MAX_RELATIONS", 4)
-    people = ["Ada Byron", "Bo Lind", "Cy Okafor", "Di Okafor", "Ed Wu", "Flo Ruiz"]
+    people = ["Ada Byron", "Cy Okafor", "Di Okafor", "Ed Wu"]
     for name in people:
         relations = [f"{name} | visited | Zanzibar"]
         ana.remember(f"{name} went running in Zanzibar", kind="episode", relations=relations)
@@ -411,8 +411,8 @@ def test_every_match_and_every_name_can_be_reached(ana, page, monkeypatch):
     page.goto("/")
     for typed in ("runni", "zanzi"):
         search(page, typed)
-        assert "6 results" in page.inner_text("[data-selection]")
-    assert len(set(on_both_pages(".rows a.text", "More results"))) == 6
+        assert "4 results" in page.inner_text("[data-selection]")
+    assert len(set(on_both_pages(".rows a.text", "More results"))) == 4
     page.goto("/graph")
     assert set(people) <= set(on_both_pages("#relations td:first-child", "Older relations"))
     follow(page, "All names")
@@ -422,10 +422,10 @@ def test_every_match_and_every_name_can_be_reached(ana, page, monkeypatch):
     assert {"Cy Okafor", "Di Okafor"} <= set(page.locator(".node").all_text_contents())
 
 
-def test_a_thread_is_read_forwards_and_mended_in_place(shared_world, site, ana, page):
+def test_a_thread_is_read_forwards_and_mended_in_place(shared_world, site, ana, page, size):
     ben = Person(site)
     team = {"project": ana.team_with(ben), "scope": "team"}
-    ana.record("chat", *(f"Point {n}" for n in range(SIZE + 2)), **team)
+    ana.record("chat", *(f"Point {n}" for n in range(size + 1)), **team)
     ben.record("chat", "Agreed", **team)
     ana.record("chat", summary="About the Wombat", **team)
     note = Work(branch="totals", files={"cart.py": None})
@@ -445,10 +445,10 @@ def test_a_thread_is_read_forwards_and_mended_in_place(shared_world, site, ana, 
     press(page, "Remove the summary")
     assert page.locator("#summary").count() == 0
     follow(page, "Later turns")
-    assert page.locator(".turns strong").all_inner_texts() == ["You", "You", ben.user]
-    press(page, "Forget…", page.locator("li", has_text=f"Point {SIZE + 1}"))
+    assert page.locator(".turns strong").all_inner_texts() == ["You", ben.user]
+    press(page, "Forget…", page.locator("li", has_text=f"Point {size}"))
     press(page, "Forget for good")
-    assert page.locator(".turns .text").all_inner_texts() == [f"Point {SIZE}", "Agreed"]
+    assert page.locator(".turns .text").all_inner_texts() == ["Agreed"]
 
 
 def test_constraints_have_a_switch_and_a_deleted_file_raises_a_doubt(ana, page, tmp_path):

@@ -7,7 +7,6 @@ from keepwell.policies.decay import HALF_LIFE_DAYS
 from keepwell.server.dashboard.routing import PAGES
 from keepwell.server.dashboard.wording import sentence
 from keepwell.service.caller import access_for
-from keepwell.service.paging import SIZE
 from keepwell.service.tools.context import Context, context
 from tests.server.dashboard.people import PLANTED, Person, field, links, words
 
@@ -26,19 +25,19 @@ def test_a_search_of_any_length_survives_its_address_for_this_session_only(ana, 
     assert field(ana.visitor().get(str(response.url)), "question") == ""
 
 
-def test_paging_shows_each_memory_once_across_projects_and_counts_them(ana, monkeypatch):
+def test_paging_shows_each_memory_once_across_projects_and_counts_them(ana, size, monkeypatch):
     made = [
         f"/memories/{ana.remember(f'Ran {n} km', kind='episode', project=f'p{n % 3}')}"
-        for n in range(SIZE + 2)
+        for n in range(size + 2)
     ]
     visitor = ana.visitor()
     first = visitor.get("/")
     second = visitor.get(*links(first, "/?cursor="))
-    assert f"{SIZE + 2} memories" in first.text
+    assert f"{size + 2} memories" in first.text
     assert links(first, "/memories/m_") + links(second, "/memories/m_") == made[::-1]
-    assert f">{SIZE + 2} memories" in visitor.get("/", kind="episode").text
-    monkeypatch.setattr("keepwell.service.views.browsing.MOST_COUNTED", SIZE + 1)
-    assert f"More than {SIZE + 1} memories" in visitor.get("/", kind="episode").text
+    assert f">{size + 2} memories" in visitor.get("/", kind="episode").text
+    monkeypatch.setattr("keepwell.service.views.browsing.MOST_COUNTED", size + 1)
+    assert f"More than {size + 1} memories" in visitor.get("/", kind="episode").text
 
 
 def test_a_search_shows_every_copy_that_its_filters_allow(ana):
@@ -203,9 +202,7 @@ def test_a_resolved_date_is_shown_beside_the_text_and_a_pause_lets_the_person_ti
     assert "“tomorrow” = 20" in visitor.get("/timeline").text
 
 
-def test_the_archive_is_paged_in_the_order_of_fading(shared_world, ana, monkeypatch):
-    for module in ("paging", "views.browsing"):
-        monkeypatch.setattr(f"keepwell.service.{module}.SIZE", 2)
+def test_the_archive_is_paged_in_the_order_of_fading(shared_world, ana, size):
     kinds = {"Went to Rome": "episode", "I have a cold": "state", "I am painting": "state"}
     rome, cold, painting = (ana.remember(text, kind=kind) for text, kind in kinds.items())
     ana.update(ana.remember("The lift is broken", kind="state"), action="retire")
@@ -248,6 +245,7 @@ def test_a_briefing_that_only_quotes_a_memory_as_a_conflict_is_in_its_log(site, 
             "a.csv: 1/2 is unclear; pass --date-order dmy or --date-order mdy",
             "choose “Date order”.",
         ),
+        ("it has rules; if they are your own, pass --source user", "tick “I wrote it myself”."),
         ('action: this memory is expired; use "restore" instead', "This memory is expired."),
         ("expires_at is not after its start; set valid_from", "date is not after its start; set “"),
         ('scope "team" needs a writer; use "project"', "The team scope needs a writer."),
