@@ -27,7 +27,9 @@ def main() -> None:
         except ModelError as error:
             send(Failed(reason=str(error)))
         except Exception as error:  # noqa: BLE001 - whatever it is, the parent has to hear of it
-            remedy = "reinstall torch and sentence-transformers"
+            remedy = (
+                "unless they are still being fetched, reinstall torch and sentence-transformers"
+            )
             if jobs:
                 remedy = "check free memory and disk space, or choose another model"
             send(Failed(reason=f"{cause(error)}; {remedy}"))
