@@ -36,19 +36,16 @@ QUESTIONS = {
     "commands": "How do I run the tests?",
     "attempts": "What did we try for that error?",
 }
-# None of these is among the examples that Keepwell recognises such questions by.
+# None of these is among the examples that such questions are recognised by, or was tried on them.
 REWORDED = {
     "progress": [
-        "where did I stop yesterday",
-        "bring me up to speed",
-        "what were we in the middle of?",
+        "what had we gotten done so far",
+        "remind me where we stopped",
+        "what was I last up to in this repo?",
     ],
-    "files": ["what files did you touch?", "which source files got edited in the last session"],
-    "commands": ["how to run tests here", "what's the command for the test suite?"],
-    "attempts": [
-        "what have you attempted so far to fix it?",
-        "how did we deal with the last failure?",
-    ],
+    "files": ["which files were edited last session", "list the files you modified"],
+    "commands": ["how are the tests run?", "what do I type to execute the test suite"],
+    "attempts": ["what fixes did we already try?", "how did we get rid of that error last time?"],
 }
 
 
