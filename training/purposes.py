@@ -16,7 +16,9 @@ from training.vectors import english
 MARKS = dict(zip("rcdfpm", PURPOSES, strict=True))
 # What the streams' notes about a project may be, by their kind.
 BY_KIND = {"procedure": "rc", "state": "p", "episode": "p", "fact": "fp"}
-MAY_DECIDE = re.compile(r"(?i)because|decid|decis|chose|agreed|instead of")
+MAY_DECIDE = re.compile(
+    r"(?i)because|since|decid|decis|chose|agreed|instead of|switch|replac|moved"
+)
 SUBJECTS = re.split(
     r",\s+",
     """Testing, Database, API, Frontend, Backend, Git, General, Notes, Components, Authentication,

@@ -12,10 +12,11 @@ UNSHARED = "unshared"
 """The tag that keeps a memory out of the section."""
 
 _KEPT_OUT = frozenset({UNSHARED, "todo", claude_mem.TAG})
+_NAMED: dict[str, Group] = {"rule": "Rules", "decision": "Decisions", "command": "Commands"}
 # How likely it must be that a memory of each kind is a rule, or a decision.
-_RULE = {"fact": 0.65, "insight": 0.8, "preference": 0.8}
+_RULE = {"fact": 0.55, "insight": 0.8, "preference": 0.8}
 _DECISION = {"fact": 0.5, "insight": 0.5, "episode": 0.6, "preference": 0.7}
-_NO_RULE = 0.6
+_NO_RULE = 0.65
 
 # The same for an item of a rules file. Chosen on public ones.
 _LISTED, _LISTED_IMPERATIVE = 0.4, 0.1
@@ -44,15 +45,17 @@ def may_leave(memory: Memory) -> bool:
 
 def group_for(understanding: Understanding, memory: Memory) -> Group | None:
     """None for what a teammate needn't follow: a description, news, or one person's taste."""
-    if "decision" in memory.tags:
-        return "Decisions"
+    label = memory.content.partition(":")[0].lower()
+    if named := next((_NAMED[word] for word in (*memory.tags, label) if word in _NAMED), None):
+        return named
     if memory.expires_at or memory.kind in ("state", "identity"):
         return None
     chances = understanding.purpose(memory.content)
     if chances is None:
         return "Rules" if memory.kind == "procedure" else None
     if memory.kind == "procedure":
-        if chances["progress"] + chances["personal"] > _NO_RULE and memory.source != "repository":
+        doubt = max(chances["progress"], chances["personal"])
+        if doubt > _NO_RULE and memory.source != "repository":
             return None
     elif chances["decision"] >= _DECISION[memory.kind]:
         return "Decisions"

@@ -35,16 +35,20 @@ class Shared(Result):
     added: int
     changed: int
     removed: int
+    passed_over: int
+    """The project's other current memories."""
 
     def lines(self) -> list[str]:
         counts = {"added": self.added, "changed": self.changed, "removed": self.removed}
         changes = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
         shares = f"{self.path} shares {some(self.items, 'item', 'items')}"
-        if not changes:
-            return [f"{shares}, and was left as it is."]
-        return [
-            f"{shares}: {changes}. Read it before you commit it; `keepwell forget` can't reach it."
-        ]
+        lines = [f"{shares}, and was left as it is."]
+        if changes:
+            lines = [f"{shares}: {changes}. Read it before you commit it; `forget` can't reach it."]
+        if self.passed_over:
+            others = some(self.passed_over, "other memory", "other memories")
+            lines.append(f"Not shared: {others}. To share one, tag it rule, decision or command.")
+        return lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class _Edit:
     replaced: dict[Listed, Memory | None]
     added: list[tuple[Group, Memory]]
     unchanged: dict[Listed, Memory]
+    passed_over: list[Memory]
 
 
 def section_lines(service: Service, caller: Caller, project: str | None = None) -> Iterator[str]:
@@ -93,6 +98,7 @@ def share(
         added=len(edit.added),
         changed=len(edit.replaced) - removed,
         removed=removed,
+        passed_over=len(edit.passed_over),
     )
 
 
@@ -105,7 +111,7 @@ def _planned(
     *,
     force: bool,
 ) -> tuple[_Edit, list[Claim]]:
-    edit, mark = _Edit({}, [], {}), identity.mark(SECTION)
+    edit, mark = _Edit({}, [], {}, []), identity.mark(SECTION)
     with service.read(access) as store:
         memories = _of_project(Snapshot(service.settings, store, project))
         earlier = claims.claims_of(store, mark)
@@ -147,6 +153,8 @@ def _planned(
         if fresh and may_leave(memory) and (group := group_for(service.understanding, memory)):
             edit.added.append((group, memory))
             said.add(text_hash(memory.content))
+        elif fresh and memory.status == "active":
+            edit.passed_over.append(memory)
     return edit, earlier
 
 

@@ -49,7 +49,7 @@ def test_two_clones_trade_a_changed_rule_through_git(world, elsewhere, tmp_path)
     ana.remember("Always rebase", kind="procedure", scope="user")
     own = "# Shop\n\nAsk in the channel before a release.\n"
     (first / "AGENTS.md").write_text(own)
-    assert ana.shares(first / "AGENTS.md").added == 3
+    assert "Not shared: 5 other memories" in ana.shares(first / "AGENTS.md").as_text()
     shared = (first / "AGENTS.md").read_text()
     assert shared == (
         f"{own}\n{BEGIN}\n## Project conventions\n\n### Rules\n\n"
