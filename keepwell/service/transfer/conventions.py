@@ -1,10 +1,12 @@
 """What counts as a project's convention, on its way in from a file and on its way out to one."""
 
+from collections.abc import Mapping
+
 from keepwell.domain import Kind, Memory
 from keepwell.importers.formats import claude_mem
 from keepwell.importers.shared_section import Group
 from keepwell.language.classifier import PERSONAL
-from keepwell.language.purposes import LONGEST
+from keepwell.language.purposes import LONGEST, Purpose
 from keepwell.policies.safety.quarantine import gives_instruction
 from keepwell.service.understanding import Understanding
 
@@ -54,11 +56,20 @@ def group_for(understanding: Understanding, memory: Memory) -> Group | None:
     if chances is None:
         return "Rules" if memory.kind == "procedure" else None
     if memory.kind == "procedure":
-        doubt = max(chances["progress"], chances["personal"])
-        if doubt > _NO_RULE and memory.source != "repository":
+        if _is_no_rule(chances) and memory.source != "repository":
             return None
     elif chances["decision"] >= _DECISION[memory.kind]:
         return "Decisions"
     elif chances["rule"] + chances["command"] < _RULE.get(memory.kind, 2):
         return None
     return "Commands" if chances["command"] > chances["rule"] else "Rules"
+
+
+def may_succeed(understanding: Understanding, memory: Memory) -> bool:
+    """What took a shared item's place has the benefit of the doubt, but may be a private note."""
+    chances = understanding.purpose(memory.content)
+    return not (chances and _is_no_rule(chances)) or bool(group_for(understanding, memory))
+
+
+def _is_no_rule(chances: Mapping[Purpose, float]) -> bool:
+    return max(chances["progress"], chances["personal"]) > _NO_RULE

@@ -15,7 +15,7 @@ from keepwell.service.results import Result
 from keepwell.service.runtime import Service
 from keepwell.service.transfer import claims
 from keepwell.service.transfer.claims import Claim, text_hash
-from keepwell.service.transfer.conventions import UNSHARED, group_for, may_leave
+from keepwell.service.transfer.conventions import UNSHARED, group_for, may_leave, may_succeed
 from keepwell.service.transfer.exporting import audit_export, chosen_project, export_access
 from keepwell.service.transfer.file_identity import FileIdentity, through_link
 from keepwell.service.transfer.markdown import with_dates
@@ -143,9 +143,11 @@ def _planned(
         )
     said = {*file.said_outside, *(text_hash(one.content) for one in edit.unchanged.values())}
     for item, heir in edit.replaced.items():
-        if heir and text_hash(heir.content) in said:
+        new = heir and text_hash(heir.content) not in said
+        if heir and new and may_succeed(service.understanding, heir):
+            said.add(text_hash(heir.content))
+        else:
             edit.replaced[item] = None
-        said.update([text_hash(heir.content)] if heir else [])
     for memory in memories:
         # What came from the rest of the file belongs there, even if it was since taken out.
         typed = any(identity.has_part(one) and mark not in one for one in files[memory.id])

@@ -91,6 +91,9 @@ def test_two_clones_trade_a_changed_rule_through_git(world, elsewhere, tmp_path)
     (second / "AGENTS.md").write_text(shared)
     assert ben.imports(second / "AGENTS.md").changed == 1
     assert "pytest" in ben.briefing() and "just check" not in ben.briefing()
+    ben.remember("I prefer to write my migrations myself", replaces=[rule.id])
+    assert ben.shares(second / "AGENTS.md").removed == 1
+    assert "migration" not in (second / "AGENTS.md").read_text()
 
 
 def test_a_repositorys_file_is_screened_and_says_nothing_of_the_person(world, tmp_path):
