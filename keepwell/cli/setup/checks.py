@@ -158,4 +158,4 @@ def _plugin(client: Client, host: Host) -> Finding:
 
 
 def _same_folder(named: str, folder: Path) -> bool:
-    return os.path.realpath(Path(named).expanduser()) == os.path.realpath(folder)
+    return os.path.realpath(home_for(named)) == os.path.realpath(folder)
