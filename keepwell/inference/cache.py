@@ -86,9 +86,15 @@ class Source:
         """The commit to take from the hub, or None for the latest."""
         return REVISIONS.get(self.location)
 
+    def key(self) -> str:
+        """An adapter is known by its contents, so that installations share what is made of it."""
+        if not self.is_adapter:
+            return self.location
+        return " ".join(_checksum(path).sha256 for _, path in _files(Path(self.location)))
+
     def stamp(self) -> str | None:
-        """A cheap value that changes when a folder's files do. None for a hub model."""
-        if not self.is_folder:
+        """A cheap value that changes when a folder's files do. None if the key says it all."""
+        if not self.is_folder or self.is_adapter:
             return None
         listing = [
             (name, (status := path.stat()).st_size, status.st_mtime_ns)
@@ -103,7 +109,7 @@ class CacheEntry:
     def __init__(self, cache: Path, source: Source, kind: ModelKind, runtime: Runtime) -> None:
         self.source = source
         self.kind = kind
-        key = hashlib.sha256(ascii((FORMAT, source.location, kind)).encode()).hexdigest()[:12]
+        key = hashlib.sha256(ascii((FORMAT, source.key(), kind)).encode()).hexdigest()[:12]
         label = re.sub(r"[^A-Za-z0-9]+", "-", Path(source.location).name)[:40]
         self.folder = cache.absolute() / "models" / f"{label}-{runtime}-{key}"
         self.lock_path = self.folder.with_suffix(".lock")

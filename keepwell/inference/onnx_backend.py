@@ -13,10 +13,13 @@ from pydantic import BaseModel
 from keepwell.domain import ModelError
 from keepwell.inference.errors import cause
 from keepwell.inference.loaded import Input, Matrix, Task
+from keepwell.inference.pieces import TEXTS, Pieces, Tokens, mapped
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 FEEDING = "feeding.json"
+TABLE = "table.npy"
+"""Each token's vector. A text needs few of its rows, so it stays on disk and is an input."""
 
 # Padded tokens in one batch. Larger batches take more memory and are no faster on a CPU.
 BATCH_TOKENS = 256
@@ -74,7 +77,10 @@ class OnnxBackend:
         )
         # Kept only for that fallback, this copy of the file would double the model's memory.
         self._session._model_bytes = None
-        self._tokenizer = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
+        tokenizer = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
+        lean = (folder / TEXTS).exists() and Pieces(tokenizers, tokenizer, folder)
+        self._tokenize = lean.tokenize if lean else tokenizer.encode_batch_fast
+        self._table = mapped(folder / TABLE) if (folder / TABLE).exists() else None
         self._feeding = Feeding.model_validate_json((folder / FEEDING).read_bytes())
         self._input_names = [graph_input.name for graph_input in self._session.get_inputs()]
         self._runs = threading.BoundedSemaphore(CONCURRENT_RUNS)
@@ -86,8 +92,8 @@ class OnnxBackend:
             for item in inputs
         ]
         try:
-            encodings = self._tokenizer.encode_batch_fast(prompted)
-            plan = list(batches([len(encoding) for encoding in encodings]))
+            encodings = self._tokenize(prompted)
+            plan = list(batches([len(encoding.ids) for encoding in encodings]))
             outputs = [self._run_batch(task, [encodings[row] for row in rows]) for rows in plan]
         except Exception as error:  # Neither library has a narrower base class for its errors.
             raise ModelError(
@@ -99,16 +105,17 @@ class OnnxBackend:
     def close(self) -> None:
         """There is no process to release."""
 
-    def _run_batch(self, task: Task, encodings: Sequence[Any]) -> Any:
+    def _run_batch(self, task: Task, encodings: Sequence[Tokens]) -> Any:
         feed = {
             "input_ids": _padded([e.ids for e in encodings], self._feeding.pad_id),
-            "attention_mask": _padded([e.attention_mask for e in encodings], 0),
+            "attention_mask": _padded([[1] * len(e.ids) for e in encodings], 0),
             "token_type_ids": _padded([e.type_ids for e in encodings], 0),
         }
         feed["pooling_mask"] = feed["attention_mask"].copy()
         feed["pooling_mask"][:, : self._feeding.unpooled_tokens[task]] = 0
+        given = {**feed, TABLE: self._table}
         with self._runs:
-            return self._session.run(None, {name: feed[name] for name in self._input_names})[0]
+            return self._session.run(None, {name: given[name] for name in self._input_names})[0]
 
 
 def batches(lengths: Sequence[int]) -> Iterator[list[int]]:

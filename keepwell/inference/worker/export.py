@@ -14,11 +14,13 @@ from keepwell.inference.loaded import Input, Matrix, Task, unit_length
 from keepwell.inference.onnx_backend import (
     FEEDING,
     GRAPH,
+    TABLE,
     TOKENIZER,
     Feeding,
     OnnxBackend,
     import_libraries,
 )
+from keepwell.inference.pieces import set_aside
 from keepwell.inference.worker.original import Original
 from keepwell.inference.worker.probes import PROBES
 
@@ -44,6 +46,7 @@ def export(
         for precision, tolerance in TOLERANCES.items():
             progress(f"checking the {precision} export")
             _convert(precision, output / GRAPH)
+            _set_table_aside(output)
             actual = _outputs(original.tasks, OnnxBackend(output, threads).run)
             error = _relative_error(expected, actual)
             if error <= tolerance:
@@ -70,7 +73,7 @@ def _write_feeding(original: Original, output: Path) -> None:
     backend = tokenizer.backend_tokenizer
     backend.no_padding()
     backend.enable_truncation(original.max_tokens, direction=tokenizer.truncation_side)
-    (output / TOKENIZER).write_text(backend.to_str(), encoding="utf-8")
+    (output / TOKENIZER).write_text(set_aside(backend.to_str(), output), encoding="utf-8")
     feeding = Feeding(
         prompts=original.prompts,
         unpooled_tokens={
@@ -143,6 +146,24 @@ def _convert(precision: str, target: Path) -> None:
         weight_type=QuantType.QInt8,
         nodes_to_exclude=_narrowing_layers(graph.graph) if precision == "mixed" else [],
     )
+
+
+def _set_table_aside(output: Path) -> None:
+    import onnx
+
+    model = onnx.load_from_string((output / GRAPH).read_bytes())
+    graph = model.graph
+    looked_up = {node.input[0] for node in graph.node if node.op_type == "Gather"}
+    tables = [weight for weight in graph.initializer if weight.name in looked_up]
+    if not tables:
+        return
+    table = max(tables, key=lambda weight: np.prod(weight.dims))
+    np.save(output / TABLE, onnx.numpy_helper.to_array(table))
+    graph.input.append(onnx.helper.make_tensor_value_info(TABLE, table.data_type, table.dims))
+    for node in graph.node:
+        node.input[:] = [TABLE if name == table.name else name for name in node.input]
+    graph.initializer.remove(table)
+    (output / GRAPH).write_bytes(model.SerializeToString())
 
 
 def _narrowing_layers(graph: Any) -> list[str]:

@@ -10,7 +10,7 @@ from keepwell.domain import ModelError
 from keepwell.inference.cache import FORMAT, Description, Source
 from keepwell.inference.errors import cause
 from keepwell.inference.messages import Load, Loaded, Output, Prepare, Prepared, Reply, Request
-from keepwell.inference.worker.adapters import merged
+from keepwell.inference.worker.adapters import Adapter
 from keepwell.inference.worker.fingerprint import fingerprint
 from keepwell.inference.worker.hub import clear_abandoned_downloads
 from keepwell.inference.worker.original import Original
@@ -38,10 +38,10 @@ class Jobs:
         self._progress("reading it" if source.is_folder else "downloading it")
         if not source.is_folder:
             clear_abandoned_downloads(source.location)
-        if source.is_adapter:
-            source = merged(source)
+        if adapter := Adapter(source) if source.is_adapter else None:
+            source = adapter.merged(request.kind)
         original = Original(source, request.kind, for_export=runtime == "onnx")
-        digest = fingerprint(original)
+        digest = adapter.digest if adapter else fingerprint(original)
         output = Path(request.output)
         output.mkdir()
         if runtime == "onnx":
