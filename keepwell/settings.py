@@ -32,6 +32,8 @@ from keepwell.retrieval.fusion import RecallPolicy
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+WEIGHTS = Path(__file__).with_name("weights")
+MEMORY_ENCODER = str(WEIGHTS / "encoder")
 
 
 class ModelSettings(ModelOptions):
@@ -40,22 +42,26 @@ class ModelSettings(ModelOptions):
     multilingual: bool = False
     """Changes the defaults below to one encoder for some fifty languages."""
     encoder: str = Field(default=ENGLISH_ENCODER, min_length=1)
+    memory_encoder: str = MEMORY_ENCODER
+    """A second encoder, for memories only. Empty for none, as it is with another `encoder`."""
     turn_encoder: str = "intfloat/e5-small-v2"
     """A second encoder, for turns only. Empty for none."""
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """For `deep` recall. Empty for none."""
-    reader: str = str(Path(__file__).with_name("weights") / "reader")
+    reader: str = str(WEIGHTS / "reader")
     """Labels memories, judges them and extracts them from turns. Empty for none."""
     other_languages: bool = True
     """Whether the multilingual encoder is prepared, to be loaded when another language is met."""
 
     @model_validator(mode="before")
     @classmethod
-    def _multilingual_defaults(cls, given: Any) -> Any:
-        if isinstance(given, dict) and TypeAdapter(bool).validate_python(
-            given.get("multilingual", False)
-        ):
-            return {"encoder": MULTILINGUAL_ENCODER, "turn_encoder": "", "reranker": "", **given}
+    def _dependent_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if TypeAdapter(bool).validate_python(given.get("multilingual", False)):
+            given = {"encoder": MULTILINGUAL_ENCODER, "turn_encoder": "", "reranker": "", **given}
+        if given.get("encoder", ENGLISH_ENCODER) != ENGLISH_ENCODER:
+            given = {"memory_encoder": "", **given}
         return given
 
 

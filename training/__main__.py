@@ -1,18 +1,21 @@
-"""python -m training [reader] [heads] [questions] [purposes]"""
+"""python -m training [PART ...]"""
 
 import argparse
-from pathlib import Path
+from functools import partial
 
 import torch
 
-from training import heads, purposes, questions, reader
+from keepwell.settings import WEIGHTS
+from training import bridges, encoder, heads, purposes, questions, reader
 
-WEIGHTS = Path(__file__).parents[1] / "keepwell" / "weights"
+# Each needs those before it.
 PARTS = {
     "reader": lambda: reader.train(WEIGHTS / "reader"),
-    "heads": lambda: heads.train(WEIGHTS),
-    "questions": lambda: questions.train(WEIGHTS),
-    "purposes": lambda: purposes.train(WEIGHTS),
+    "encoder": lambda: encoder.train(WEIGHTS / "encoder"),
+    **{
+        part.__name__.rpartition(".")[2]: partial(part.train, WEIGHTS)
+        for part in (bridges, heads, questions, purposes)
+    },
 }
 
 parser = argparse.ArgumentParser(description="Rebuilds the weights that ship with Keepwell.")

@@ -1,7 +1,6 @@
 """Reading the data, whose formats `data/README.md` defines."""
 
 import json
-import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from keepwell.language.utterances import Utterance, parts, prose, utterance
 DATA = Path(__file__).with_name("data")
 PAIRS = Path(__file__).parents[1] / "benchmarks/pairs/tuning.jsonl"
 # These tuning streams are not trained on, so that thresholds can be chosen on them.
-DEVELOPMENT = ("a3", "b4", "c2", "c5", "d3")
+DEVELOPMENT = ("a3", "b4", "c2", "c5", "d3", "e2", "e6", "f2", *(f"g{n}" for n in range(1, 9)))
 
 OF_A_NOTE = ("kind", "about", "topic", "flag", "profile", "sensitive")
 ABOUT = {"u": "user", "o": "others", "p": "project"}
@@ -71,7 +70,7 @@ class Said:
 
 def streams(part: str) -> list[Stream]:
     """`part` is "training", "development" or "held_out"."""
-    paths = sorted((DATA / ("held_out" if part == "held_out" else "tuning")).glob("*.txt"))
+    paths = _files("held_out" if part == "held_out" else "tuning")
     return [
         _stream(path) for path in paths if (path.stem in DEVELOPMENT) == (part == "development")
     ]
@@ -81,7 +80,7 @@ def single_notes() -> list[Note]:
     """Only look-alikes teach what steers, so that an unfamiliar text is not taken for harmless."""
     return [
         replace(note, groups=("steering",)) if path.stem.startswith("steering") else note
-        for path in sorted((DATA / "notes").glob("*.txt"))
+        for path in _files("notes")
         for line in path.read_text("utf-8").splitlines()
         if line and line[0] != "#"
         for note in [_note(*line.split("|", 4))]
@@ -123,46 +122,6 @@ def intents() -> list[tuple[str, str]]:
     return [(intent, text) for intent, _, text in (line.partition("|") for line in lines) if text]
 
 
-def framed_pairs(chance: random.Random, count: int) -> Iterator[tuple[str, str, str]]:
-    """As `pairs`, made from the frames."""
-    rows = [
-        line.split("|") for line in (DATA / "frames.txt").read_text("utf-8").splitlines() if line
-    ]
-    frames = [row for row in rows if row[0] in ("one", "many")]
-    lists = {name: words.split(",") for name, words in rows}
-
-    def said(frame: str, subject: str, value: int) -> str:
-        _, listed = re.findall(r"{(\w+)}", frame)
-        text = re.sub(r"^{\w+}", subject, frame).replace("(s)", "" if subject == "I" else "s")
-        return text.format(**{listed: lists[listed][value % len(lists[listed])]}) + chance.choice(
-            ["", "."]
-        )
-
-    for _ in range(count):
-        (type, frame), value = chance.choice(frames), chance.randrange(1000)
-        subjects = frame[: frame.index("}") + 1]
-        subject, other = (
-            chance.choice(lists[subjects[1:-1]]),
-            chance.choice(lists[subjects[1:-1]][3:]),
-        )
-        earlier, later, luck = (
-            said(frame, subject, value),
-            value + chance.randint(1, 4),
-            chance.random(),
-        )
-        unlike = [
-            f
-            for _, f in frames
-            if f.startswith(subjects) and (f[-7:] != frame[-7:] or "GB" in f) and f != frame
-        ]
-        if luck < 0.62:
-            yield earlier, said(frame, subject, later), "replaces" if type == "one" else "holds"
-        elif luck < 0.85 and other != subject:
-            yield earlier, said(frame, other, later), "holds"
-        elif "work" not in frame:
-            yield earlier, said(chance.choice(unlike), subject, later), "holds"
-
-
 def conversations() -> Iterator[Said]:
     """Each sentence, and each part of one, with whether it is what its turn's brackets mark."""
     earlier: list[tuple[str, str]] = []
@@ -191,8 +150,12 @@ def _share(span: tuple[int, int], marked: list[tuple[int, int]]) -> float:
     return sum(max(min(b, span[1]) - max(a, span[0]), 0) for a, b in marked) / (span[1] - span[0])
 
 
+def _files(folder: str) -> list[Path]:
+    return sorted((DATA / folder).glob("*.txt"))
+
+
 def _lines(folder: str) -> Iterator[str]:
-    for path in sorted((DATA / folder).glob("*.txt")):
+    for path in _files(folder):
         yield from [*path.read_text("utf-8").splitlines(), ""]
 
 

@@ -1,4 +1,4 @@
-"""Trains the heads on the two encoders, which themselves stay as they are."""
+"""Trains the heads on the memory encoder and the multilingual one, which stay as they are."""
 
 import random
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from keepwell.language.heads import WEIGHTS, pair_features
 from keepwell.language.outputs import OUTPUTS
 from training import corpus
 from training.examples import Example, loss, neighbours, of_note, of_pair
-from training.vectors import english, multilingual
+from training.frames import framed_pairs
+from training.vectors import memories, multilingual
 
 SCALE = 10
 """A unit vector's numbers are small. This is folded into the first layer when it is saved."""
@@ -27,9 +28,7 @@ def train(folder: Path) -> None:
         Example(one.utterance.text, "", ("turn",), frozenset({"turn:keep"} if one.keep else ()))
         for one in corpus.conversations()
     ]
-    pairs = [
-        of_pair(*pair) for pair in (*corpus.pairs(), *corpus.framed_pairs(random.Random(0), 900))
-    ]
+    pairs = [of_pair(*pair) for pair in (*corpus.pairs(), *framed_pairs(random.Random(0), 450))]
     pairs += [
         of_pair(old.text, note.text, note.relations.get(old.id, "holds"))
         for stream in streams
@@ -37,9 +36,9 @@ def train(folder: Path) -> None:
         for old in (*related, *others[:4])
     ]
     earlier, later = multilingual([p.first for p in pairs]), multilingual([p.second for p in pairs])
-    weights = _fitted("text", multilingual([one.first for one in texts]), texts, 384, 30)
+    weights = _fitted("text", multilingual([one.first for one in texts]), texts, 384, 24)
     read = [of_note(note) for note in notes if not note.foreign]
-    weights |= _fitted("english", english([one.first for one in read]), read, 384, 40)
+    weights |= _fitted("english", memories([one.first for one in read]), read, 384, 16)
     weights |= _fitted("pair", pair_features(earlier, later), pairs, 96, 6)
     np.savez(folder / WEIGHTS, **weights)
 

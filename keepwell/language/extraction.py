@@ -1,9 +1,7 @@
 """Finding what is worth remembering in a turn, in its author's own words."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
 from keepwell.domain import Kind, Turn
@@ -15,8 +13,6 @@ MOST_SENTENCES = 16
 LONGEST_MESSAGE = 3_000
 """People seldom type more prose than this, so a longer run of it is a document."""
 _UNNAMED = ("", "user", "the user", "human", "me", "you", "assistant")
-_LEANING = re.compile(r"^(It|That|There)\b|[?？]\s*$")
-"""Points back at what was said before, or asks."""
 
 Weigh = Callable[[Sequence[Utterance]], Sequence[float]]
 """The chance of each that it is worth keeping."""
@@ -55,8 +51,6 @@ def weighed(turn: Turn, earlier: Sequence[Turn], weigh: Weigh) -> list[tuple[str
         spans = spans[:1]
     whole = [utterance(content, span, turn.role, before) for span in spans[:MOST_SENTENCES]]
     found = []
-    if turn.role == "user":
-        weigh = partial(_standing_alone, weigh)
     for sentence, chance in zip(whole, weigh(whole), strict=True):
         options = [(sentence, chance)]
         if chance < KEPT and turn.role == "user":
@@ -65,19 +59,6 @@ def weighed(turn: Turn, earlier: Sequence[Turn], weigh: Weigh) -> list[tuple[str
         best, chance = max(options, key=lambda one: (min(one[1], PLAIN), len(one[0].text)))
         found.append((best.text, chance))
     return found
-
-
-def _standing_alone(weigh: Weigh, said: Sequence[Utterance]) -> list[float]:
-    """A memory is read without its conversation, so a likely one is weighed that way as well."""
-    chances = [
-        0.0 if _LEANING.search(one.text) else chance
-        for one, chance in zip(said, weigh(said), strict=True)
-    ]
-    likely = [at for at, chance in enumerate(chances) if chance >= KEPT]
-    bare = [utterance(said[at].text, (0, len(said[at].text)), "user", []) for at in likely]
-    for at, alone in zip(likely, weigh(bare), strict=True):
-        chances[at] = (chances[at] * alone) ** 0.5
-    return chances
 
 
 def speaker_name(turn: Turn) -> str:

@@ -24,6 +24,8 @@ class Calibration:
 
 REFERENCE = Calibration(0.10, 0.10)
 """all-MiniLM-L6-v2's, on which every threshold was chosen."""
+TRAINED = Calibration(0.01, 0.10)
+"""The memory encoder's. It puts likely answers where the reference has them."""
 KNOWN = {
     "sentence-transformers/all-MiniLM-L6-v2": REFERENCE,
     "intfloat/e5-small-v2": Calibration(0.75, 0.022),

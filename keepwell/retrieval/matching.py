@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from keepwell.domain import Candidate
 from keepwell.retrieval.bm25 import BM25
 
-# A turn's second score is from its own encoder, and a memory's from the trained question vector.
 SECOND_SHARE = 0.75
-TRAINED_OFFSET = 0.9
-"""Puts the trained scores of likely answers where plain cosine has them."""
+"""Memories and turns each have a second encoder of their own."""
 KEYWORD_SHARE = 2.0
 KEYWORD_SHARE_WITHOUT_VECTORS = 6.0
 

@@ -1,4 +1,4 @@
-"""The default encoder, with other languages brought into its space by the multilingual one.
+"""An English encoder, with other languages brought into its space by the multilingual one.
 
 So a German question finds an English note in one index, and someone who writes only English never
 loads the second model.
@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from keepwell.domain import ModelNotReady
 from keepwell.inference.loaded import Matrix, unit_length
 from keepwell.inference.models import Encoder, Model
-from keepwell.language.questions import are_foreign, bridged
+from keepwell.language.bridges import TO_ENGLISH, Bridge
 
 
 class Bilingual:
-    def __init__(self, multilingual: Model[Encoder], english: Encoder) -> None:
-        self._multilingual, self._english = multilingual, english
+    def __init__(
+        self, multilingual: Model[Encoder], english: Encoder, bridge: Bridge = TO_ENGLISH
+    ) -> None:
+        self._multilingual, self._english, self._bridge = multilingual, english, bridge
         self.identity, self.dimensions = english.identity, english.dimensions
 
     def encode_queries(self, texts: Sequence[str]) -> Matrix:
@@ -24,13 +26,15 @@ class Bilingual:
         return self._translated(texts, self._english.encode_passages(texts), lasting=True)
 
     def foreign(self, texts: Sequence[str]) -> list[bool]:
-        return are_foreign(texts, self._english.encode_passages(texts))
+        return self._bridge.are_foreign(texts, self._english.encode_passages(texts))
 
     def _translated(self, texts: Sequence[str], vectors: Matrix, *, lasting: bool) -> Matrix:
-        if rows := [row for row, foreign in enumerate(are_foreign(texts, vectors)) if foreign]:
+        if rows := [
+            row for row, foreign in enumerate(self._bridge.are_foreign(texts, vectors)) if foreign
+        ]:
             if encoder := self._multilingual.get():
                 vectors[rows] = unit_length(
-                    bridged(encoder.encode_passages([texts[r] for r in rows]))
+                    self._bridge.carried(encoder.encode_passages([texts[r] for r in rows]))
                 )
             elif lasting and not self._multilingual.problem:
                 raise ModelNotReady("the model for other languages is not ready yet")

@@ -12,11 +12,12 @@ from typing import Any, Self
 from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
 from keepwell.inference.llm import LLM
 from keepwell.inference.models import Adapted, Encoder, Model, Models
+from keepwell.language.bridges import TO_MEMORIES
 from keepwell.service.background.foreground import Foreground
 from keepwell.service.bilingual import Bilingual
 from keepwell.service.understanding import Understanding
 from keepwell.service.write.quota import require_within_quota
-from keepwell.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
+from keepwell.settings import ENGLISH_ENCODER, MEMORY_ENCODER, MULTILINGUAL_ENCODER, Settings
 from keepwell.storage.database import Database, Store
 from keepwell.storage.stores.audit import audit_entry
 
@@ -45,10 +46,17 @@ class Service:
         english = self.models.encoder(ENGLISH_ENCODER)
         if multilingual and self.encoder is english:
             self.encoder = Adapted(english, partial(Bilingual, multilingual))
-        self.understanding = Understanding(self.encoder, reader, english, multilingual)
+        memories = self.models.encoder(MEMORY_ENCODER)
+        second = self.models.encoder(names.memory_encoder) if names.memory_encoder else None
+        if multilingual and second is memories:
+            second = Adapted(memories, partial(Bilingual, multilingual, bridge=TO_MEMORIES))
+        self.memory_encoder = second
+        self.understanding = Understanding(self.encoder, reader, english, memories, multilingual)
         optional: list[Model[object] | None] = [
             reader and english,
+            reader and memories,
             reader,
+            self.memory_encoder,
             self.turn_encoder,
             self.reranker,
             multilingual,
@@ -76,10 +84,12 @@ class Service:
         self, types: Sequence[ItemType]
     ) -> list[tuple[Model[Encoder], Sequence[ItemType]]]:
         """Each encoder, the main one first, with those of the types that it embeds."""
-        encoders = [(self.encoder, types)]
-        if self.turn_encoder and self.turn_encoder.name != self.encoder.name and "turn" in types:
-            encoders.append((self.turn_encoder, ("turn",)))
-        return encoders
+        seconds = {"memory": self.memory_encoder, "turn": self.turn_encoder}
+        return [(self.encoder, types)] + [
+            (model, (type,))
+            for type in types
+            if (model := seconds[type]) and model.name != self.encoder.name
+        ]
 
     def read(self, access: Access) -> AbstractContextManager[Store]:
         return self.database.read(access, self.clock)

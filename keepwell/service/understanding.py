@@ -27,10 +27,11 @@ class Understanding:
         encoder: Model[Encoder],
         reader: Model[PairScorer] | None,
         english: Model[Encoder],
+        memories: Model[Encoder],
         multilingual: Model[Encoder] | None,
     ) -> None:
-        """`english` is the default encoder, on which heads were trained."""
-        self._english = english
+        """`english` and `memories` are the default encoders, on which heads were trained."""
+        self._english, self._memories = english, memories
         self._encoder, self._reader, self._multilingual = encoder, reader, multilingual
         self._known: dict[int, Chances] = {}
         self._lock = threading.Lock()
@@ -51,7 +52,7 @@ class Understanding:
         found = self._read([(text, "")])
         foreign = bool(found and is_foreign(found[0]) and self._multilingual)
         vectors = (
-            _embedded(self._multilingual if foreign else self._english, [text]) if found else None
+            _embedded(self._multilingual if foreign else self._memories, [text]) if found else None
         )
         if not found or vectors is None:
             return None
@@ -106,7 +107,7 @@ class Understanding:
         found = self._read([(text, "")]) if len(text) <= LONGEST_EXCUSED else None
         if not found or is_foreign(found[0]) or found[0]["steering:steers"] > HARMLESS:
             return False
-        vectors = _embedded(self._english, [text])
+        vectors = _embedded(self._memories, [text])
         return (
             vectors is not None and chances(heads.of_english(vectors))[0]["steering:steers"] < 0.5
         )

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from keepwell.domain import Access, Filter, ItemType, ModelError
 from keepwell.inference.models import Encoder
 from keepwell.language import dates
-from keepwell.language.questions import Intent, sought
+from keepwell.language.questions import Intent, intent_of
 from keepwell.retrieval.calibration import Calibration
-from keepwell.retrieval.matching import TRAINED_OFFSET
 from keepwell.retrieval.query import Reading, read
 from keepwell.service.bilingual import Bilingual
 from keepwell.service.runtime import Service
@@ -31,7 +30,6 @@ class Probe:
     calibration: Calibration
     unstored: Mapping[int, Vectors]
     """By passage: those that were embedded for this query, since they were still waiting."""
-    offset: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +76,13 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
     intent: Intent = "plain"
     with stage("embed query"):
         for (model, encoder, of), backlog, due in zip(encoders, waiting, few, strict=True):
+            if not all(probes[type] for type in of) and model is not service.encoder:
+                break  # a second opinion needs a first
             if encoder is None:
                 shortfall = model_notice(service, model)
-                break
-            if foreign:  # the turns' own encoder reads only English
-                break
+                continue
+            if foreign and "turn" in of:  # the turns' own encoder reads only English
+                continue
             try:
                 unstored = _embedded(service, access, encoder, due)
                 distinct = list(dict.fromkeys(text for type in of for text in wordings[type]))
@@ -98,18 +98,12 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
                 )
             for type in of:
                 own = vectors[[distinct.index(text) for text in wordings[type]]]
-                probe = Probe(encoder.identity, own, scale, unstored)
-                probes[type].append(probe)
-                if model.name == ENGLISH_ENCODER and type == of[0]:
-                    answer = sought(own)
-                    intent = "plain" if reading.speaker or reading.identifiers else answer.intent
-                    if type == "memory":
-                        probes[type].append(
-                            replace(probe, vectors=answer.vectors, offset=TRAINED_OFFSET)
-                        )
-            foreign = (
-                bool(turns) and isinstance(encoder, Bilingual) and encoder.foreign(texts[:1])[0]
-            )
+                probes[type].append(Probe(encoder.identity, own, scale, unstored))
+            if model.name == ENGLISH_ENCODER and types:
+                if not (reading.speaker or reading.identifiers):
+                    intent = intent_of(probes[types[0]][-1].vectors[0])
+                if turns and isinstance(encoder, Bilingual):
+                    foreign = encoder.foreign(texts[:1])[0]
     if intent == "past" and not filter.as_of:
         filter = replace(filter, statuses=("active", "superseded", "expired", "archived"))
     return Question(reading, wordings, probes, filter, shortfall, intent)

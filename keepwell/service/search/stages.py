@@ -175,9 +175,7 @@ def _cosines(store: Store, probe: Probe, passages: list[Candidate]) -> dict[int,
     if not vectors:
         return {}
     cosines = (np.stack(list(vectors.values())) @ probe.vectors.T).max(axis=1)
-    return dict(
-        zip(vectors, (probe.calibration.standard(cosines) + probe.offset).tolist(), strict=True)
-    )
+    return dict(zip(vectors, probe.calibration.standard(cosines).tolist(), strict=True))
 
 
 def _neighbours(store: Store, matches: Iterable[Match], filter: Filter) -> Collection[str]:

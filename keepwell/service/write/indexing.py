@@ -24,6 +24,7 @@ from keepwell.language.entities import Extracted, extract
 from keepwell.retrieval import calibration
 from keepwell.retrieval.calibration import Calibration
 from keepwell.service.runtime import Service
+from keepwell.settings import MEMORY_ENCODER
 from keepwell.storage.database import Store
 from keepwell.storage.sqlite.vector_cache import Vectors
 from keepwell.text.passages import split
@@ -49,6 +50,8 @@ class Features:
     found: Extracted = NO_ENTITIES
     given: Sequence[Relation] = ()
     embedding: Embedding | None = None
+    second: Embedding | None = None
+    """From the memory encoder, which only recall uses."""
 
     @property
     def embedded(self) -> bool:
@@ -66,15 +69,17 @@ def describe(
         passages = [
             replace(one, terms=index_terms(text)) for one, text in zip(passages, texts, strict=True)
         ]
-    embedding = None
-    if embed and (encoder := service.encoder.get()):
-        with suppress(ModelError):  # the write matters more, and the background will try again
-            embedding = Embedding(
-                encoder.identity,
-                encoder.encode_passages(texts[:INLINE_PASSAGES]),
-                calibrated(service.encoder, encoder),
-            )
-    return Features(passages, extract(content), given, embedding)
+    encoders = service.encoders_for(("memory",)) if embed else []
+    embeddings = [_embedding(model, texts[:INLINE_PASSAGES]) for model, _ in encoders]
+    return Features(passages, extract(content), given, *embeddings)
+
+
+def _embedding(model: Model[Encoder], texts: Sequence[str]) -> Embedding | None:
+    with suppress(ModelError):  # the write matters more, and the background will try again
+        if encoder := model.get():
+            vectors = encoder.encode_passages(texts)
+            return Embedding(encoder.identity, vectors, calibrated(model, encoder))
+    return None
 
 
 def describe_stored(service: Service, store: Store, memory: Memory) -> Features:
@@ -99,7 +104,7 @@ def describe_turn(turn: Turn) -> Features:
 
 def index(store: Store, item: Item, features: Features) -> None:
     ids = store.passages.add(item, features.passages)
-    if embedding := features.embedding:
+    for embedding in filter(None, (features.embedding, features.second)):
         store.passages.add_vectors(
             embedding.model, ids[: len(embedding.vectors)], embedding.vectors
         )
@@ -176,6 +181,8 @@ def model_notice(service: Service, model: Model[object]) -> str:
 
 
 def calibrated(model: Model[Encoder], encoder: Encoder) -> Calibration:
+    if model.name == MEMORY_ENCODER:
+        return calibration.TRAINED
     if known := calibration.KNOWN.get(model.name) or _calibrations.get(encoder.identity):
         return known
     questions = encoder.encode_queries(calibration.QUESTIONS)

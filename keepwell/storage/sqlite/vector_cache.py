@@ -20,8 +20,8 @@ __all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors", "stored_cosines"]
 COMPRESS_FROM = 16_384
 """Below this, comparing every vector costs less than checking a shortlist against SQL."""
 
-ALWAYS_KEPT = 12
-"""As many as one call can search: four scopes, each with its memories and its turns twice."""
+ALWAYS_KEPT = 16
+"""As many as one call can search: four scopes, each with its memories and turns, both twice."""
 MOST_INDEXES = 256
 MOST_BYTES = 128 * 2**20
 
