@@ -1,10 +1,10 @@
+import gc
 import os
-from functools import cache
 
 import pytest
 
 from benchmarks.client import maintain
-from keepwell.inference.onnx_backend import OnnxBackend
+from tests import once
 from tests.harness import CACHE, World
 from tests.storage.postgres import databases
 
@@ -33,6 +33,11 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(folder if together else str(item.path)))
 
 
+def pytest_collection_finish():
+    """What has been imported stays, so the collector needn't walk it again and again."""
+    gc.freeze()
+
+
 def pytest_runtest_setup(item):
     if databases.SERVER and item.get_closest_marker("sqlite"):
         pytest.skip("it is about SQLite's files")
@@ -42,15 +47,10 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def prepared_models(tmp_path_factory):
-    """Servers in this process share each loaded model, since loading is a third of a test."""
     maintain(tmp_path_factory.mktemp("preparation"))
-    shared = cache(OnnxBackend)
-
-    def load(folder, threads):
-        return (shared if folder.is_relative_to(CACHE) else OnnxBackend)(folder, threads)
-
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("keepwell.inference.models.OnnxBackend", load)
+        once.share_models(patch, CACHE)
+        once.share_schema_checks(patch)
         yield
 
 

@@ -17,7 +17,7 @@ from keepwell.server.app import build_server
 from keepwell.server.identity import LocalIdentity
 from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
-from tests import forking
+from tests import forking, once
 from tests.storage.postgres import databases
 
 CACHE = os.environ.get("KEEPWELL_CACHE") or str(platformdirs.user_cache_path("keepwell"))
@@ -66,6 +66,8 @@ class World:
     def service(self, user="ana", **settings):
         defaults = {"timezone": "UTC", "database_url": self.database_url}
         loaded = load_settings(home=self.home, user=user, **(defaults | settings))
+        if not (loaded.database_url or any(self.home.glob("keepwell.db*"))):
+            once.create_migrated(self.home / "keepwell.db")
         return self._open.enter_context(Service(loaded, self.clock))
 
     def connect(self, project=None, agent="helper", models=True, **settings):
