@@ -16,6 +16,7 @@ from keepwell.cli.setup.plan import has_plugin, mentioned, obstacles
 from keepwell.clients.catalog import CLIENTS
 from keepwell.clients.client import SERVER, Client, Host
 from keepwell.domain import KeepwellError
+from keepwell.home import home_for
 from keepwell.service.admin.doctor import Check, Diagnosis, Finding
 from keepwell.settings import Settings
 
