@@ -17,6 +17,7 @@ import sqlalchemy as sa
 
 from benchmarks import common, corpus
 from benchmarks.client import maintain
+from keepwell.inference.loaded import unit_length
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.runtime import Service
 from keepwell.service.write.drafting import Remember, draft
@@ -28,8 +29,8 @@ from keepwell.storage.vectors import STORED
 from keepwell.text.terms import index_terms
 
 USER = "bench"
-GATED = 25_000
-REAL = 100_000
+GATED = 2_000
+REAL = 20_000
 DAYS = 365
 BATCH = 500
 
@@ -43,11 +44,11 @@ def seeded(folder: Path, data: Path, size: int) -> Path:
             texts = corpus.texts(data, size)
             _admit(home, texts[:GATED])
             _imitate(home / "keepwell.db", texts[GATED:])
-            maintain(home, {"KEEPWELL_USER": USER})
         else:
             home.mkdir()
             shutil.copy(seeded(folder, data, REAL) / "keepwell.db", home)
             _multiply(home / "keepwell.db", size // REAL)
+        maintain(home, {"KEEPWELL_USER": USER})
         (home / "filled").touch()
     return home
 
@@ -103,14 +104,16 @@ def _multiply(path: Path, times: int) -> None:
         db.execute("PRAGMA cache_size = -4000000")
         (last,) = db.execute("SELECT max(id) FROM passage").fetchone()
         (change,) = db.execute("SELECT value FROM counter WHERE name = 'change'").fetchone()
-        rows = db.execute("SELECT scope_id, passage_id, model, type, data FROM vector").fetchall()
+        query = "SELECT scope_id, passage_id, model, type, data FROM vector ORDER BY 2, 3"
+        rows = db.execute(query).fetchall()
         real = decode([row[-1] for row in rows])
+        real = real.reshape(last, -1, real.shape[1])  # by passage, then by model
         sizes = _sizes(db, (t.item, t.passage, t.slot, t.mention, t.edge))
         for copy in range(1, times):
             _copy(db, sizes, f"-{copy}", copy * last)
             noise = 0.02 * chance.standard_normal(real.shape, np.float32)
             blend = real + 0.6 * chance.permutation(real) + noise
-            blend = (blend / np.linalg.norm(blend, axis=1, keepdims=True)).astype(STORED)
+            blend = unit_length(blend.reshape(len(rows), -1)).astype(STORED)
             db.executemany(
                 "INSERT INTO vector (scope_id, passage_id, model, type, change, data) "
                 "VALUES (?, ?, ?, ?, ?, ?)",
