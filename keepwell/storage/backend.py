@@ -80,6 +80,9 @@ class Backend(Protocol):
     def check(self, *, thorough: bool) -> None:
         """Raises if the store is unsound."""
 
+    def pack_vectors(self) -> bool:
+        """Makes a few more of a large scope's vectors quick to load. False if none is left."""
+
     def erasure_pending(self) -> bool: ...
 
     def finish_erasure(self) -> bool:

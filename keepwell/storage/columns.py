@@ -11,6 +11,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 SETTLED = "held IS NULL AND valid_to IS NULL AND expires_at IS NULL AND valid_from <= updated_at"
 """True of most items: nothing but fading can keep them from being active."""
+PENDING = f"NOT ({SETTLED}) AND (valid_to IS NULL OR valid_to > updated_at)"
+"""True of the others, unless they have ended for good."""
 FADING = (
     "fades_at IS NOT NULL AND (valid_to IS NULL OR valid_to > fades_at) "
     "AND (expires_at IS NULL OR expires_at > fades_at)"

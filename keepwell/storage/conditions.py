@@ -38,6 +38,7 @@ SETTLED = sa.and_(
     _c.expires_at.is_(None),
     _c.valid_from <= _c.updated_at,
 )
+PENDING = sa.and_(~SETTLED, _c.valid_to.is_(None) | (_c.valid_to > _c.updated_at))
 _FADING = sa.and_(
     _c.fades_at.is_not(None),
     *(sa.or_(end.is_(None), end > _c.fades_at) for end in (_c.valid_to, _c.expires_at)),

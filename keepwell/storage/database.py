@@ -160,6 +160,11 @@ class Database:
         """Whether it is a file that takes more than about a second to read or rewrite."""
         return bool(self.path and self.path.exists() and self.path.stat().st_size > LARGE_BYTES)
 
+    def pack_vectors(self) -> bool:
+        """Makes a few more of a large scope's vectors quick to load. False if none is left."""
+        self._open()
+        return self._backend.pack_vectors()
+
     def erasure_pending(self) -> bool:
         self._open()
         return self._backend.erasure_pending()

@@ -12,6 +12,7 @@ from sqlmodel import Field
 from keepwell.storage import user_tables  # noqa: F401 (it adds its tables to the metadata)
 from keepwell.storage.columns import (
     FADING,
+    PENDING,
     SETTLED,
     Instant,
     Row,
@@ -84,6 +85,7 @@ class ItemRow(Row, table=True):
         partial_index("item_pinned", sa.column("pinned") == sa.true(), "recorded_at", "id"),
         partial_index("item_limited", sa.text("paths IS NOT NULL"), "recorded_at", "id"),
         partial_index("item_settled", sa.text(SETTLED), "fades_at"),
+        partial_index("item_pending", sa.text(PENDING)),
         partial_index("item_fading", sa.text(FADING), "fades_at", "id"),
         partial_index(
             "item_unsettled",

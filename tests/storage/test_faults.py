@@ -36,7 +36,8 @@ def stocked(world):
 def test_the_migrations_build_exactly_the_declared_tables(tmp_path):
     backend = SQLite(tmp_path, None)
     migrate(backend)
-    ours = {"include_name": lambda name, *_: not (name or "").startswith(("keyword", "audit_item"))}
+    besides = ("keyword", "audit_item", "item_total", "vector_pack")
+    ours = {"include_name": lambda name, *_: not (name or "").startswith(besides)}
     with backend.read() as connection:
         assert (
             compare_metadata(MigrationContext.configure(connection, opts=ours), tables.metadata)

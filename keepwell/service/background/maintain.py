@@ -75,6 +75,8 @@ def maintain(service: Service, progress: Callable[[str], None]) -> Maintained:
 def catch_up(service: Service) -> Iterator[Step]:
     """Extraction, and what had to wait for a model. A scope that fails holds up no other."""
     failure = None
+    while service.database.pack_vectors():
+        yield Step()
     for access in map(own_scope, busy_scopes(service)):
         try:
             yield from _catch_up(service, access)

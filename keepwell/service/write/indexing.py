@@ -141,6 +141,7 @@ def embed_backlog(
         vectors = _encoded(encoder, list(texts.values()))
         with service.write(access) as store:
             store.passages.add_vectors(encoder.identity, list(texts), vectors)
+        service.database.pack_vectors()
     return len(texts)
 
 

@@ -132,6 +132,10 @@ class Postgres:
     def check(self, *, thorough: bool) -> None:
         """The server looks after its own files."""
 
+    def pack_vectors(self) -> bool:
+        """They are searched where they lie."""
+        return False
+
     def erasure_pending(self) -> bool:
         with self.read() as connection:
             return bool(erasure.pending(connection))

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import InvalidInput, StoreError
 from keepwell.storage import counters
+from keepwell.storage.sqlite import vector_packs
 from keepwell.storage.sqlite.connections import (
     LOG_BYTES,
     READ_ONLY,
@@ -110,6 +111,16 @@ class SQLite:
                 return
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise Damaged(self.path)
+
+    def pack_vectors(self) -> bool:
+        with self.read() as connection:
+            if not (vector_packs.due(driver(connection)) and self._current().epoch):
+                return False
+        with self.write() as connection:
+            if unpacked := vector_packs.due(driver(connection)):
+                change = counters.advance(connection, "change")
+                vector_packs.pack(driver(connection), unpacked, change)
+        return True
 
     def erasure_pending(self) -> bool:
         due, _, done = self._erasure()

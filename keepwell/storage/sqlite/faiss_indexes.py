@@ -11,9 +11,16 @@ from keepwell.storage.vectors import STORED
 Vectors = NDArray[np.float32]
 Ids = NDArray[np.int64]
 
+_GROUP, _BITS = 4, 4
+_SAMPLED, _ROUNDS = 128, 10
 
-class Index:
-    def __init__(self, codes: faiss.Index) -> None:
+
+class Exact:
+    """16 bits a dimension, as they are stored."""
+
+    def __init__(self, dimensions: int) -> None:
+        halves = faiss.ScalarQuantizer.QT_fp16
+        codes = faiss.IndexScalarQuantizer(dimensions, halves, faiss.METRIC_INNER_PRODUCT)
         self._index = faiss.IndexIDMap(codes)
 
     def __len__(self) -> int:
@@ -34,40 +41,41 @@ class Index:
     def keep_only(self, ids: Ids) -> Ids:
         """Returns those of them that it holds."""
         _on_one_thread()
-        held = self._ids()
+        held = np.asarray(faiss.vector_to_array(self._index.id_map))
         kept = np.isin(held, ids)
         if not kept.all():
             self._index.remove_ids(held[~kept])
         return held[kept]
 
-    def _ids(self) -> Ids:
-        return np.asarray(faiss.vector_to_array(self._index.id_map))
 
+class Compressed:
+    """One bit a dimension. Its order is good only for drawing up a shortlist."""
 
-class Exact(Index):
-    """16 bits a dimension, as they are stored."""
-
-    def __init__(self, dimensions: int) -> None:
-        halves = faiss.ScalarQuantizer.QT_fp16
-        super().__init__(faiss.IndexScalarQuantizer(dimensions, halves, faiss.METRIC_INNER_PRODUCT))
-
-    def take_all(self) -> tuple[Ids, Vectors]:
+    def __init__(self, ids: Ids, codes: bytes) -> None:
         _on_one_thread()
-        taken = self._ids(), self._index.index.reconstruct_n(0, len(self))
-        self._index.reset()
-        return taken
+        self.ids = ids
+        plain = faiss.deserialize_index(np.frombuffer(codes, np.uint8))
+        self._index = faiss.IndexPQFastScan(plain)
 
-
-class Compressed(Index):
-    """RaBitQ, at one bit a dimension. Its order is good only for drawing up a shortlist."""
-
-    def __init__(self, sample: Vectors) -> None:
-        # The fast-scan form takes no filter before FAISS 1.16, which needs macOS 15.
-        codes = faiss.IndexRaBitQ(sample.shape[1], faiss.METRIC_INNER_PRODUCT)
-        codes.qb = 8  # a query that isn't rounded to so many bits takes up to 60 times as long
+    def nearest(self, query: Vectors, limit: int) -> tuple[Vectors, Ids]:
+        """Estimated distances and their ids, nearest first."""
         _on_one_thread()
-        codes.train(sample)
-        super().__init__(codes)
+        (distances,), (places,) = self._index.search(_padded(query[None]), limit)
+        found = places >= 0
+        return distances[found], self.ids[places[found]]
+
+
+def compress(vectors: Vectors) -> bytes:
+    """Product quantization, with a code book that is learnt from these vectors alone."""
+    _on_one_thread()
+    vectors = _padded(vectors)
+    index = faiss.IndexPQ(vectors.shape[1], vectors.shape[1] // _GROUP, _BITS)
+    clustering = index.pq.cp
+    clustering.niter, clustering.max_points_per_centroid = _ROUNDS, _SAMPLED
+    clustering.min_points_per_centroid = 1  # or it warns on stderr
+    index.train(vectors)
+    index.add(vectors)
+    return bytes(faiss.serialize_index(index))
 
 
 def decode(blobs: Collection[bytes]) -> Vectors:
@@ -76,6 +84,11 @@ def decode(blobs: Collection[bytes]) -> Vectors:
     codes = np.frombuffer(b"".join(blobs), np.uint8).reshape(len(blobs), -1)
     width = codes.shape[1] // np.dtype(STORED).itemsize
     return np.asarray(faiss.ScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16).decode(codes))
+
+
+def _padded(vectors: Vectors) -> Vectors:
+    lacking = -vectors.shape[1] % _GROUP
+    return np.pad(vectors, [(0, 0), (0, lacking)]) if lacking else vectors
 
 
 def _on_one_thread() -> None:

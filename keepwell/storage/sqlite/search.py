@@ -13,21 +13,13 @@ from keepwell.storage.conditions import allowed, moments, of_item
 from keepwell.storage.sqlite.connections import driver
 from keepwell.storage.sqlite.faiss_indexes import Ids
 from keepwell.storage.sqlite.keywords import Keywords, holding, sections
-from keepwell.storage.sqlite.vector_cache import (
-    Shelf,
-    VectorCache,
-    VectorIndex,
-    Vectors,
-    stored_cosines,
-)
+from keepwell.storage.sqlite.vector_cache import Shelf, VectorCache, VectorIndex, Vectors
 from keepwell.storage.transaction import SCOPES, Transaction
 
 K1, B = 1.2, 0.75
 MOST_POSTINGS = 20_000
 KEYWORD_SPARE = 3
 """This many times the limit are ranked by their terms alone, before their length counts too."""
-APPROXIMATE_SPARE = 200
-"""From a compressed index, this many more than the limit are compared exactly."""
 FEW = 2_000
 DEEPEST = 8_000
 
@@ -88,17 +80,11 @@ class SQLiteIndex:
         self, tx: Transaction, model: str, query: Vectors, filter: Filter, limit: int
     ) -> list[int]:
         indexes = self._indexes(tx, model, len(query), filter)
-        spare = APPROXIMATE_SPARE if any(index.compressed for index in indexes) else 0
+        db = driver(tx.connection)
 
         def ranking(depth: int, only: Ids | None) -> list[int]:
-            found = [one for index in indexes for one in index.nearest(query, depth + spare, only)]
-            ids = [id for _, id in sorted(found, reverse=True)[: depth + spare]]
-            if spare:
-                exact = stored_cosines(
-                    driver(tx.connection), tx.selected(filter), model, ids, query
-                )
-                ids.sort(key=lambda id: -exact.get(id, -np.inf))
-            return ids[:depth]
+            found = [one for index in indexes for one in index.nearest(db, query, depth, only)]
+            return [id for _, id in sorted(found, reverse=True)[:depth]]
 
         return list(_first_allowed(tx, ranking, filter, limit))
 

@@ -1,39 +1,32 @@
 """FAISS indexes in memory, one for each scope, model and item type.
 
-They are only a cache: each catches up with SQL before it is searched, and none is ever written
-to disk, so there is no index file to go stale, to damage or to erase.
+They are only a cache: each catches up with SQL before it is searched, so there is no index file
+to go stale, to damage or to erase.
 """
 
 import sqlite3
 import threading
-from collections.abc import Collection
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
-from keepwell.domain import ItemType
-from keepwell.storage.sqlite.faiss_indexes import Compressed, Exact, Ids, Index, Vectors, decode
-from keepwell.storage.sqlite.keywords import listed
+from keepwell.storage.sqlite import vector_packs
+from keepwell.storage.sqlite.faiss_indexes import Compressed, Exact, Ids, Vectors, decode
+from keepwell.storage.sqlite.vector_packs import Shelf
 
-__all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors", "stored_cosines"]
+__all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors"]
 
-COMPRESS_FROM = 16_384
-"""Below this, comparing every vector costs less than checking a shortlist against SQL."""
-
+SPARE = 200
+"""From the packs, this many more than the limit are compared exactly."""
 ALWAYS_KEPT = 16
 """As many as one call can search: four scopes, each with its memories and turns, both twice."""
 MOST_INDEXES = 256
 MOST_BYTES = 128 * 2**20
 
-_OF_SHELF = "FROM vector WHERE scope_id = ? AND model = ? AND type = ?"
-_LISTED = "SELECT passage_id, data FROM vector WHERE passage_id IN (SELECT value FROM json_each(?))"
-
-
-@dataclass(frozen=True, slots=True)
-class Shelf:
-    scope_id: int
-    model: str
-    type: ItemType
+_ADDED = (
+    "SELECT passage_id, data FROM vector "
+    "WHERE scope_id = ? AND model = ? AND type = ? AND change > ?"
+)
 
 
 class VectorIndex:
@@ -42,18 +35,14 @@ class VectorIndex:
         self._lock = threading.Lock()
         self._change = 0
         self._dimensions = dimensions
-        self._latest = Exact(dimensions)
-        self._older: Compressed | None = None
-
-    @property
-    def compressed(self) -> bool:
-        """Whether its order is only approximate."""
-        return bool(self._older)
+        self._loose = Exact(dimensions)
+        self._packs: dict[int, Compressed] = {}
 
     @property
     def bytes(self) -> int:
-        """At two a dimension, or at one bit once compressed."""
-        return self._dimensions * (2 * len(self._latest) + len(self._older or ()) // 8)
+        """At two a dimension, or at one bit once packed."""
+        packed = sum(len(pack.ids) for pack in self._packs.values())
+        return self._dimensions * (2 * len(self._loose) + packed // 8)
 
     def catch_up(self, db: sqlite3.Connection, added: int, rearranged: int) -> None:
         """The connection must hold only committed vectors, or a rollback would leave ghosts."""
@@ -62,38 +51,39 @@ class VectorIndex:
             if now == since:
                 return
             self._change = -1  # if reading fails halfway, the next search sorts out what arrived
-            if since and (since < 0 or rearranged > since):
-                self._reconcile(db)
+            if since <= 0 or rearranged > since:
+                rows = self._reconcile(db)
             else:
-                query = f"SELECT passage_id, data {_OF_SHELF} AND change > ?"
-                self._add(db.execute(query, [*astuple(self._shelf), since]))
+                rows = db.execute(_ADDED, [*self._shelf, since])
+            for ids, vectors in _decoded(rows):
+                self._loose.add(ids, vectors)
             self._change = now
 
     def nearest(
-        self, query: Vectors, limit: int, among: Ids | None = None
+        self, db: sqlite3.Connection, query: Vectors, limit: int, among: Ids | None = None
     ) -> list[tuple[float, int]]:
-        """Cosines and passage ids, in no order: at least the best `limit`."""
+        """Exact cosines and passage ids, in no order: at least the best `limit`."""
         with self._lock:
-            return [pair for part in self._parts() for pair in part.nearest(query, limit, among)]
+            found = self._loose.nearest(query, limit, among)
+            if not (packs := list(self._packs.values())):
+                return found
+            if among is None:
+                chosen = _shortlist(packs, query, limit + SPARE)
+            else:
+                chosen = among[np.isin(among, np.concatenate([pack.ids for pack in packs]))]
+        for ids, vectors in _decoded(vector_packs.rows(db, self._shelf, chosen)):
+            found += zip((vectors @ query).tolist(), ids.tolist(), strict=True)
+        return found
 
-    def _parts(self) -> list[Index]:
-        return [self._latest, self._older] if self._older else [self._latest]
-
-    def _reconcile(self, db: sqlite3.Connection) -> None:
-        stored = listed(db, f"SELECT passage_id {_OF_SHELF}", [*astuple(self._shelf)])
-        cached = [part.keep_only(stored) for part in self._parts()]
-        missing = stored[~np.isin(stored, np.concatenate(cached))]
-        query = f"{_LISTED} AND scope_id = ? AND model = ?"
-        self._add(db.execute(query, [str(missing.tolist()), *astuple(self._shelf)[:2]]))
-
-    def _add(self, rows: sqlite3.Cursor) -> None:
-        while batch := rows.fetchmany(2048):
-            ids, blobs = zip(*batch, strict=True)
-            self._latest.add(np.array(ids, np.int64), decode(blobs))
-            if len(self._latest) >= (COMPRESS_FROM // 8 if self._older else COMPRESS_FROM):
-                held, vectors = self._latest.take_all()
-                self._older = self._older or Compressed(vectors)
-                self._older.add(held, vectors)
+    def _reconcile(self, db: sqlite3.Connection) -> sqlite3.Cursor:
+        """Returns the rows that are still to be added."""
+        self._packs = {
+            number: self._packs.get(number) or vector_packs.load(db, number)
+            for number in vector_packs.numbers(db, self._shelf)
+        }
+        loose = vector_packs.loose(db, self._shelf)
+        missing = loose[~np.isin(loose, self._loose.keep_only(loose))]
+        return vector_packs.rows(db, self._shelf, missing)
 
 
 class VectorCache:
@@ -116,9 +106,21 @@ class VectorCache:
         return held > MOST_BYTES or len(self._indexes) > MOST_INDEXES
 
 
-def stored_cosines(
-    db: sqlite3.Connection, scope_ids: Collection[int], model: str, ids: list[int], query: Vectors
-) -> dict[int, float]:
-    those = f"{_LISTED} AND model = ? AND scope_id IN ({','.join('?' * len(scope_ids))})"
-    blobs = dict(db.execute(those, [str(ids), model, *scope_ids]))
-    return dict(zip(blobs, (decode(blobs.values()) @ query).tolist(), strict=True)) if blobs else {}
+def _shortlist(packs: list[Compressed], query: Vectors, size: int) -> Ids:
+    """A search costs more for each result, so only a pack that leads is asked for them all."""
+    share = min(size, 4 * size // len(packs) + 1)
+    found = [pack.nearest(query, share) for pack in packs]
+    pooled = np.sort(np.concatenate([distances for distances, _ in found]))
+    bar = pooled[:size][-1]
+    found = [
+        pack.nearest(query, size) if share < size and some[0][-1] <= bar else some
+        for pack, some in zip(packs, found, strict=True)
+    ]
+    distances, ids = map(np.concatenate, zip(*found, strict=True))
+    return np.asarray(ids[np.argsort(distances)[:size]])
+
+
+def _decoded(rows: sqlite3.Cursor) -> Iterator[tuple[Ids, Vectors]]:
+    while batch := rows.fetchmany(2048):
+        ids, blobs = zip(*batch, strict=True)
+        yield np.array(ids, np.int64), decode(blobs)

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -26,7 +26,7 @@ from keepwell.domain import (
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.columns import EPOCH, MILLISECOND, Instant
-from keepwell.storage.conditions import SETTLED, STATUS, allowed, moments, of_item
+from keepwell.storage.conditions import PENDING, SETTLED, STATUS, allowed, moments, of_item
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Condition, Transaction, batches
 
 _c = t.item.c
@@ -82,17 +82,22 @@ _NOTE_END = t.transition.insert().from_select(
 )
 _SETTLED = sa.and_(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), SETTLED)
 _COUNT = sa.select(sa.func.count()).select_from(t.item)
-_UNFADED = sa.select(
-    _COUNT.where(_SETTLED, _c.fades_at.is_(None)).scalar_subquery()
-    + _COUNT.where(_SETTLED, _c.fades_at > _NOW).scalar_subquery()
+# Triggers keep it: how many settled items fade on each day since 1970.
+_TOTAL = sa.table("item_total", *map(sa.column, ("scope_id", "type", "day", "items"))).c
+_FROM_TOMORROW = sa.select(sa.func.coalesce(sa.func.sum(_TOTAL["items"]), 0)).where(
+    _TOTAL.scope_id == SCOPE,
+    _TOTAL.type == sa.bindparam("of_type"),
+    _TOTAL.day >= sa.bindparam("tomorrow"),
 )
+_LATER_TODAY = _COUNT.where(_SETTLED, _c.fades_at > _NOW, _c.fades_at < _AT)
+_UNFADED = sa.select(_FROM_TOMORROW.scalar_subquery() + _LATER_TODAY.scalar_subquery())
 _NEXT_FADING = sa.select(sa.func.min(_c.fades_at)).where(_SETTLED, _c.fades_at > _NOW)
 _NEXT_OTHER_CHANGES = sa.select(
     *(
         sa.func.min(time).filter(time > _NOW)
         for time in (_c.valid_from, _c.valid_to, _c.expires_at, _c.fades_at)
     )
-).where(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), ~SETTLED)
+).where(_c.scope_id == SCOPE, _c.type == sa.bindparam("of_type"), PENDING)
 
 
 class Items:
@@ -134,13 +139,15 @@ class Items:
         return [id for _, id in sorted(found, reverse=True)[:limit]]
 
     def count(self, filter: Filter) -> int:
-        # Those that are active can be counted in two indexes, without reading any item.
+        # Those that are active are mostly counted already.
         quick = filter == Filter(types=filter.types, scopes=filter.scopes)
         scopes, times = self._tx.selected(filter), moments(self._tx.now, filter)
         count: int = self._execute(_count(filter, quick), {**times, "scopes": scopes}).scalar_one()
+        tomorrow = (self._tx.now - EPOCH).days + 1
+        times["at"] = EPOCH + timedelta(days=tomorrow)
         for scope in scopes if quick else ():
             for type in filter.types:
-                given = {**times, "scope": scope, "of_type": type}
+                given = {**times, "tomorrow": tomorrow, "scope": scope, "of_type": type}
                 count += self._execute(_UNFADED, given).scalar_one()
         return count
 
@@ -372,9 +379,9 @@ def _newest(filter: Filter, continued: bool) -> sa.Select[datetime, str]:
 
 
 @lru_cache(maxsize=64)
-def _count(filter: Filter, unsettled: bool) -> sa.Select[int]:
+def _count(filter: Filter, pending: bool) -> sa.Select[int]:
     query = _COUNT.where(_c.scope_id.in_(SCOPES), *allowed(filter))
-    return query.where(~SETTLED) if unsettled else query
+    return query.where(PENDING) if pending else query
 
 
 def digest(content: str) -> str:

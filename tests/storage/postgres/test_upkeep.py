@@ -26,7 +26,7 @@ def dead_rows(world):
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type")
 def test_the_migrations_build_exactly_the_declared_tables(world):
-    besides = ("keyword", "erasure", "audit_item")
+    besides = ("keyword", "erasure", "audit_item", "item_total")
     ours = {"include_name": lambda name, *_: not (name or "").startswith(besides)}
     with closing(Postgres(world.database_url)) as backend, backend.read() as connection:
         context = MigrationContext.configure(connection, opts=ours | {"compare_type": False})
