@@ -1,15 +1,17 @@
 """Walking the entity graph."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Self
 
 from pydantic import Field
 
-from keepwell.domain import Access, EntityType, Filter
+from keepwell.domain import Access, Entity, EntityType, Filter
 from keepwell.language.entities import entity
 from keepwell.service.arguments import Name, Request, When, instant
 from keepwell.service.results import Data, ItemView, Result, glimpse, notices
 from keepwell.service.runtime import Service
 from keepwell.service.search.leads import MAX_MEMORIES, aliases, is_shared_name, walk
+from keepwell.storage.stores.graph import Edge
 from keepwell.text import framing
 from keepwell.text.budget import pack, tokens
 
@@ -33,6 +35,15 @@ class RelationView(Data):
     predicate: str
     object: str
     memory_id: str
+
+    @classmethod
+    def of(cls, edge: Edge, known: Mapping[str, Entity]) -> Self:
+        return cls(
+            subject=known[edge.subject].name,
+            predicate=edge.predicate,
+            object=known[edge.object].name,
+            memory_id=edge.memory_id,
+        )
 
     def line(self) -> str:
         return f"[{self.memory_id} relation] " + framing.quote(
@@ -79,15 +90,7 @@ def graph(service: Service, access: Access, request: Graph) -> Neighbourhood:
         known = store.graph.entities(set(ends), filter)
         ids = [id for key in start for id in store.graph.mentioning(key, filter, MAX_MEMORIES)]
         memories = [glimpse(one, zone, 200) for one in store.items.get(ids[:MAX_MEMORIES]).values()]
-    views = (
-        RelationView(
-            subject=known[edge.subject].name,
-            predicate=edge.predicate,
-            object=known[edge.object].name,
-            memory_id=edge.memory_id,
-        )
-        for edge in edges
-    )
+    views = (RelationView.of(edge, known) for edge in edges)
     relations, cut = pack(views, BUDGET, RelationView.cost, lambda view: None)
     shown = dict.fromkeys(ends[: len(start) + 2 * len(relations)])
     service.audit_read(access, {*(r.memory_id for r in relations), *(m.id for m in memories)})

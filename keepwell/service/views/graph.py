@@ -21,15 +21,7 @@ def latest_relations(
     service.audit_read(access, dict.fromkeys(edge.memory_id for edge in edges))
     found = Neighbourhood(
         entities=[EntityView(name=known[key].name, type=known[key].type) for key in ends],
-        relations=[
-            RelationView(
-                subject=known[edge.subject].name,
-                predicate=edge.predicate,
-                object=known[edge.object].name,
-                memory_id=edge.memory_id,
-            )
-            for edge in edges
-        ],
+        relations=[RelationView.of(edge, known) for edge in edges],
         memories=[],
         truncated=end is not None,
     )
