@@ -166,7 +166,7 @@ def detect(text: DecodedText, options: ReadOptions, chosen: bool) -> Detection:
     if _MARKUP.match(start) or not (prose_name or table_name or chosen):
         raise Unreadable(_UNKNOWN)
     header, body = split_front_matter("\n".join(line.rstrip() for line in head.split("\n")))
-    if claude_memory.is_memory(name, header):
+    if claude_memory.is_memory(path, header):
         return Detection(FORMATS["claude-memory"], text)
     named = rules.is_rules(path, header) or rules.is_rules(text.file.path, {})
     if named or shared_section.MARKER.search(body):

@@ -6,6 +6,8 @@ from typing import Any
 import yaml
 
 from keepwell.importers import limits
+from keepwell.text import fields
+from keepwell.text.phrases import wording
 
 _HEADER = re.compile(r"\A\n*---\n(.*?\n)??(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
 _PAIR = re.compile(r"( *)([\w.-]+):(?: +(.*))?")
@@ -25,6 +27,13 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     values = _load(header[: limits.MAX_FRONT_MATTER])
     body = "\n" * found[0].count("\n") + text[found.end() :]
     return {str(key).lower(): value for key, value in values.items()}, body
+
+
+def further_description(header: dict[str, Any], body: str) -> str:
+    """It is often a file's clearest line. Empty if the body has the same words."""
+    description = fields.text(header.get("description"))
+    said, whole = (f" {' '.join(wording(text))} " for text in (description, body))
+    return "" if said in whole else description
 
 
 def _load(header: str) -> dict[Any, Any]:

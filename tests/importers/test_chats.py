@@ -147,7 +147,7 @@ def test_claude_memories_keep_their_headings_and_find_their_project(load, layout
 def test_claude_memory_files_give_a_dated_memory_an_item_under_their_subject(load):
     texts = {
         "/pets.md": "- Has a gecko",
-        "/people/x.md": "---\nname: aunt-bea\naliases: [Bea]\n---\n"
+        "/people/x.md": "---\nname: aunt-bea\ndescription: My godmother\naliases: [Bea]\n---\n"
         "- [stated] Lives in Cork\n## Plans\n- [inferred] May visit",
         "/topics/tea.md": "---\nname: tea\ndescription: Drinks only oolong\n---\n",
         "/projects/p1/areas/menu.md": "- [stated] No nuts",
@@ -156,6 +156,7 @@ def test_claude_memory_files_give_a_dated_memory_an_item_under_their_subject(loa
     result = load(pretty({"memory_files": files}))
     assert [(m.content, m.source, m.project) for m in result.memories] == [
         ("pets: Has a gecko", "user", None),
+        ("aunt bea: My godmother", "user", None),
         ("aunt bea: Lives in Cork", "user", None),
         ("aunt bea > Plans: May visit", "assistant", None),
         ("tea: Drinks only oolong", "user", None),

@@ -105,6 +105,12 @@ def test_a_rule_stays_with_its_reason_and_a_description_that_it_repeats_is_kept_
     assert memory.content == f"Testing: Use a real database.\n{reason}"
 
 
+@pytest.mark.parametrize(("name", "field"), [("a.md", "type: project"), ("memory/a.md", "")])
+def test_a_description_is_kept_when_the_header_lacks_a_name_or_a_type(load, name, field):
+    topic = f"---\ndescription: Staging is on Fly\n{field}\n---\nIt has one region.\n"
+    assert load(topic, name).contents == ["Staging is on Fly", "It has one region."]
+
+
 def test_index_lines_are_skipped_only_if_their_target_was_imported(load_folder, tmp_path):
     index = "- [Testing](testing.md) — no mocks\n- [Gone](gone.md) — lost\n- Deploys on Fridays\n"
     result = load_folder({"MEMORY.md": index, "testing.md": TOPIC.format(type="type: user")})

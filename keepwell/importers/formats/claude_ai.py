@@ -10,7 +10,7 @@ from keepwell.domain import Role
 from keepwell.importers import markdown
 from keepwell.importers.context import ReaderContext
 from keepwell.importers.formats import document
-from keepwell.importers.front_matter import split_front_matter
+from keepwell.importers.front_matter import further_description, split_front_matter
 from keepwell.importers.json_stream import JsonDocument, JsonEntry
 from keepwell.importers.records import (
     ImportedMemory,
@@ -133,9 +133,8 @@ def _memory_file(context: ReaderContext, origin: Origin, file: dict[str, Any]) -
     header, body = split_front_matter(public(fields.text(file.get("content"))))
     name = fields.name(header.get("name")) or PurePosixPath(fields.name(file.get("path"))).stem
     subject = re.sub(r"[-_]", " ", name).strip()
-    if not body.strip():
-        body = fields.text(header.pop("description", None))
-    context.leave_fields(header, ("name", "sources"))
+    body = f"{further_description(header, body)}\n\n{body}"
+    context.leave_fields(header, ("name", "description", "sources"))
     for piece in markdown.pieces(body, context.leave_out):
         guessed = any(mark.lower() != "stated" for _, mark in _MARK.findall(piece.words))
         yield from context.memory(

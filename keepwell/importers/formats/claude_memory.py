@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 from urllib.parse import unquote
 
 from keepwell.domain import Kind
 from keepwell.importers import markdown
 from keepwell.importers.context import ReaderContext
-from keepwell.importers.front_matter import split_front_matter
+from keepwell.importers.front_matter import further_description, split_front_matter
 from keepwell.importers.records import ImportedMemory, Record, Remark, Skipped
 from keepwell.text import fields
-from keepwell.text.phrases import wording
 
 _KINDS: dict[str, Kind | None] = {
     "user": None,
@@ -29,8 +29,12 @@ _SLUG = re.compile(r"(?:[A-Za-z]-)?-[\w-]*\w[\w-]*")
 _NAME_LENGTH = 64
 
 
-def is_memory(file_name: str, header: dict[str, Any]) -> bool:
-    return file_name.lower() == "memory.md" or ("name" in header and _type(header) in _KINDS)
+def is_memory(path: PurePath, header: dict[str, Any]) -> bool:
+    if path.name.removesuffix(".gz").lower() == "memory.md":
+        return True
+    if _type(header) in _KINDS:
+        return "name" in header or ("description" in header and "title" not in header)
+    return "description" in header and path.parent.name == "memory"
 
 
 def _type(header: dict[str, Any]) -> str:
@@ -43,9 +47,9 @@ def read(context: ReaderContext) -> Iterator[Record]:
     kind, tags = _KINDS.get(_type(header)), fields.tags([_type(header)])
     name = fields.name(header.get("name"))
     context.leave_fields(header, ("name", "description", "type", "metadata"))
-    whole, description = body.strip(), fields.text(header.get("description"))
+    whole = body.strip()
     memory = partial(context.memory, kind=kind, tags=tags, headings=name)
-    if f" {' '.join(wording(description))} " not in f" {' '.join(wording(whole))} " and description:
+    if description := further_description(header, body):
         yield from memory(context.origin(1), fields.about(name, description))
     # A rule and its "Why:" are one memory: neither is of much use without the other.
     if len(whole) <= _ONE_THOUGHT and _REASONING.search(whole):
@@ -54,11 +58,11 @@ def read(context: ReaderContext) -> Iterator[Record]:
         return
     for piece in markdown.pieces(body, context.leave_out):
         origin = context.origin(piece.line)
-        if not name and _points_to_imported(context, piece):
+        if not header and _points_to_imported(context, piece):
             yield Skipped(origin, "it is an index line, and the file it points to was read")
         else:
             yield from memory(
-                origin, piece.in_context(name), headings=piece.trail(name), instructs=not name
+                origin, piece.in_context(name), headings=piece.trail(name), instructs=not header
             )
 
 

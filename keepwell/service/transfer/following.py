@@ -15,6 +15,7 @@ from keepwell.service.transfer.run import MEMORY_COST, Run
 from keepwell.service.write import placing
 from keepwell.service.write.related import heir_of
 from keepwell.storage.database import Store
+from keepwell.text.phrases import PLACEHOLDER
 
 _ANOTHER_FILE = (
     "it has almost nothing of what was imported under its name before, so it was taken for "
@@ -217,6 +218,8 @@ def _current(store: Store, claim: Claim) -> Claim | None:
 def _persons_change(claim: Claim) -> str | None:
     if claim.memory.valid_to:
         return "has ended in Keepwell, and stays so"
+    if claim.edited and PLACEHOLDER in claim.memory.content:
+        return "lacks a part that you had forgotten, and stays so"
     if claim.edited or (claim.memory.source == "repository" and claim.memory.scope.kind == "user"):
         return "was edited in Keepwell, and stays so"
     return None

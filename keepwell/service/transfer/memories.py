@@ -25,6 +25,7 @@ from keepwell.service.write.labelling import as_told
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
+from keepwell.text.sentences import sentence_texts
 
 Then = Callable[[Store, Memory], None]
 
@@ -206,11 +207,13 @@ class Memories:
     ) -> Memory | None:
         run, record = self._run, item.record
         whole, drafted = drafted.memory, self._scrubbed(store, drafted)
-        left = drafted.memory.content.removeprefix(record.headings).replace(PLACEHOLDER, "")
-        emptied = drafted.memory is not whole and not wording(left)
+        scrubbed = drafted.memory is not whole
+        emptied = scrubbed and _is_a_remnant(record, whole, drafted.memory)
         if emptied or self._was_forgotten(store, record, whole):
             run.tally.left_forgotten(record.origin)
             return None
+        if scrubbed:
+            run.tally.note("remark", record.origin, "a part that you had forgotten stays out")
         if item.foreign and self._is_the_teams(store, drafted.memory):
             run.tally.counts["known"] += 1
             return None
@@ -279,6 +282,10 @@ class Memories:
         current = store.items.get([old.id]).get(old.id)
         if current != old or old.held or new.held or len(claims.claimants(store, old)) > 1:
             return None
+        if new.content != old.content and old.updated_at != old.recorded_at:
+            # Only its heading is news, and the person may have set the rest.
+            paths, ends = new.paths or old.paths, new.expires_at or old.expires_at
+            new = replace(new, kind=old.kind, paths=paths, expires_at=ends)
         given = ("content", "dates", "kind", "paths", "labels", "sensitive", "expires_at")
         memory = as_told(replace(old, **{name: getattr(new, name) for name in given}))
         if memory.content != old.content:
@@ -292,6 +299,13 @@ class Memories:
         store.jobs.add("compare", memory)
         store.controls.audit("update", [memory.id])
         return memory
+
+
+def _is_a_remnant(record: ImportedMemory, whole: Memory, scrubbed: Memory) -> bool:
+    """Whether too little is left to mean anything, as in "[forgotten], please"."""
+    before, after = (one.content.removeprefix(record.headings) for one in (whole, scrubbed))
+    intact = any(wording(one) and one in after for one in sentence_texts(before))
+    return not intact and 2 * len(wording(after.replace(PLACEHOLDER, ""))) < len(wording(before))
 
 
 def peers_mark(file: str, at: float | None = None) -> str:

@@ -27,6 +27,7 @@ from keepwell.service.write.related import heir_of
 from keepwell.storage.database import Store
 
 SECTION = "section"
+MOST_CONFLICTS = 1_000
 
 
 class Shared(Result):
@@ -37,6 +38,8 @@ class Shared(Result):
     removed: int
     passed_over: int
     """The project's other current memories."""
+    disputed: int
+    """Items that are in an open conflict, which a teammate would take for settled."""
 
     def lines(self) -> list[str]:
         counts = {"added": self.added, "changed": self.changed, "removed": self.removed}
@@ -48,6 +51,9 @@ class Shared(Result):
         if self.passed_over:
             others = some(self.passed_over, "other memory", "other memories")
             lines.append(f"Not shared: {others}. To share one, tag it rule, decision or command.")
+        if self.disputed:
+            items = some(self.disputed, "item", "items")
+            lines.append(f"In conflict: {items}. See `keepwell review`, settle, and export again.")
         return lines
 
 
@@ -57,6 +63,10 @@ class _Edit:
     added: list[tuple[Group, Memory]]
     unchanged: dict[Listed, Memory]
     passed_over: list[Memory]
+
+    @property
+    def new(self) -> list[Memory]:
+        return [*filter(None, self.replaced.values()), *(memory for _, memory in self.added)]
 
 
 def section_lines(service: Service, caller: Caller, project: str | None = None) -> Iterator[str]:
@@ -99,7 +109,15 @@ def share(
         changed=len(edit.replaced) - removed,
         removed=removed,
         passed_over=len(edit.passed_over),
+        disputed=_disputed(service, access, edit),
     )
+
+
+def _disputed(service: Service, access: Access, edit: _Edit) -> int:
+    ids = {memory.id for memory in (*edit.unchanged.values(), *edit.new)}
+    with service.read(access) as store:
+        pairs = store.links.open_pairs("conflict", MOST_CONFLICTS)
+    return len(ids.intersection(id for pair in pairs for id in pair))
 
 
 def _planned(
@@ -203,9 +221,8 @@ def _note(
 ) -> None:
     """The file is now as if it had been imported, so a teammate's change to it can be followed."""
     mark = identity.mark(SECTION)
-    new = [*filter(None, edit.replaced.values()), *(memory for _, memory in edit.added)]
     by_text = {item.record.content: memory for item, memory in edit.unchanged.items()}
-    by_text |= {as_listed(memory): memory for memory in new}
+    by_text |= {as_listed(memory): memory for memory in edit.new}
     now = [
         Claim(mark, replace(_entry(service, item, place), text=text_hash(memory.content)), memory)
         for place, item in enumerate(written.listed)

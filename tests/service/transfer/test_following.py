@@ -112,6 +112,20 @@ def test_what_the_person_changed_stays_so_whatever_the_file_does(shop, file):
     }
 
 
+def test_a_move_keeps_the_persons_settings_and_a_rewording_returns_nothing_forgotten(shop, file):
+    shop.imports(file("CLAUDE.md", RULES))
+    ids = {content.partition(": ")[2]: memory.id for content, memory in shop.memories().items()}
+    shop.call("update", id=ids["Sort imports"], kind="preference", expires_at="2099-01-01")
+    shop.call("forget", ids=[ids["Keep each test under a second"]])
+    edited = RULES.replace("Style", "Code").replace("a second", "a second, please")
+    assert shop.imports(file("CLAUDE.md", edited)).forgotten == 1
+    moved = shop.memories()["Code: Sort imports"]
+    assert (moved.kind, moved.expires_at[:4], len(shop.memories())) == ("preference", "2099", 4)
+    report = shop.imports(file("CLAUDE.md", edited.replace(", please", ". Use real files.")))
+    assert "a part that you had forgotten stays out" in report.as_text()
+    assert "[forgotten] Use real files." in shop.memories()
+
+
 def test_an_item_outlives_its_file_only_while_another_has_it(shop, file, elsewhere):
     file("b.md", "- Deploys are on Tuesdays\n")
     folder = file("a.md", "- The queue is Kafka\n- The cache is Redis\n- Logs go to Loki\n").parent

@@ -146,6 +146,16 @@ def test_the_rest_of_the_file_stays_byte_for_byte(ana, file, encoding, newline):
     assert path.stat().st_mode == mode
 
 
+def test_an_export_says_that_what_it_shares_is_in_conflict(ana, file):
+    shop, path = ana.but(binding="shop"), file("AGENTS.md", "")
+    first, second = (shop.remember(f"Indent by {n}", kind="procedure") for n in (2, 4))
+    with shop.service.write(access_for(shop.service, shop.caller)) as store:
+        store.links.add(store.items.get([second])[second], "conflict", first)
+    assert "In conflict: 2 items" in shop.shares(path).as_text()
+    shop.call("update", id=second, replaces=[first])
+    assert (shop.shares(path).disputed, path.read_text().count("Indent by")) == (0, 1)
+
+
 def test_only_the_lines_that_changed_are_rewritten(ana, file):
     shop = ana.but(binding="shop")
     typed = "### Rules\n\n* Keep **this** as typed\n* Drop this\n* Pin versions\n"
