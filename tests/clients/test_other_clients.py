@@ -91,7 +91,7 @@ def test_an_import_gives_what_the_hooks_would(client, place, written, tmp_path):
         save(path, lines(*written))
     imported, (hooked, _) = read_all(path.parent), recorded(client, written, tmp_path / "t")
     assert imported.formats == [client]
-    assert [(one.thread, one.ref, one.content, one.folder) for one in imported.turns] == [
+    assert [(one.thread, one.ref, one.content, one.folder) for one in imported.turns_and_notes] == [
         (one.thread, one.ref, one.text, "/shop") for one in hooked
     ]
     assert len(list(transcripts_of(client).history(Host("linux", {}, tmp_path, "")))) == 1
@@ -111,7 +111,7 @@ def test_a_chat_of_an_earlier_gemini_goes_to_the_folder_named_beside_it(tmp_path
     save(tmp_path / ".project_root", "/shop\n")
     save(tmp_path / "tool-outputs/shell.txt", f"- {rows.OUTPUT}\n")
     imported = read_all(tmp_path)
-    assert imported.said[::2] == [("user", ASKED), ("assistant", ANSWER)] and not imported.memories
+    assert imported.said == [("user", ASKED), ("assistant", ANSWER)] and not imported.memories
     assert {(turn.thread, turn.folder) for turn in imported.turns} == {("gemini:s1", "/shop")}
 
 

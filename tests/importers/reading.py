@@ -23,7 +23,8 @@ class Result:
     def __init__(self, records):
         self.records = list(records)
         self.memories = self._of(ImportedMemory)
-        self.turns = [turn for turn in self._of(ImportedTurn) if turn.role != "system"]
+        self.turns_and_notes = self._of(ImportedTurn)
+        self.turns = [turn for turn in self.turns_and_notes if turn.role != "system"]
         self.blocks = self._of(ImportedBlock)
         self.skipped = self._of(Skipped)
         self.contents = [memory.content for memory in self.memories]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from keepwell.domain import Contended, Filter
 from keepwell.service.caller import access_for, owner_access
-from keepwell.service.views.inspector import rehearse
+from keepwell.service.views.rehearsal import rehearse
 from keepwell.service.write import placing
 from keepwell.service.write.drafting import Remember
 from tests.service.transfer.people import Person, without_models
