@@ -20,6 +20,9 @@ from keepwell.service.runtime import Service
 from keepwell.settings import load_settings
 from keepwell.text.framing import HEADER
 
+FOOD = "what food should I avoid?"
+WAIT_SECONDS = 60
+
 
 def run_demo() -> None:
     # The person's own settings could point the demo at their real store.
@@ -43,20 +46,21 @@ async def _story(home: Path) -> list[str]:
         await _call(client, "remember", content="The staging database listens on port 5433")
         turns = [{"role": "user", "content": "Hi! I live in Amman. Can you fix the build?"}]
         await _call(client, "record", thread="monday", turns=turns)
-        with anyio.move_on_after(30):  # extraction runs in the background
-            while "Amman" not in _text(await client.call_tool("list", {})):
-                await anyio.sleep(0.1)
+        await _comes_to_say(client, "Amman", "list")
 
     _scene("After a restart, another assistant is briefed, and can ask")
     async with _connect(home, "--no-project") as client:
         briefing = (await _call(client, "context"))["text"]
         held["the briefing has both facts"] = "mushrooms" in briefing and "Amman" in briefing
-        found = await _call(client, "recall", query="what food should I avoid?", limit=1)
+        await _comes_to_say(client, "mushrooms", "recall", query=FOOD)
+        found = await _call(client, "recall", query=FOOD, limit=1)
         held["the allergy is recalled"] = [r["id"] for r in found["results"]] == [allergy["id"]]
 
         _scene("A fact changes")
-        moved = await _call(client, "remember", content="I just moved to Dubai")
-        held["the old city is superseded"] = len(moved["superseded"]) == 1
+        await _call(client, "remember", content="I just moved to Dubai")
+        held["the old city is superseded"] = await _comes_to_say(
+            client, "Amman", "list", status="superseded"
+        )
 
         _scene("A secret stays out")
         await _call(client, "remember", content="My credit card number is 1234-5678-9012-3456")
@@ -91,6 +95,14 @@ async def _call(client: Client, tool: str, **arguments: Any) -> Any:
     if result.is_error:
         raise KeepwellError(f"the demo's {tool} failed: {text}")
     return result.structured_content
+
+
+async def _comes_to_say(client: Client, words: str, tool: str, **arguments: Any) -> bool:
+    """Waits for background work, and on a slow machine for models that are still loading."""
+    with anyio.move_on_after(WAIT_SECONDS) as waiting:
+        while words not in _text(await client.call_tool(tool, arguments)):
+            await anyio.sleep(0.1)
+    return not waiting.cancelled_caught
 
 
 def _text(result: types.CallToolResult) -> str:
