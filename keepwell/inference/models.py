@@ -78,8 +78,9 @@ class _Loading:
         self.finished = threading.Event()
         self.model: LoadedModel | None = None
         self.error: ModelError | None = None
+        # No daemon: one that returns from native code while Python exits aborts the process.
         threading.Thread(
-            target=self._load, args=(host, entry), name="keepwell-load-model", daemon=True
+            target=self._load, args=(host, entry), name="keepwell-load-model", daemon=False
         ).start()
 
     def _load(self, host: _Host, entry: CacheEntry) -> None:

@@ -34,6 +34,14 @@ assert not [event for event in events if event.startswith(("socket.", "subproces
 assert not {"torch", "transformers", "huggingface_hub"} & set(sys.modules)
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
+EXIT_WHILE_LOADING = """
+import atexit, threading
+from keepwell.inference.cache import CacheEntry
+verify, loads = CacheEntry.verify, []
+CacheEntry.verify = lambda *given: loads.append(threading.main_thread().join() or verify(*given))
+atexit.register(lambda: print(len(loads), threading.active_count()))
+model.preload()
+"""
 
 
 def eventually(condition):
@@ -80,6 +88,11 @@ def test_serving_needs_no_torch_network_child_or_late_native_import(tiny, tiny_c
     )
 
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_a_load_is_over_before_python_shuts_down(tiny, tiny_cache):
+    command = [sys.executable, "-c", PRELUDE + EXIT_WHILE_LOADING, tiny_cache, tiny]
+    assert subprocess.check_output(command, text=True).split() == ["1", "1"]
 
 
 def test_a_runtime_that_will_not_load_becomes_each_models_problem(
