@@ -46,11 +46,10 @@ def _count_settled_items(*, sqlite: bool) -> None:
         f"UPDATE item_total SET items = items - 1 WHERE {its} AND {SETTLED.format('old.')}; "
         f"DELETE FROM item_total WHERE {its} AND items = 0;"
     )
-    counted = "scope_id, type, held, valid_from, valid_to, expires_at, updated_at, fades_at"
     for name, event, body in (
         ("item_add", "INSERT", add),
         ("item_remove", "DELETE", remove),
-        ("item_change", f"UPDATE OF {counted}", f"{remove} {add}"),
+        ("item_change", "UPDATE", f"{remove} {add}"),
     ):
         action = f"BEGIN {body} END"
         if not sqlite:
