@@ -27,8 +27,9 @@ def with_event(memory: Memory, zone: ZoneInfo) -> Memory:
         one_day = end - start < timedelta(hours=26)
         if one_day and memory.kind != "episode" and _YEARLY.search(memory.content):
             return replace(memory, happens_at=start, happens_until=None)
-        # A relative date that wasn't resolved is a habit's, as in "swims on Friday".
-        if memory.kind == "episode" or (start > said and not found.relative):
+        # Any other date that wasn't resolved is a habit's: "swims on Friday", "prunes in March".
+        fixed = found.form == "absolute" or (found.form == "yearless" and one_day)
+        if memory.kind == "episode" or (start > said and fixed):
             return replace(memory, happens_at=start, happens_until=end)
     return memory
 

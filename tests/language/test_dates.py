@@ -113,8 +113,8 @@ def test_a_look_alike_is_not_a_date(text):
 
 def test_mentions_give_their_place_and_whether_they_depend_on_today():
     text = "Signed on 7 May 2023, renewed yesterday."
-    found = [(text[m.start : m.end], m.relative) for m in find_dates(text, NOW)]
-    assert found == [("7 May 2023", False), ("yesterday", True)]
+    found = [(text[m.start : m.end], m.form) for m in find_dates(text, NOW)]
+    assert found == [("7 May 2023", "absolute"), ("yesterday", "deictic")]
 
 
 def test_the_day_the_clocks_change_lasts_23_hours():

@@ -16,6 +16,7 @@ from keepwell.language.dates.phrases import (
     WEEKDAYS,
     DateContext,
     DateReading,
+    Form,
     Match,
     count_of,
 )
@@ -24,12 +25,12 @@ from keepwell.language.dates.wording import pattern, says
 
 @dataclass(frozen=True)
 class DateMention:
-    """`text[start:end]` names `period`. A relative mention would name another on another day."""
+    """`text[start:end]` names `period`."""
 
     start: int
     end: int
     period: Period
-    relative: bool
+    form: Form
 
 
 # A date is never part of a version, a path, an amount or an identifier.
@@ -57,7 +58,7 @@ def find_dates(text: str, now: datetime) -> list[DateMention]:
     2,000 phrases that look like dates.
     """
     return [
-        DateMention(start, reading.end, _with_slack(reading), reading.form != "absolute")
+        DateMention(start, reading.end, _with_slack(reading), reading.form)
         for start, reading in scan(wording.prose(text), now)
     ]
 
@@ -77,7 +78,9 @@ def scan(text: str, now: datetime) -> Iterator[tuple[int, DateReading]]:
                 return
             leading = wording.before(text, start)
             tense = wording.tense(leading, wording.after(text, start))
-            if reading := _read(text, start, DateContext(now, tense, wording.last_word(leading))):
+            ahead = tense == "past" and wording.may_look_ahead(leading)
+            context = DateContext(now, tense, wording.last_word(leading), may_look_ahead=ahead)
+            if reading := _read(text, start, context):
                 reading = _as_pinned(text, reading, now)
                 reached = reading.end
                 yield start, reading

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from keepwell.domain import Period
@@ -31,9 +31,11 @@ class DateContext:
     previous: str
     # Inside a longer date phrase, "May" or "2023" needs no other sign of being a date.
     nested: bool = False
+    may_look_ahead: bool = False
 
 
 Match = re.Match[str]
+_LONG_AGO = timedelta(days=270)
 Rule = tuple[str, Callable[[Match, DateContext], DateReading | None]]
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -109,7 +111,11 @@ def _in_some_year(
             turns.append(build(candidate))
         except ValueError:
             continue  # 29 February
-    return DateReading(match.end(), choose(turns, context.now, context.tense), "yearless")
+    period = choose(turns, context.now, context.tense)
+    # People give the year of what is that long ago.
+    if context.may_look_ahead and context.now - period.end > _LONG_AGO:
+        period = choose(turns, context.now, "future")
+    return DateReading(match.end(), period, "yearless")
 
 
 def _turn(turns: list[Period], which: str, context: DateContext) -> Period:

@@ -75,6 +75,7 @@ _REGULAR_PAST = (
 _TENSED = rf"(?P<future>{_FUTURE})|{_PAST}|{_REGULAR_PAST}"
 _TENSE_AFTER: dict[str, Tense] = {"since": "past", "last": "past", "next": "future"}
 _LOOKING_AHEAD = any_of("until till through by starting effective as_of") + " $"
+_ARRANGING = any_of("for is are")
 _RESCHEDULED = any_of("moved postponed pushed delayed extended") + r" (?:\w+ ){0,3}(?:to|until) $"
 
 
@@ -89,6 +90,11 @@ def tense(leading: str, trailing: str) -> Tense:
     if verb:
         return "future" if verb["future"] else "past"
     return "future" if says(_LOOKING_AHEAD, leading[-12:]) else "unknown"
+
+
+def may_look_ahead(leading: str) -> bool:
+    """Whether a past verb may be only the arranging, as in "booked a table for 20 January"."""
+    return says(_ARRANGING, pattern(_TENSED).split(leading)[-1])
 
 
 HABITUAL = any_of(
