@@ -14,7 +14,8 @@ FLOOR_RANGE = (1.1, 2.2)
 UNRELATED = 0.0
 KEYWORD_COVER = 0.5
 DOUBTED = 3
-LISTED = 2.1
+LISTED, COMPANY = 5.0, 0.6
+"""A list goes further down when its best item is a clear answer."""
 LEAST_SHARE = 0.15
 _EXACT = ("identifier", "quoted", "graph", "date")
 
@@ -51,10 +52,12 @@ def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
     ]
     best = max((hit.score for hit in hits), default=0)
     padding = {hit.item.id for hit in hits if hit.score < LEAST_SHARE * best}
-    for rank, hit in enumerate(memories):
-        score = matches[hit.item.id].score + sum(hit.parts.get(name, 0) for name in _EXACT)
-        if rank >= DOUBTED and score < LISTED:
-            padding.add(hit.item.id)
+    own = {
+        hit.item.id: matches[hit.item.id].score + sum(hit.parts.get(name, 0) for name in _EXACT)
+        for hit in memories
+    }
+    least = max(LISTED - COMPANY * max(own.values(), default=0), FLOOR_AT_50)
+    padding |= {id for id in list(own)[DOUBTED:] if own[id] < least}
     return [hit for hit in hits if hit.item.id not in padding]
 
 

@@ -10,6 +10,7 @@ SECOND_SHARE = 0.75
 """Memories and turns each have a second encoder of their own."""
 KEYWORD_SHARE = 2.0
 KEYWORD_SHARE_WITHOUT_VECTORS = 6.0
+INHERITED = 0.6
 
 
 @dataclass(slots=True)
@@ -50,6 +51,13 @@ def match_items(
             )
             new = best
         matches[passage.item_id] = new
+
+
+def inherit(former: Match, successor: Match) -> None:
+    """Asked "what came before Postgres?", only the note that replaced the answer names it."""
+    former.vector += INHERITED * max(successor.score - former.score, 0)
+    if former.meaning is not None and successor.meaning is not None:
+        former.meaning = max(former.meaning, successor.meaning)
 
 
 def _match(

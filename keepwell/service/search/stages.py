@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from heapq import nlargest
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from keepwell.policies.decay import DecayPolicy
 from keepwell.retrieval import abstention
 from keepwell.retrieval.bm25 import BM25
 from keepwell.retrieval.fusion import REACH, TOLD_AFTER, Parts, reciprocal_ranks, weigh
-from keepwell.retrieval.matching import Match, match_items
+from keepwell.retrieval.matching import Match, inherit, match_items
 from keepwell.retrieval.reranking import rerank
 from keepwell.retrieval.selection import (
     Hit,
@@ -34,6 +35,7 @@ from keepwell.text.terms import query_terms
 
 PER_RETRIEVER = {"memory": 24, "turn": 40}
 SEEDS = 20
+SUCCESSORS = 3
 
 
 def search(
@@ -153,6 +155,14 @@ def _gather(
         add(store.candidates.by_id({*by_keyword, *by_vector}))
         more = _neighbours(store, matches.values(), own) if type == "turn" else found.memories
         add(store.candidates.of_items([id for id in more if id not in matches]))
+        if type == "memory" and question.intent == "past":
+            for id in nlargest(SUCCESSORS, matches, key=lambda id: matches[id].score):
+                formers = [memory.id for memory in store.items.superseded_by(id)]
+                passages = store.candidates.of_items(formers)
+                allowed = store.candidates.among([passage.id for passage in passages], own)
+                add([passage for passage in passages if passage.id in allowed])
+                for former in matches.keys() & formers:
+                    inherit(matches[former], matches[id])
     return matches
 
 

@@ -90,6 +90,19 @@ def test_the_past_is_given_when_asked_for_and_otherwise_mentioned(assistant):
     assert nothing["results"] == [] and "1 superseded" in nothing["notice"]
 
 
+def test_the_past_is_reached_through_what_replaced_it(known):
+    old = known.call("remember", content="Everything is kept in MySQL 8")["id"]
+    known.call("remember", content="Finished the move to Postgres", replaces=[old])
+    assert "Everything is kept in MySQL 8" in found(known, "What did we run before Postgres?")[:3]
+
+
+def test_a_day_without_its_year_is_still_to_come_whenever_it_was_arranged(assistant):
+    coming = ["User booked a table for their reunion on 20 April.", "The gala is on 28 April."]
+    for text in (*coming, "User went for a walk on 2 March."):
+        assistant.call("remember", content=text)
+    assert found(assistant, "What's coming up in April?") == coming
+
+
 def test_the_end_of_a_long_text_with_no_breaks_is_found(known):
     text = "the shed roof needs new felt and the gutter leaks near the gate " * 20
     known.call("remember", content=f"{text}oh and the spare key is with the neighbour")
