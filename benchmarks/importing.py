@@ -1,4 +1,4 @@
-"""How fast a bulk import is beside its encoders alone, and how much memory a large one takes."""
+"""How fast a bulk import is beside its models alone, and how much memory a large one takes."""
 
 import csv
 import itertools
@@ -8,9 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -18,29 +16,48 @@ from benchmarks import common, corpus, datasets
 from benchmarks.client import KEEPWELL, environment
 from benchmarks.common import header, row
 from benchmarks.datasets import Thread
-from keepwell.domain import ItemType
+from keepwell.inference.loaded import Input, LoadedModel, Matrix, Task
 from keepwell.service.caller import Caller
 from keepwell.service.runtime import Service
 from keepwell.service.transfer.importing import embed_waiting, finish_jobs, import_path
-from keepwell.settings import load_settings
-from keepwell.text.passages import split
+from keepwell.settings import MULTILINGUAL_ENCODER, load_settings
 
-TARGET_SHARE = 0.7
+TARGET_SHARE = 0.5
 TARGET_EXTRA_MB = 300
 START = datetime(2024, 1, 1, tzinfo=UTC)
 
 
-@dataclass
-class Spent:
-    wall: float = 0.0
-    processor: float = 0.0
+class Watched:
+    """A model's runtime, with each distinct input that it has been given."""
 
-    @contextmanager
-    def counting(self) -> Iterator[None]:
-        wall, processor = time.perf_counter(), time.process_time()
-        yield
-        self.wall += time.perf_counter() - wall
-        self.processor += time.process_time() - processor
+    def __init__(self, model: LoadedModel) -> None:
+        self._model, self._backend = model, model.backend
+        self._inputs: dict[Input, None] = {}
+        self.alive, self.close = True, model.backend.close
+        model.backend = self
+
+    def run(self, task: Task, inputs: Sequence[Input]) -> Matrix:
+        self._inputs |= dict.fromkeys(inputs)
+        return self._backend.run(task, inputs)
+
+    def seconds_alone(self) -> tuple[float, float]:
+        """To read them all again in full batches: the single texts, and the pairs."""
+        model = self._model
+        model.backend = self._backend
+        texts = [one for one in self._inputs if isinstance(one, str)]
+        both = [one for one in self._inputs if not isinstance(one, str)]
+        singles, pairs = ([one for one in both if bool(one[1]) == two] for two in (False, True))
+        return (
+            seconds(model.encode_passages, texts) + seconds(model.score, singles),
+            seconds(model.score, pairs),
+        )
+
+
+def seconds(action: Callable[..., object], *arguments: object) -> float:
+    """Of the processor."""
+    start = time.process_time()
+    action(*arguments)
+    return time.process_time() - start
 
 
 def write_table(path: Path, texts: Sequence[str]) -> None:
@@ -94,34 +111,22 @@ def first_turns(threads: Sequence[Thread], count: int) -> list[Thread]:
     return [thread for thread, before in zip(threads, totals, strict=False) if before < count]
 
 
-def rate(name: str, path: Path, type: ItemType, texts: Sequence[str]) -> None:
-    """The encoders get half of the texts before the import and half after, to even out noise."""
-    passages = [text[one.start : one.end] for text in texts for one in split(text)]
-    alone, storing, embedding, reviewing = Spent(), Spent(), Spent(), Spent()
-    with Service(load_settings(home=path.with_suffix(""), timezone="UTC")) as service:
-        encoders = [model.prepare(lambda _: None) for model, _ in service.encoders_for([type])]
+def rate(name: str, path: Path) -> None:
+    settings = load_settings(home=path.with_suffix(""), timezone="UTC", models={"threads": 1})
+    with Service(settings) as service:
+        names = settings.models
+        encoders = (names.encoder, names.memory_encoder, names.turn_encoder, MULTILINGUAL_ENCODER)
+        models = [*map(service.models.encoder, encoders), service.models.pair_scorer(names.reader)]
+        watched = [Watched(model.prepare()) for model in models]
         service.database.scopes()  # creates the store
-
-        def encode(part: Sequence[str]) -> None:
-            for encoder in encoders:
-                encoder.encode_passages(part)
-
-        encode(passages[:8])
-        with alone.counting():
-            encode(passages[::2])
-        with storing.counting():
-            report = import_path(service, Caller("bench", "bench"), path)
-        with embedding.counting():
-            embed_waiting(service, lambda done, total: None)
-        with alone.counting():
-            encode(passages[1::2])
-        with reviewing.counting():
-            finish_jobs(service, lambda done, total: None)
-    for clock in ("wall", "processor"):
-        bare, *stages = (getattr(spent, clock) for spent in (alone, storing, embedding, reviewing))
-        shares = (f"{bare / sum(spent):.0%}" for spent in (stages[:2], stages))
-        items = f"{report.stored:,} {name}, {len(passages):,} passages"
-        row([items, clock, *(f"{seconds:.1f}" for seconds in (bare, *stages)), *shares])
+        stages = [
+            seconds(import_path, service, Caller("bench", "bench"), path),
+            seconds(embed_waiting, service, lambda done, total: None),
+            seconds(finish_jobs, service, lambda done, total: None),
+        ]
+        texts, pairs = map(sum, zip(*(one.seconds_alone() for one in watched), strict=True))
+    figures = (f"{figure:.1f}" for figure in (texts, pairs, *stages))
+    row([name, *figures, f"{(texts + pairs) / sum(stages):.0%}"])
 
 
 def peak(path: Path) -> tuple[float, float, int]:
@@ -147,9 +152,9 @@ def memory(folder: Path, threads: Sequence[Thread], sizes: Sequence[float]) -> N
     for number, size in enumerate([1, *(megabytes * 1e6 for megabytes in sizes)]):
         path = folder / f"export-{number}.json"
         write_chats(path, threads, size)
-        megabytes, seconds, turns = peak(path)
+        megabytes, spent, turns = peak(path)
         least = least or megabytes
-        figures = (path.stat().st_size / 1e6, turns, seconds, megabytes, megabytes - least)
+        figures = (path.stat().st_size / 1e6, turns, spent, megabytes, megabytes - least)
         row([f"{figure:,.0f}" for figure in figures])
 
 
@@ -167,17 +172,15 @@ def main() -> None:
         # First, since a child's peak counts what this process held when it started the child.
         if arguments.megabytes:
             memory(folder, threads, arguments.megabytes)
-        stages = ["encoders alone", "storing", "embedding", "reviewing"]
-        shares = [f"share until searchable (target {TARGET_SHARE:.0%})", "with reviewing"]
-        header(["Import", "seconds of", *stages, *shares])
+        alone = ["models alone: texts", "pairs"]
+        stages = ["import: storing", "embedding", "reviewing"]
+        header(["Processor seconds", *alone, *stages, f"share (target {TARGET_SHARE:.0%})"])
         if arguments.memories:
-            texts = corpus.texts(arguments.data, arguments.memories)
-            write_table(folder / "memories.csv", texts)
-            rate("memories", folder / "memories.csv", "memory", texts)
+            write_table(folder / "memories.csv", corpus.texts(arguments.data, arguments.memories))
+            rate(f"{arguments.memories:,} memories", folder / "memories.csv")
         if some := first_turns(threads, arguments.turns):
             write_chats(folder / "chats.json", some)
-            texts = [turn.content for thread in some for turn in thread.turns]
-            rate("turns", folder / "chats.json", "turn", texts)
+            rate(f"{sum(len(thread.turns) for thread in some):,} turns", folder / "chats.json")
 
 
 if __name__ == "__main__":
