@@ -11,6 +11,8 @@ from keepwell.domain import Filter
 from keepwell.storage.sqlite.vector_cache import Vectors
 from keepwell.storage.transaction import Transaction
 
+FORMAT = "SELECT version_num FROM alembic_version"
+
 
 class SearchIndex(Protocol):
     """Filters apply before each limit, and results are passage ids, best first."""
@@ -65,6 +67,11 @@ class Backend(Protocol):
 
         The commit is on disk when the block ends.
         """
+
+    def transaction(
+        self, locks: Collection[str] | None
+    ) -> AbstractContextManager[tuple[sa.Connection, object]]:
+        """A `write`, or with no locks a `read`, and what `FORMAT` gave at its start."""
 
     def lock(self, connection: sa.Connection, locks: Collection[str]) -> None:
         """Adds locks that a write turned out to need."""

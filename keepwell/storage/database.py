@@ -14,7 +14,7 @@ from keepwell.domain import Access, AuditEntry, Block, Clock, Scope, Thread
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.backend import Backend, SearchIndex
-from keepwell.storage.migrate import migrate, require_current
+from keepwell.storage.migrate import known_format, migrate
 from keepwell.storage.sqlite.backend import SQLite
 from keepwell.storage.stores.audit import AuditLog, write_audit
 from keepwell.storage.stores.blocks import Blocks
@@ -197,9 +197,9 @@ class Database:
     ) -> Iterator[tuple[sa.Connection, SearchIndex]]:
         while True:
             index = self._open()
-            with self._backend.write(locks) if write else self._backend.read() as connection:
+            with self._backend.transaction(locks if write else None) as (connection, format):
                 if self._backend.index is index:  # or it was replaced while this waited its turn
-                    require_current(connection)
+                    known_format(format)
                     yield connection, index
                     return
 

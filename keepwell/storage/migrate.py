@@ -7,7 +7,7 @@ import markupsafe  # noqa: F401
 import sqlalchemy as sa
 
 from keepwell.domain import StoreError
-from keepwell.storage.backend import Backend
+from keepwell.storage.backend import FORMAT, Backend
 
 SCRIPTS = Path(__file__).with_name("migrations")
 # Read from file names, since importing Alembic would slow every start.
@@ -26,11 +26,6 @@ def migrate(backend: Backend, target: str = FORMATS[-1]) -> None:
             upgrade(connection, backend.schema, target)
 
 
-def require_current(connection: sa.Connection) -> None:
-    """Stops a process that was running while a newer one migrated the store."""
-    _known_format(connection)
-
-
 def _format(backend: Backend) -> str | None:
     with backend.read() as connection:
         tables = sa.inspect(connection).get_table_names(backend.schema)
@@ -41,17 +36,17 @@ def _format(backend: Backend) -> str | None:
                 f"{backend.location} is not a Keepwell store; it was left as it is. "
                 f"Choose another {'KEEPWELL_HOME' if backend.path else 'KEEPWELL_DATABASE_URL'}"
             )
-        return _known_format(connection)
+        return known_format(connection.exec_driver_sql(FORMAT).scalar())
 
 
-def _known_format(connection: sa.Connection) -> str:
-    found = str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+def known_format(found: object) -> str:
+    """Stops a process that was running while a newer one migrated the store."""
     if found not in FORMATS:
         raise StoreError(
             f"the store has format {found}, from a newer version of Keepwell; it was left as "
             "it is. Upgrade Keepwell and restart it"
         )
-    return found
+    return str(found)
 
 
 def upgrade(connection: sa.Connection, schema: str | None, target: str = FORMATS[-1]) -> None:

@@ -28,6 +28,7 @@ _CANDIDATES = sa.select(t.scope).where(
 _RAISE_VERSIONS = (
     t.scope.update().where(t.scope.c.id.in_(SCOPES)).values(version=t.scope.c.version + 1)
 )
+_MARK_ADDED = t.scope.update().where(t.scope.c.id.in_(SCOPES)).values(added=sa.bindparam("change"))
 
 
 class Transaction:
@@ -127,6 +128,12 @@ class Transaction:
     def raise_versions(self) -> None:
         if self.written:
             self.connection.execute(_RAISE_VERSIONS, {"scopes": list(self.written)})
+
+    def added(self, scope_ids: Collection[int]) -> int:
+        """Tells every process's vector cache to append the vectors that bear the returned mark."""
+        change = counters.advance(self.connection, "change")
+        self.connection.execute(_MARK_ADDED, {"scopes": list(scope_ids), "change": change})
+        return change
 
     def rearranged(self, scope_ids: Iterable[int]) -> None:
         """Tells every process's vector cache that it can't catch up just by appending."""

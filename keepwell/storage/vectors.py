@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 STORED = np.dtype("<f2")
 
@@ -24,5 +27,25 @@ class VectorColumn(sa.TypeDecorator[bytes]):
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
         return np.frombuffer(value, STORED) if dialect.name == "postgresql" else value
 
-    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
-        return np.array(value, STORED).tobytes() if dialect.name == "postgresql" else value
+    def column_expression(self, column: sa.ColumnElement[bytes]) -> sa.ColumnElement[bytes]:
+        return _Sent(column)
+
+    def result_processor(self, dialect: sa.Dialect, coltype: Any) -> Any:
+        return _received if dialect.name == "postgresql" else None
+
+
+class _Sent(FunctionElement[bytes]):
+    """A vector in binary. Writing and parsing it as text takes longer than a search does."""
+
+    type = VectorColumn()
+    inherit_cache = True
+
+
+@compiles(_Sent)
+def _compile(element: _Sent, compiler: SQLCompiler, **options: Any) -> str:
+    column = compiler.process(element.clauses, **options)
+    return f"halfvec_send({column})" if compiler.dialect.name == "postgresql" else column
+
+
+def _received(sent: bytes) -> bytes:
+    return np.frombuffer(sent, ">f2", offset=4).astype(STORED).tobytes()

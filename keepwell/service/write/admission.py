@@ -53,7 +53,7 @@ def admit(store: Store, draft: Draft, placement: Placement) -> Memory:
     memory = placement.memory
     if memory.id == draft.memory.id:
         store.items.add(memory)
-        index(store, memory, draft.features)
+        index(store, memory, draft.features, new=True)
         if not placement.judged:
             store.jobs.add("judge" if draft.supersedes else "compare", memory)
     elif not draft.memory.held:

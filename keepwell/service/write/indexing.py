@@ -102,17 +102,16 @@ def describe_turn(turn: Turn) -> Features:
     return Features(split(turn.content))
 
 
-def index(store: Store, item: Item, features: Features) -> None:
-    ids = store.passages.add(item, features.passages)
-    for embedding in filter(None, (features.embedding, features.second)):
-        store.passages.add_vectors(
-            embedding.model, ids[: len(embedding.vectors)], embedding.vectors
-        )
+def index(store: Store, item: Item, features: Features, *, new: bool = False) -> None:
+    """A `new` item has no labels or edges to be dropped first."""
+    embeddings = filter(None, (features.embedding, features.second))
+    store.passages.add(item, features.passages, {one.model: one.vectors for one in embeddings})
     if isinstance(item, Memory):
-        store.items.save_labels(item)
+        store.items.save_labels(item, new=new)
         if READ not in item.labels:
             store.jobs.add("rebuild", item)
-        relate(store, item, features)
+        found = features.found
+        store.graph.set(item, found.entities, found.relations, features.given, new=new)
 
 
 def relate(store: Store, memory: Memory, features: Features, kept: Sequence[Relation] = ()) -> None:

@@ -2,13 +2,14 @@
 
 import hashlib
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 
 from keepwell.domain import Contended, InvalidInput, StoreError
+from keepwell.storage.backend import FORMAT
 from keepwell.storage.postgres import erasure, errors
 from keepwell.storage.postgres.schema import SCHEMA, is_ready, make_ready, settle_columns
 from keepwell.storage.postgres.search import PostgresIndex
@@ -41,9 +42,10 @@ _SESSION = f"""
     SET jit = off;
     SET max_parallel_workers_per_gather = 0;
 """
-_KEY = sa.bindparam("key", type_=sa.BigInteger)
-_WAIT_FOR = sa.select(sa.func.pg_advisory_xact_lock(_KEY))
-_TRY_FOR = sa.select(sa.func.pg_try_advisory_xact_lock(_KEY))
+_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_WAIT_FOR = "SELECT pg_advisory_xact_lock({:d})"
+_TRY_FOR = "pg_try_advisory_xact_lock({:d})"
 
 
 class Postgres:
@@ -66,7 +68,6 @@ class Postgres:
                 pool_size=pool_size,
                 max_overflow=0,
                 pool_timeout=POOL_WAIT_SECONDS,
-                pool_pre_ping=True,
                 pool_use_lifo=True,
                 use_native_hstore=False,
                 hide_parameters=True,
@@ -79,18 +80,27 @@ class Postgres:
         except sa.exc.ArgumentError:
             raise InvalidInput(_URL_REMEDY) from None
         sa.event.listen(self.engine, "connect", _configure)
+        sa.event.listen(self.engine, "after_cursor_execute", _skip_to_last_result)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self._connect() as connection:
-            connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        with self.transaction(None, first="SELECT 1") as (connection, _):
             yield connection
 
     @contextmanager
     def write(self, locks: Collection[str] = ()) -> Iterator[sa.Connection]:
-        with self._connect() as connection:
-            _begin_holding(connection, sorted(locks))
+        with self.transaction(locks, first="SELECT 1") as (connection, _):
             yield connection
+
+    @contextmanager
+    def transaction(
+        self, locks: Collection[str] | None, first: str = FORMAT
+    ) -> Iterator[tuple[sa.Connection, object]]:
+        with self._connect() as connection:
+            if locks is None:
+                yield connection, _begin(connection, [_READING, first])[0]
+                return
+            yield connection, _begin_holding(connection, sorted(map(_key, locks)), first)
             try:
                 connection.commit()
             except sa.exc.DBAPIError as error:
@@ -103,8 +113,8 @@ class Postgres:
 
         If two writes each need the other's scopes here, PostgreSQL undoes one: see Contended.
         """
-        for name in sorted(locks):
-            connection.execute(_WAIT_FOR, _key(name))
+        for key in sorted(map(_key, locks)):
+            connection.exec_driver_sql(_WAIT_FOR.format(key))
 
     def create(self) -> None:
         with self.read() as connection:
@@ -143,6 +153,7 @@ class Postgres:
     def finish_erasure(self) -> bool:
         # One vacuum serves all who waited here meanwhile.
         with self._vacuuming, self._connect() as connection:
+            _begin(connection, ["SELECT 1"])
             return erasure.finish(connection)
 
     def close(self) -> None:
@@ -168,25 +179,44 @@ class Postgres:
         return StoreError(f"the store {self.location} {problem}")
 
 
-def _begin_holding(connection: sa.Connection, locks: list[str]) -> None:
+def _begin(connection: sa.Connection, statements: list[str]) -> Sequence[object]:
+    """Sends them in one round trip, and returns the last one's row.
+
+    This is also where a pooled connection turns out to have died, and is replaced.
+    """
+    script = "; ".join(statements)
+    try:
+        return connection.exec_driver_sql(script).one()
+    except sa.exc.DBAPIError as error:
+        if not error.connection_invalidated:
+            raise
+    connection.rollback()
+    return connection.exec_driver_sql(script).one()
+
+
+def _skip_to_last_result(_: object, cursor: Any, *__: object) -> None:
+    while cursor.nextset():
+        continue
+
+
+def _begin_holding(connection: sa.Connection, keys: list[int], first: str) -> object:
     """Takes all of the locks or none, and waits only while it holds none.
 
     Each later statement takes a new snapshot, and so sees what the last holders committed.
     """
     while True:
-        connection.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
-        if locks:
-            connection.execute(_WAIT_FOR, _key(locks[0]))
-        taken = next((n for n in locks[1:] if not connection.scalar(_TRY_FOR, _key(n))), None)
-        if taken is None:
-            return
+        waiting = map(_WAIT_FOR.format, keys[:1])
+        asking = ", ".join([f"SELECT ({first})", *map(_TRY_FOR.format, keys[1:])])
+        value, *held = _begin(connection, [_WRITING, *waiting, asking])
+        if all(held):
+            return value
         connection.rollback()
-        locks = [taken, *(name for name in locks if name != taken)]
+        keys.insert(0, keys.pop(1 + held.index(False)))
 
 
-def _key(lock: str) -> dict[str, int]:
+def _key(lock: str) -> int:
     digest = hashlib.sha256(f"keepwell {lock}".encode()).digest()
-    return {"key": int.from_bytes(digest[:8], signed=True)}
+    return int.from_bytes(digest[:8], signed=True)
 
 
 def _configure(connection: Any, _record: object) -> None:

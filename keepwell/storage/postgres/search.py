@@ -43,8 +43,10 @@ Scores = sa.Select[int, int, float]
 
 
 def _bm25() -> Scores:
-    passages: sa.BindParameter[float] = sa.bindparam("passages", type_=sa.Double)
-    mean: sa.BindParameter[float] = sa.bindparam("mean", type_=sa.Double)
+    figures = {"passages": sa.func.count(), "mean": sa.func.avg(_p.length)}
+    totals = sa.select(*(sa.cast(one, sa.Double).label(name) for name, one in figures.items()))
+    totals = totals.where(_p.scope_id.in_(sa.bindparam("reach", expanding=True)))
+    passages, mean = (sa.select(one).scalar_subquery() for one in totals.cte("totals").c)
     frequency = sa.cast(sa.func.count().over(partition_by=_k.term), sa.Double)
     rarity = sa.func.ln((passages + 1) / (frequency + 0.5))
     damping = K1 * (1 - B) + K1 * B / mean * _k.length
@@ -72,10 +74,7 @@ class PostgresIndex:
     def matching(
         self, tx: Transaction, terms: Collection[str], filter: Filter, limit: int
     ) -> list[int]:
-        passages, length = self.totals(tx)
-        if not length:
-            return []
-        given = {"terms": list(terms), "passages": passages, "mean": length / passages}
+        given = {"terms": list(terms), "reach": list(tx.scopes)}
         return _best(tx, _BY_KEYWORD, given, filter, limit, PER_ITEM)
 
     def holding(

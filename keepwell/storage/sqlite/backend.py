@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import InvalidInput, StoreError
 from keepwell.storage import counters
+from keepwell.storage.backend import FORMAT
 from keepwell.storage.sqlite import vector_packs
 from keepwell.storage.sqlite.connections import (
     LOG_BYTES,
@@ -68,6 +69,11 @@ class SQLite:
                 yield connection
             if self.files.log_bytes() > LOG_BYTES:
                 self._try_checkpoint(opening, "PASSIVE")
+
+    @contextmanager
+    def transaction(self, locks: Collection[str] | None) -> Iterator[tuple[sa.Connection, object]]:
+        with self.read() if locks is None else self.write() as connection:
+            yield connection, driver(connection).execute(FORMAT).fetchone()[0]
 
     def lock(self, connection: sa.Connection, locks: Collection[str]) -> None:
         """The only writer holds them all already."""

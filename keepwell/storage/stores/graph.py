@@ -40,8 +40,10 @@ class GraphStore:
         entities: Iterable[Entity],
         extracted: Collection[Relation],
         given: Collection[Relation],
+        *,
+        new: bool = False,
     ) -> None:
-        """Replaces the memory's part of the graph."""
+        """Replaces the memory's part of the graph, of which a `new` one has none."""
         scope_id = self._tx.writable(memory.scope)
         owner = {"scope_id": scope_id, "item_id": memory.id, "at": memory.valid_from}
         ends = [end for one in (*given, *extracted) for end in (one.subject, one.object)]
@@ -50,7 +52,7 @@ class GraphStore:
         edges = {
             (r.subject.key, r.predicate, r.object.key): r in given for r in (*extracted, *given)
         }
-        for statement in _DROP:
+        for statement in () if new else _DROP:
             self._execute(statement, {"scope": scope_id, "item": memory.id})
         if mentions:
             rows = [{"entity": e.key, "name": e.name, "type": e.type} for e in mentions.values()]
@@ -76,10 +78,8 @@ class GraphStore:
         self, keys: Collection[str], filter: Filter, limit: int, predicate: str | None = None
     ) -> list[Edge]:
         """Edges with any of the entities at either end, latest first."""
-        found: list[Edge] = []
-        for end in ("subject", "object") if keys else ():
-            rows = self._latest(_latest(t.edge, end, filter, predicate), keys, filter, limit)
-            found += [Edge(row.subject, row.predicate, row.object, row.item_id) for row in rows]
+        rows = self._latest(_at_either_end(filter, predicate), keys, filter, limit) if keys else ()
+        found = [Edge(row.subject, row.predicate, row.object, row.item_id) for row in rows]
         return list(dict.fromkeys(found))[:limit]
 
     def mentioning(self, key: str, filter: Filter, limit: int) -> list[str]:
@@ -126,7 +126,7 @@ class GraphStore:
         return sorted(found)[:limit]
 
     def _latest(
-        self, query: sa.Select[Any], keys: Collection[str], filter: Filter, limit: int
+        self, query: sa.Executable, keys: Collection[str], filter: Filter, limit: int
     ) -> Sequence[sa.Row[Any]]:
         given = {"scopes": self._tx.selected(filter), "ids": list(keys), "limit": limit}
         return self._execute(query, given | moments(self._tx.now, filter)).all()
@@ -143,3 +143,14 @@ def _latest(table: sa.Table, key: str, filter: Filter, predicate: str | None) ->
         .order_by(table.c.at.desc(), table.c.item_id.desc())
         .limit(sa.bindparam("limit"))
     )
+
+
+@lru_cache(maxsize=64)
+def _at_either_end(filter: Filter, predicate: str | None) -> sa.Executable:
+    """Those with it as their subject come first."""
+    ends = (_latest(t.edge, end, filter, predicate).subquery() for end in ("subject", "object"))
+    both = sa.union_all(
+        *(sa.select(one, sa.literal_column(str(n)).label("end")) for n, one in enumerate(ends))
+    )
+    c = both.selected_columns
+    return both.order_by(c.end, c.at.desc(), c.item_id.desc())

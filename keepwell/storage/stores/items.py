@@ -285,9 +285,10 @@ class Items:
         for table in (t.revision, t.transition):
             self._execute(table.delete().where(self._of(table, memory)))
 
-    def save_labels(self, memory: Memory) -> None:
+    def save_labels(self, memory: Memory, *, new: bool = False) -> None:
         scope_id = self._tx.writable(memory.scope)
-        self._execute(_DROP_SLOTS, {"scope": scope_id, "item": memory.id})
+        if not new:
+            self._execute(_DROP_SLOTS, {"scope": scope_id, "item": memory.id})
         if memory.labels:
             owner = {"scope_id": scope_id, "item_id": memory.id, "at": memory.recorded_at}
             self._execute(t.slot.insert(), [{**owner, "slot": label} for label in memory.labels])

@@ -1,6 +1,6 @@
 """Writing the search index: passages, their vectors, and the backlog that has none yet."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -9,14 +9,15 @@ from keepwell.domain import Item, ItemType, Passage
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
-from keepwell.storage.sqlite.vector_cache import Vectors
+from keepwell.storage.sqlite.vector_cache import Shelf, Vectors
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Transaction
 from keepwell.storage.vectors import STORED
 
 _p, _v, _cover = t.passage.c, t.vector.c, t.coverage.c
 _MODEL, _TYPE = (sa.bindparam(name, type_=sa.String()) for name in ("of_model", "of_type"))
 _OF_SHELF = sa.and_(_cover.scope_id == SCOPE, _cover.model == _MODEL, _cover.type == _TYPE)
-_COVERED = sa.func.coalesce(sa.select(_cover.passage_id).where(_OF_SHELF).scalar_subquery(), 0)
+_REACHED = sa.select(_cover.passage_id).where(_OF_SHELF).correlate(None)
+_COVERED = sa.func.coalesce(_REACHED.scalar_subquery(), 0)
 _UNEMBEDDED = ~sa.exists().where(
     _v.scope_id == _p.scope_id, _v.passage_id == _p.id, _v.model == _MODEL
 )
@@ -39,8 +40,11 @@ _STILL_WANTED = sa.select(_p.id, _p.scope_id, _p.type).where(
     _p.id.in_(IDS),
     _UNEMBEDDED,
 )
-_MARK_ADDED = t.scope.update().where(t.scope.c.id == SCOPE).values(added=sa.bindparam("change"))
-_MARK_COVERED = t.coverage.update().where(_OF_SHELF).values(passage_id=sa.bindparam("up_to"))
+_UP_TO = sa.func.coalesce(_FIRST.scalar_subquery() - 1, _LAST.scalar_subquery())
+_MARK_COVERED = t.coverage.update().where(_OF_SHELF).values(passage_id=_UP_TO)
+_START_COVERING = t.coverage.insert().values(
+    scope_id=SCOPE, model=_MODEL, type=_TYPE, passage_id=_UP_TO
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +59,12 @@ class Passages:
         self._tx = tx
         self._execute = tx.connection.execute
 
-    def add(self, item: Item, passages: Sequence[Passage]) -> Sequence[int]:
-        """Returns their ids."""
-        owner = {
-            "scope_id": self._tx.writable(item.scope),
-            "item_id": item.id,
-            "type": item.type,
-        }
+    def add(
+        self, item: Item, passages: Sequence[Passage], vectors: Mapping[str, Vectors] | None = None
+    ) -> Sequence[int]:
+        """Returns their ids. `vectors` has each model's for the leading passages."""
+        scope_id = self._tx.writable(item.scope)
+        owner = {"scope_id": scope_id, "item_id": item.id, "type": item.type}
         ids = counters.take(self._tx.connection, "passage", len(passages))
         rows = [
             {
@@ -75,6 +78,13 @@ class Passages:
             for id, passage in zip(ids, passages, strict=True)
         ]
         self._execute(t.passage.insert(), rows)
+        self._insert(
+            [
+                (Shelf(scope_id, model, item.type), id, vector)
+                for model, some in (vectors or {}).items()
+                for id, vector in zip(ids, some, strict=False)
+            ]
+        )
         return ids
 
     def of(self, item: Item) -> list[Passage]:
@@ -103,27 +113,10 @@ class Passages:
 
     def add_vectors(self, model: str, ids: Sequence[int], vectors: Vectors) -> None:
         """Skips passages that were erased, or embedded by another process, in the meantime."""
-        data = dict(zip(ids, vectors.astype(STORED), strict=True))
+        data = dict(zip(ids, vectors, strict=True))
         asked = {"scopes": list(self._tx.scopes), "ids": list(ids), "of_model": model}
         wanted = self._execute(_STILL_WANTED, asked).all()
-        if not wanted:
-            return
-        change = counters.advance(self._tx.connection, "change")
-        rows = [
-            {
-                "scope_id": scope_id,
-                "passage_id": id,
-                "model": model,
-                "type": type,
-                "change": change,
-                "data": data[id].tobytes(),
-            }
-            for id, scope_id, type in wanted
-        ]
-        self._execute(t.vector.insert(), rows)
-        for scope_id, type in {(scope_id, type) for _, scope_id, type in wanted}:
-            self._execute(_MARK_ADDED, {"scope": scope_id, "change": change})
-            self._mark_covered(scope_id, model, type)
+        self._insert([(Shelf(scope, model, type), id, data[id]) for id, scope, type in wanted])
 
     def drop_vectors(self, keep: Collection[str]) -> int:
         """Drops the vectors of every other model, and returns how many there were."""
@@ -137,13 +130,20 @@ class Passages:
             self._tx.rearranged(self._tx.scopes)
         return dropped
 
-    def _mark_covered(self, scope_id: int, model: str, type: ItemType) -> None:
-        shelf = {"scope": scope_id, "of_model": model, "of_type": type}
-        first = self._execute(_FIRST, shelf).scalar()
-        up_to = first - 1 if first else self._execute(_LAST, shelf).scalar_one()
-        if not self._execute(_MARK_COVERED, {**shelf, "up_to": up_to}).rowcount:
-            row = {"scope_id": scope_id, "model": model, "type": type, "passage_id": up_to}
-            self._execute(t.coverage.insert(), row)
+    def _insert(self, vectors: Sequence[tuple[Shelf, int, Vectors]]) -> None:
+        if not vectors:
+            return
+        shelves = {shelf for shelf, _, _ in vectors}
+        change = self._tx.added({shelf.scope_id for shelf in shelves})
+        rows = [
+            dict(shelf._asdict(), passage_id=id, change=change, data=data.astype(STORED).tobytes())
+            for shelf, id, data in vectors
+        ]
+        self._execute(t.vector.insert(), rows)
+        for scope_id, model, type in shelves:
+            given = {"scope": scope_id, "of_model": model, "of_type": type}
+            if not self._execute(_MARK_COVERED, given).rowcount:
+                self._execute(_START_COVERING, given)
 
     def _shelves(self, model: str, types: Collection[ItemType]) -> list[dict[str, object]]:
         return [
