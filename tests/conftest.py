@@ -25,12 +25,15 @@ def pytest_collection_modifyitems(items):
 
     The longest group starts first, beside those that needn't wait for the models.
     """
-    first = {"inference": 0, "language": 1, "safety": 1, "importers": 1}
-    items.sort(key=lambda item: first.get(item.path.parent.name, 2))
-    for item in items:
+
+    def group(item):
         folder = item.path.parent.name
-        together = folder in ("inference", "dashboard", "http")
-        item.add_marker(pytest.mark.xdist_group(folder if together else str(item.path)))
+        return folder if folder in ("inference", "dashboard", "http") else str(item.path)
+
+    waiting = {group(item) for item in items if "prepared_models" in item.fixturenames}
+    items.sort(key=lambda item: (group(item) != "inference", group(item) in waiting))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
 def pytest_collection_finish():

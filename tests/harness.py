@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -84,15 +84,19 @@ class World:
         client = types.Implementation(name=agent, version="1")
         return self._open.enter_context(connect(server, client_info=client))
 
-    def spawn(self, *flags, env=None, cwd=None, **options):
-        """A real client on a real subprocess, for use in a `with`."""
+    @contextmanager
+    def spawn(self, *flags, env=None, cwd=None, fresh=False, **options):
+        """A real client on a server in a process of its own. `fresh` is a new interpreter."""
         server = stdio_server(self.home, *flags, env=self.env | (env or {}), cwd=cwd)
-        return connect(server, **options)
+        with ExitStack() as stack:
+            if not fresh and _can_fork(env):
+                forked = forking.server(("serve", *flags), server.env, cwd or Path.cwd())
+                server = stack.enter_context(forked)
+            yield stack.enter_context(connect(server, **options))
 
     def run(self, *arguments, env=None, cwd=None, input=None, prefix=()):
         """In a process of its own, which is a new interpreter only where that matters."""
-        tuned = any(name.startswith("PYTHON") for name in env or ())
-        fresh = prefix or tuned or not forking.AVAILABLE
+        fresh = prefix or not _can_fork(env)
         env, cwd = environment(self.home, self.env | (env or {})), cwd or self.home.anchor
         if not fresh:
             return forking.run(arguments, env, cwd, input, timeout=600)
@@ -133,6 +137,10 @@ class World:
         self.close()
         if self.database_url:
             databases.drop(self.database_url)
+
+
+def _can_fork(env):
+    return forking.AVAILABLE and not any(name.startswith("PYTHON") for name in env or ())
 
 
 def contents(result):

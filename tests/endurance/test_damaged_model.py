@@ -25,7 +25,8 @@ def test_damage_is_named_costs_no_write_and_ends_when_any_process_repairs_it(
         file.write(b"\xff" * 4096)
 
     store = {"user": "ana", "database_url": world.database_url}
-    with Memory(world.home, cache=cache, background=False, **store) as memory:
+    alone = {"cache": cache, "models": {"memory_encoder": ""}}
+    with Memory(world.home, background=False, **alone, **store) as memory:
         stored = memory.remember("I am allergic to peanuts")
         by_keyword = memory.recall("peanuts")
         assert [match.id for match in by_keyword.results] == [stored.id]

@@ -1,6 +1,5 @@
 """A backup, restore or export gets SIGKILL at each step that touches a file."""
 
-import multiprocessing
 import os
 import signal
 import sys
@@ -50,10 +49,7 @@ def die_at(step, task, settings, folder, nameless):
 
 
 def was_killed(*arguments):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(forking.PRELOADED)
-    process = context.Process(target=die_at, args=arguments)
-    process.start()
+    process = forking.start(die_at, *arguments)
     process.join()
     assert process.exitcode in (0, -signal.SIGKILL)
     return bool(process.exitcode)
@@ -103,7 +99,10 @@ def test_a_first_start_that_is_killed_is_no_damage(world, tmp_path, nameless):
         settings = without_models(world).settings.model_copy(update={"home": home})
         if not was_killed(step, "start", settings, home, nameless):
             break
+        in_place = (home / "keepwell.db").exists() and not hidden(home)
         with Service(settings) as service:
             service.database.check()
         assert hidden(home) == []
+        if in_place and not nameless:  # from here on the two are the same
+            break
     assert step > 3

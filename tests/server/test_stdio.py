@@ -58,7 +58,7 @@ def planted(tmp_path, source):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_a_memory_outlives_a_restart_and_is_found_by_meaning(world, mode):
     world.home = world.home / "Zoë 测试" / "my data"
-    with world.spawn("--no-project", mode=mode) as assistant:
+    with world.spawn("--no-project", mode=mode, fresh=True) as assistant:
         assert (assistant.client.protocol_version == "2026-07-28") == (mode == "auto")
         assistant.call("remember", content="I'm allergic to mushrooms")
         assistant.call("remember", content="My bicycle is green")
