@@ -19,9 +19,11 @@ from keepwell.inference.revisions import REVISIONS
 
 ModelKind = Literal["encoder", "pair_scorer"]
 
-# Raise this when a change to exporting or to an entry's files makes older entries unusable.
+# Raise this when a change to exporting alters models' outputs.
 # It is part of every identity, so stores then re-embed.
 FORMAT = 1
+# Raise this when only an entry's files change. Models are prepared again, and vectors stay valid.
+LAYOUT = 2
 MANIFEST = "manifest.json"
 ADAPTER = "adapter.json"
 
@@ -109,7 +111,8 @@ class CacheEntry:
     def __init__(self, cache: Path, source: Source, kind: ModelKind, runtime: Runtime) -> None:
         self.source = source
         self.kind = kind
-        key = hashlib.sha256(ascii((FORMAT, source.key(), kind)).encode()).hexdigest()[:12]
+        described = ascii((FORMAT, LAYOUT, source.key(), kind))
+        key = hashlib.sha256(described.encode()).hexdigest()[:12]
         label = re.sub(r"[^A-Za-z0-9]+", "-", Path(source.location).name)[:40]
         self.folder = cache.absolute() / "models" / f"{label}-{runtime}-{key}"
         self.lock_path = self.folder.with_suffix(".lock")

@@ -16,6 +16,8 @@ from keepwell.inference.loaded import Input, Matrix, Task
 from keepwell.inference.pieces import TEXTS, Pieces, Tokens, mapped
 
 GRAPH = "model.onnx"
+WEIGHTS = "weights.bin"
+"""Mapped rather than read, so that processes share them."""
 TOKENIZER = "tokenizer.json"
 FEEDING = "feeding.json"
 TABLE = "table.npy"
@@ -67,7 +69,12 @@ class OnnxBackend:
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")
         # A memory plan is kept for each input shape, and here nearly every shape is new.
         options.enable_mem_pattern = False
-        # Python reads the files, so that native code never meets a non-ASCII path.
+        # The export has done that.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        # As bytes, since the folder's name need not be UTF-8.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.fsencode(folder.absolute())
+        )
         self._session = onnxruntime.InferenceSession(
             (folder / GRAPH).read_bytes(),
             options,

@@ -1,6 +1,6 @@
 """Exporting a model to ONNX, in the smallest precision that stays close to the original."""
 
-import shutil
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,13 @@ from keepwell.inference.onnx_backend import (
     GRAPH,
     TABLE,
     TOKENIZER,
+    WEIGHTS,
     Feeding,
     OnnxBackend,
     import_libraries,
 )
 from keepwell.inference.pieces import set_aside
+from keepwell.inference.worker.deberta import streamline
 from keepwell.inference.worker.original import Original
 from keepwell.inference.worker.probes import PROBES
 
@@ -29,7 +31,7 @@ from keepwell.inference.worker.probes import PROBES
 TOLERANCES = {"int8": 0.04, "mixed": 0.04, "fp32": 1e-4}
 USE_TORCH = 'set runtime = "torch" in [models]'
 # The child works in a scratch folder, and a relative path keeps non-ASCII from native code.
-TRACED = Path("traced.onnx")
+TRACED, CONVERTED = Path("traced.onnx"), Path("converted.onnx")
 MAX_GRAPH_BYTES = 2**31
 
 
@@ -45,8 +47,7 @@ def export(
         _trace(original)
         for precision, tolerance in TOLERANCES.items():
             progress(f"checking the {precision} export")
-            _convert(precision, output / GRAPH)
-            _set_table_aside(output)
+            _optimise(_without_table(_converted(precision), output), output)
             actual = _outputs(original.tasks, OnnxBackend(output, threads).run)
             error = _relative_error(expected, actual)
             if error <= tolerance:
@@ -91,6 +92,7 @@ def _trace(original: Original) -> None:
     model, task = original.model, original.tasks[0]
     if sum(weight.nbytes for weight in model.parameters()) >= MAX_GRAPH_BYTES:
         raise ValueError("one ONNX file holds at most 2 GB")
+    streamline(model)
     # Unequal lengths, so that the trace takes the path that handles padding.
     example = model.preprocess(PROBES[task][:2])
     example["pooling_mask"] = example["attention_mask"].clone()
@@ -129,46 +131,66 @@ def _trace(original: Original) -> None:
         )
 
 
-def _convert(precision: str, target: Path) -> None:
+def _converted(precision: str) -> Any:
     import onnx
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
+    model = onnx.load(str(TRACED))
     if precision == "fp32":
-        shutil.copyfile(TRACED, target)
-        return
-    graph = onnx.load(str(TRACED))
+        return model
     quantize_dynamic(
-        graph,
-        str(target),
+        model,
+        str(CONVERTED),
         per_channel=True,
         # Seven-bit weights: with eight, x86 processors without VNNI overflow.
         reduce_range=True,
         weight_type=QuantType.QInt8,
-        nodes_to_exclude=_narrowing_layers(graph.graph) if precision == "mixed" else [],
+        nodes_to_exclude=_kept_exact(model.graph, precision),
+    )
+    return onnx.load(str(CONVERTED))
+
+
+def _without_table(model: Any, output: Path) -> Any:
+    import onnx
+
+    graph = model.graph
+    looked_up = {node.input[0] for node in graph.node if node.op_type == "Gather"}
+    if tables := [weight for weight in graph.initializer if weight.name in looked_up]:
+        table = max(tables, key=lambda weight: np.prod(weight.dims))
+        np.save(output / TABLE, onnx.numpy_helper.to_array(table))
+        graph.input.append(onnx.helper.make_tensor_value_info(TABLE, table.data_type, table.dims))
+        for node in graph.node:
+            node.input[:] = [TABLE if name == table.name else name for name in node.input]
+        graph.initializer.remove(table)
+    return model
+
+
+def _optimise(model: Any, output: Path) -> None:
+    """Does now what each load would: fuses steps, and lays the weights out for the processor."""
+    onnxruntime, _ = import_libraries()
+    options = onnxruntime.SessionOptions()
+    # At the next level, the graph would run on this kind of processor only.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(output / GRAPH)
+    if os.name != "nt":  # which couldn't replace a mapped file
+        setting = options.add_session_config_entry
+        setting("session.optimized_model_external_initializers_file_name", WEIGHTS)
+        setting("session.save_external_prepacked_constant_initializers", "1")
+    onnxruntime.InferenceSession(
+        model.SerializeToString(),
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # four times as slow as its parts
     )
 
 
-def _set_table_aside(output: Path) -> None:
-    import onnx
-
-    model = onnx.load_from_string((output / GRAPH).read_bytes())
-    graph = model.graph
-    looked_up = {node.input[0] for node in graph.node if node.op_type == "Gather"}
-    tables = [weight for weight in graph.initializer if weight.name in looked_up]
-    if not tables:
-        return
-    table = max(tables, key=lambda weight: np.prod(weight.dims))
-    np.save(output / TABLE, onnx.numpy_helper.to_array(table))
-    graph.input.append(onnx.helper.make_tensor_value_info(TABLE, table.data_type, table.dims))
-    for node in graph.node:
-        node.input[:] = [TABLE if name == table.name else name for name in node.input]
-    graph.initializer.remove(table)
-    (output / GRAPH).write_bytes(model.SerializeToString())
-
-
-def _narrowing_layers(graph: Any) -> list[str]:
-    """The last layer of each feed-forward block, whose input has the outliers that hurt int8."""
-    narrowing = {w.name for w in graph.initializer if len(w.dims) == 2 and w.dims[0] > w.dims[1]}
-    return [
-        node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in narrowing
-    ]
+def _kept_exact(graph: Any, precision: str) -> list[str]:
+    """Products with what is no layer's matrix. In mixed precision, also the last layer of each
+    feed-forward block, whose input has the outliers that hurt int8.
+    """
+    kept = {
+        weight.name
+        for weight in graph.initializer
+        if len(weight.dims) != 2 or (precision == "mixed" and weight.dims[0] > weight.dims[1])
+    }
+    return [node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in kept]
