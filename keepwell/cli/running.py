@@ -1,10 +1,8 @@
 """Commands that run or look after Keepwell."""
 
-import gc
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +10,7 @@ import typer
 from typer import Option
 
 from keepwell.cli.common import Home, Json, NoProject, Project, opened, progress, show
+from keepwell.cli.startup import importing
 
 if TYPE_CHECKING:
     from keepwell.service.runtime import Service
@@ -58,7 +57,7 @@ def serve(
     if host or port is not None or no_worker:
         raise InvalidInput("--host, --port and --no-worker are for HTTP; add --http")
     # Whatever a dependency prints while it loads must not reach the client.
-    with redirect_stdout(sys.stderr), _kept_for_good():
+    with redirect_stdout(sys.stderr), importing():
         from keepwell.service.logs import start_logging
         from keepwell.service.runtime import Service
         from keepwell.settings import load_settings
@@ -72,21 +71,10 @@ def serve(
         start_logging(settings.home)
         service = Service(settings)
         service.load_libraries()
-        service.encoder.preload()  # on another core, while the SDK is imported
+        service.preload()
         from keepwell.server.stdio import serve_stdio
     with service:
         serve_stdio(service, unbound=no_project)
-
-
-@contextmanager
-def _kept_for_good() -> Iterator[None]:
-    """Modules are never garbage, so no collection need visit them, now or during a call."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _serve_http(home: Path | None, host: str, port: int, no_worker: bool) -> None:

@@ -1,6 +1,8 @@
 """A loaded model as callers see it, whichever runtime does the arithmetic."""
 
+import threading
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
@@ -18,6 +20,8 @@ Input = str | tuple[str, str]
 SLICE = 64
 # Far above any tokenizer's average, so the cut only spares tokenizing what would be truncated.
 CHARACTERS_PER_TOKEN = 32
+# The steps of one call often want the same vectors, and one may have asked for them ahead.
+RECENT = 8
 
 
 class Encoder(Protocol):
@@ -57,6 +61,12 @@ class ModelBackend(Protocol):
         """Release any process that it holds."""
 
 
+@dataclass(slots=True)
+class _Answer:
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    vectors: Matrix | None = None
+
+
 class LoadedModel:
     """An `Encoder` or a `PairScorer`, according to what was prepared."""
 
@@ -66,15 +76,27 @@ class LoadedModel:
         self.labels = description.labels
         self.backend = backend
         self._max_characters = description.max_tokens * CHARACTERS_PER_TOKEN
+        self._recent: dict[int, _Answer] = {}
+        self._lock = threading.Lock()
 
     def encode_queries(self, texts: Sequence[str]) -> Matrix:
-        return unit_length(self._run("query", [self._clean(text) for text in texts]))
+        return self._encode("query", texts)
 
     def encode_passages(self, texts: Sequence[str]) -> Matrix:
-        return unit_length(self._run("passage", [self._clean(text) for text in texts]))
+        return self._encode("passage", texts)
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         return self._run("pair", [(self._clean(a), self._clean(b)) for a, b in pairs])
+
+    def _encode(self, task: Task, texts: Sequence[str]) -> Matrix:
+        with self._lock:
+            answer = self._recent.setdefault(hash((task, *texts)), _Answer())
+            if len(self._recent) > RECENT:
+                del self._recent[next(iter(self._recent))]
+        with answer.turn:
+            if answer.vectors is None:
+                answer.vectors = unit_length(self._run(task, [*map(self._clean, texts)]))
+            return answer.vectors.copy()
 
     def _clean(self, text: str) -> str:
         # JSON can carry a lone surrogate, which tokenizers reject.

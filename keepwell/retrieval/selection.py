@@ -19,6 +19,8 @@ NEWS_HALF_LIFE_DAYS = 180
 FORMER, NAMED, COMING, PASSED = 0.35, 0.5, 0.1, -0.15
 ANOTHERS = -0.3
 RIVAL_TURNS, RIVAL_SHARE = 5, 0.75
+WHOLE_UP_TO = 700
+"""Characters. Of a longer text, only the passage that matched is shown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,15 @@ class Hit:
     passage: Candidate
     score: float
     parts: Parts
+
+
+def shown_part(hit: Hit) -> str:
+    content = hit.item.content
+    return (
+        content
+        if len(content) <= WHOLE_UP_TO
+        else content[hit.passage.start : hit.passage.end].strip()
+    )
 
 
 def scored(item: Item, match: Match, parts: Parts, strength: float, now: datetime) -> Hit:

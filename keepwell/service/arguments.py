@@ -95,7 +95,7 @@ MaxTokens = Annotated[int, Field(ge=50, le=100_000), WithJsonSchema({"type": "in
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
     may_be_blank: ClassVar[frozenset[str]] = frozenset()
 
     @model_validator(mode="before")

@@ -26,7 +26,7 @@ class Bilingual:
         return self._translated(texts, self._english.encode_passages(texts), lasting=True)
 
     def foreign(self, texts: Sequence[str]) -> list[bool]:
-        return self._bridge.are_foreign(texts, self._english.encode_passages(texts))
+        return self._bridge.are_foreign(texts, self._english.encode_queries(texts))
 
     def _translated(self, texts: Sequence[str], vectors: Matrix, *, lasting: bool) -> Matrix:
         if rows := [

@@ -10,6 +10,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
+from keepwell.inference.ahead import Ahead
 from keepwell.inference.llm import LLM
 from keepwell.inference.models import Adapted, Encoder, Model, Models
 from keepwell.language.bridges import TO_MEMORIES
@@ -37,6 +38,7 @@ class Service:
         self.clock = clock
         self.database = Database(settings.home, settings.database_url)
         self.models = Models(settings.cache, settings.models)
+        self.ahead = Ahead(settings.models.threads - 1)
         names = settings.models
         self.encoder = self.models.encoder(names.encoder)
         self.turn_encoder = self.models.encoder(names.turn_encoder) if names.turn_encoder else None
@@ -77,8 +79,14 @@ class Service:
 
     def load_libraries(self) -> None:
         """Imports native code now: a first import while stdin is being read can hang Windows."""
+        self.database.import_libraries()
         self.models.import_runtime()
         self.llm.load()
+
+    def preload(self) -> None:
+        """Starts loading what every search needs, to be done while modules are imported."""
+        for model, _ in self.encoders_for(("memory",)):
+            model.preload()
 
     def encoders_for(
         self, types: Sequence[ItemType]

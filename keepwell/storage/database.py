@@ -15,6 +15,7 @@ from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.backend import Backend, SearchIndex
 from keepwell.storage.migrate import known_format, migrate
+from keepwell.storage.sqlite import faiss_indexes
 from keepwell.storage.sqlite.backend import SQLite
 from keepwell.storage.stores.audit import AuditLog, write_audit
 from keepwell.storage.stores.blocks import Blocks
@@ -94,6 +95,10 @@ class Database:
         self._opened: SearchIndex | None = None
         self.path = self._backend.path
         self.location = self._backend.location
+
+    def import_libraries(self) -> None:
+        """Those that otherwise wait for the first search by meaning."""
+        faiss_indexes.library()
 
     @contextmanager
     def read(self, access: Access, clock: Clock) -> Iterator[Store]:

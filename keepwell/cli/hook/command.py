@@ -1,6 +1,5 @@
 """Running one hook: in bounded time, and with exit status 0, since 2 would block the prompt."""
 
-import gc
 import json
 import os
 import sys
@@ -11,6 +10,7 @@ from typing import NoReturn, TextIO
 
 from keepwell.cli.hook.options import Options, read_options
 from keepwell.cli.hook.session import HookSession
+from keepwell.cli.startup import importing
 from keepwell.clients.hook_events import HOOKED, Event, events_of
 from keepwell.server.hooks.channel import ask_a_server
 from keepwell.service.hooks.messages import HookAnswer, HookRequest
@@ -52,11 +52,8 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
     with ExitStack() as stack:
         answer = ask_a_server(options.home, request, session.read)
         if answer is None:
-            gc.disable()  # it would walk the modules again and again as they load
-            from keepwell.cli.hook.serverless import answered
-
-            gc.freeze()
-            gc.enable()
+            with importing():
+                from keepwell.cli.hook.serverless import answered
             answer = stack.enter_context(answered(options, request, session.read))
         _deliver(answer, options.client, event, session, output)
         _give_up_after(CLOSING_SECONDS, "the store is busy, so the audit log lacks this read")

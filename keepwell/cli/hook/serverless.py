@@ -27,4 +27,6 @@ def answered(options: Options, request: HookRequest, read: ReadTranscript) -> It
         yield failure(request, str(error))
         return
     with service:
+        if request.task == "recall":
+            service.preload()
         yield answer(service, request, read)

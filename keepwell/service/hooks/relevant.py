@@ -8,7 +8,7 @@ from keepwell.clients.steps import thread_of
 from keepwell.domain import Access, Filter, Memory, Turn
 from keepwell.retrieval.briefing import BriefingLine
 from keepwell.retrieval.query import needs_memory
-from keepwell.retrieval.selection import Hit
+from keepwell.retrieval.selection import Hit, shown_part
 from keepwell.service.briefing.lines import item_line
 from keepwell.service.coding import digests
 from keepwell.service.coding.answers import Answer, answers
@@ -23,7 +23,6 @@ from keepwell.service.results import stamp
 from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import prepare
 from keepwell.service.search.stages import search
-from keepwell.service.tools.recall import shown_part
 from keepwell.service.write.judging import outranked
 from keepwell.service.write.names import stored_name
 from keepwell.settings import Settings

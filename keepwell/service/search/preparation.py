@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from keepwell.domain import Access, Filter, ItemType, ModelError
 from keepwell.inference.models import Encoder
@@ -75,6 +76,8 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
     shortfall, foreign = None, False
     intent: Intent = "plain"
     with stage("embed query"):
+        seconds = [(e, wordings[type]) for _, e, of in encoders[:0:-1] if e for type in of]
+        service.ahead.start([partial(encoder.encode_queries, some) for encoder, some in seconds])
         for (model, encoder, of), backlog, due in zip(encoders, waiting, few, strict=True):
             if not all(probes[type] for type in of) and model is not service.encoder:
                 break  # a second opinion needs a first

@@ -9,6 +9,7 @@ from keepwell.domain import Access, Filter, Item, Thread
 from keepwell.language.summary import extractive_summary
 from keepwell.retrieval.briefing import BriefingLine, BriefingPage
 from keepwell.retrieval.query import needs_memory
+from keepwell.retrieval.selection import shown_part
 from keepwell.service.arguments import MaxTokens, Name, Query, Request
 from keepwell.service.briefing.lines import disputes, item_line
 from keepwell.service.briefing.standing import Occasion, standing
@@ -22,7 +23,6 @@ from keepwell.service.results import Result, stamp
 from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import Question, prepare
 from keepwell.service.search.stages import search
-from keepwell.service.tools.recall import shown_part
 from keepwell.service.write.judging import outranked
 from keepwell.storage.database import Store
 from keepwell.text import framing

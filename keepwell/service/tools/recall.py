@@ -12,7 +12,7 @@ from keepwell.language import dates
 from keepwell.language.classifier import topic_of
 from keepwell.language.questions import Intent
 from keepwell.retrieval.query import read
-from keepwell.retrieval.selection import Hit, with_other_sides
+from keepwell.retrieval.selection import WHOLE_UP_TO, Hit, shown_part, with_other_sides
 from keepwell.service import assisted
 from keepwell.service.arguments import (
     Kinds,
@@ -52,8 +52,6 @@ from keepwell.storage.database import Store
 from keepwell.text.budget import pack, shorten, tokens
 
 LISTED = 40
-WHOLE_UP_TO = 700
-"""Characters. Of a longer text, only the passage that matched is shown."""
 MORE = "More was found; raise max_tokens to see it."
 TYPES: dict[str, tuple[ItemType, ...]] = {
     "all": ("memory", "turn"),
@@ -271,15 +269,6 @@ def _matches(service: Service, store: Store, hits: list[Hit], request: Recall) -
         relations = {"overridden_by": overrider and overrider.item.id, "conflicts_with": doubts}
         views.append(_match(service.settings, hit, request).model_copy(update=relations))
     return views
-
-
-def shown_part(hit: Hit) -> str:
-    content = hit.item.content
-    return (
-        content
-        if len(content) <= WHOLE_UP_TO
-        else content[hit.passage.start : hit.passage.end].strip()
-    )
 
 
 def _match(settings: Settings, hit: Hit, request: Recall) -> ResultView:

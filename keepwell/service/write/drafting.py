@@ -41,7 +41,7 @@ from keepwell.service.arguments import (
     text,
 )
 from keepwell.service.runtime import Service
-from keepwell.service.write.indexing import Features, describe
+from keepwell.service.write.indexing import Features, describe, embed_ahead
 from keepwell.service.write.labelling import labelled
 from keepwell.service.write.names import stored_name
 from keepwell.service.write.screening import Screen
@@ -147,6 +147,8 @@ def draft(
         updated_at=now,
         confirmed_at=now,
     )
+    if embed and not verbatim:
+        embed_ahead(service, dated)
     if not verbatim:
         memory = with_event(labelled(service.understanding, memory, screen), zone)
     memory = happening_at(memory, request.happens_at, zone)

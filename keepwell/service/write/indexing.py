@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from keepwell.service.runtime import Service
 from keepwell.settings import MEMORY_ENCODER
 from keepwell.storage.database import Store
 from keepwell.storage.sqlite.vector_cache import Vectors
-from keepwell.text.passages import split
+from keepwell.text.passages import PASSAGE_CHARACTERS, split
 from keepwell.text.terms import index_terms
 
 INLINE_PASSAGES = 64
@@ -72,6 +73,13 @@ def describe(
     encoders = service.encoders_for(("memory",)) if embed else []
     embeddings = [_embedding(model, texts[:INLINE_PASSAGES]) for model, _ in encoders]
     return Features(passages, extract(content), given, *embeddings)
+
+
+def embed_ahead(service: Service, text: str) -> None:
+    """Begins the slow part of `describe`, for a memory whose dates are spelt out in `text`."""
+    if len(text) <= PASSAGE_CHARACTERS:
+        models = [model for model, _ in reversed(service.encoders_for(("memory",)))]
+        service.ahead.start([partial(_embedding, model, [text]) for model in models])
 
 
 def _embedding(model: Model[Encoder], texts: Sequence[str]) -> Embedding | None:
