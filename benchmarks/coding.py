@@ -30,6 +30,7 @@ from keepwell.service.tools.remember import Remember, remember
 from keepwell.settings import load_settings
 
 PROJECTS = Path(__file__).with_name("projects")
+TUNING = ("python", "javascript", "rust", "go")
 QUESTIONS = {
     "progress": "Where did we leave off?",
     "files": "Which files did we change last time?",
@@ -167,7 +168,7 @@ def _share(outcomes: Sequence[bool]) -> str:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("projects", nargs="*", default=["python", "javascript", "rust"])
+    arguments.add_argument("projects", nargs="*", default=[*TUNING, "swift"])
     arguments.add_argument("--show", action="store_true", help="print briefings and answers")
     given = arguments.parse_args()
     results = []

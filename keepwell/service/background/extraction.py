@@ -10,6 +10,7 @@ from keepwell.language.extraction import Keepable, extract_memories, speaker_nam
 from keepwell.policies.access import grant
 from keepwell.policies.decay import DecayPolicy
 from keepwell.service.background.backlog import Step
+from keepwell.service.coding.prompts import outlasts_the_request
 from keepwell.service.forgetting.marks import was_forgotten
 from keepwell.service.runtime import Service
 from keepwell.service.write.admission import Consulted, admit, consult, plan
@@ -28,17 +29,7 @@ def extract_from(service: Service, access: Access, items: Sequence[Item]) -> Ste
     barren, stored = [], 0
     for turn in turns:
         service.foreground.give_way()
-        # Nothing is shared but on purpose, so a team's turns stay turns.
-        wanted = service.settings.extraction.enabled and not turn.scope.shared
-        # A coding agent reports on the moment ("All tests pass now"), and the record keeps that.
-        wanted &= turn.role == "user" or not client_of(turn.thread)
-        if (
-            wanted
-            and service.understanding.enabled
-            and (
-                candidates := extract_memories(turn, previous[turn.id], service.understanding.weigh)
-            )
-        ):
+        if candidates := _candidates(service, turn, previous[turn.id]):
             stored += _store(service, turn, candidates)
         else:
             barren.append(turn)
@@ -46,6 +37,17 @@ def extract_from(service: Service, access: Access, items: Sequence[Item]) -> Ste
         for turn in barren:
             _claim(service.settings, store, turn)
     return Step(extracted=stored)
+
+
+def _candidates(service: Service, turn: Turn, previous: Sequence[Turn]) -> list[Keepable]:
+    # Nothing is shared but on purpose, so a team's turns stay turns.
+    wanted = service.settings.extraction.enabled and not turn.scope.shared
+    # A coding agent reports on the moment ("All tests pass now"), and the record keeps that.
+    coding = bool(client_of(turn.thread))
+    if not (wanted and service.understanding.enabled) or (coding and turn.role != "user"):
+        return []
+    found = extract_memories(turn, previous, service.understanding.weigh)
+    return [one for one in found if not coding or outlasts_the_request(service, one.content)]
 
 
 def _store(service: Service, turn: Turn, candidates: Sequence[Keepable]) -> int:

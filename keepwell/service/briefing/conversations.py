@@ -19,6 +19,7 @@ from keepwell.text import framing
 from keepwell.text.framing import Heading
 
 EARLIER = 3
+EARLIER_ANSWER = (130, 0)
 LEADING_SHARE = 0.62
 
 
@@ -48,7 +49,8 @@ def add_conversations(
     forms = [_commands(settings, known[:count]) for count in range(len(known), 0, -1)]
     page.fit(Heading.COMMANDS, forms, page.used + (start + room - page.used) * 2 // 5)
     for record in records[1 : EARLIER + 1]:
-        page.fit(Heading.EARLIER, [line(record, digests.one_line(record))], start + room)
+        forms = [line(record, digests.one_line(record, answer)) for answer in EARLIER_ANSWER]
+        page.fit(Heading.EARLIER, forms, start + room)
 
 
 def _commands(settings: Settings, known: Sequence[commands.KnownCommand]) -> BriefingLine:

@@ -28,6 +28,7 @@ from keepwell.service.runtime import Service
 from keepwell.service.search.preparation import Question
 from keepwell.storage.database import Store
 from keepwell.text.budget import shorten
+from keepwell.text.terms import index_terms
 
 MOST = 2
 """The latest conversation may be the very one that is asking."""
@@ -95,12 +96,13 @@ def _from_records(
     left_out = question.filter.not_in_threads
     threads = {one.name: one for one in project_threads(store) if one.id not in left_out}
     if asked.about == "commands":
-        return _commands(store, threads, question.reading.text)
+        return _commands(store, threads, question.reading.text, asked)
     turns = [one for one in on_subject if isinstance(one, Turn) and one.thread in threads]
     if asked.subject and not (turns or asked.sure):
         return []
-    if asked.about == "attempts":
-        return _attempts(store, threads, turns)
+    # An error may have been pasted and mended with no command that failed.
+    if asked.about == "attempts" and (attempts := _attempts(store, threads, turns)):
+        return attempts
     if turns:
         records = [
             record_of(store, threads[name]) for name in dict.fromkeys(t.thread for t in turns)
@@ -125,10 +127,14 @@ def _part(record: ConversationRecord, asked: Asked) -> str:
     return digests.digest(record)
 
 
-def _commands(store: Store, threads: dict[str, Thread], query: str) -> list[Answer]:
+def _commands(store: Store, threads: dict[str, Thread], query: str, asked: Asked) -> list[Answer]:
+    """Nothing for "How do I deploy?" if no command is like that."""
     known = commands.known_commands(notes_in(store, list(threads.values())))
-    stems = [word[:4] for word in query.lower().split() if len(word) > 3]
-    known.sort(key=lambda one: -sum(stem in one.command.lower() for stem in stems))
+    stems = [term[:4] for term in index_terms(query) if len(term) > 3 or term in asked.subject]
+    likeness = {one.command: sum(stem in one.command.lower() for stem in stems) for one in known}
+    if asked.subject and not any(likeness.values()):
+        return []
+    known.sort(key=lambda one: -likeness[one.command])
     text = "Known commands: " + "; ".join(one.text() for one in known[: 2 * commands.MOST])
     return [Answer(threads[one.note.thread], one.note.valid_from, text) for one in known[:1]]
 

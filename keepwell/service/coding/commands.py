@@ -13,7 +13,7 @@ from keepwell.text.phrases import PLACEHOLDER
 MOST = 8
 _ONE_OFF = re.compile(
     r"(?:^|&& )(?:git|gh|curl|wget|ssh|scp) "
-    r"| (?:add|remove|uninstall|(?:install|i|get)(?: -\S+)*) \w"
+    r"| (?:add|remove|uninstall|install|i|get)(?: -\S+)* [\w@]"
 )
 
 
@@ -29,13 +29,17 @@ class KnownCommand:
         return f"`{self.command}`" + (f" ({self.runs} runs)" if self.runs > 1 else "")
 
 
+def is_one_off(command: str) -> bool:
+    return bool(_ONE_OFF.search(command))
+
+
 def known_commands(notes: Sequence[Turn]) -> list[KnownCommand]:
     """From notes that come latest first. Those used in the most conversations lead."""
     uses: dict[str, list[tuple[Run, Turn]]] = defaultdict(list)
     for note in notes:
         for run in Work.read(note.content).runs.values():
             name = family(run.command)[0]
-            if name and not _ONE_OFF.search(run.command) and PLACEHOLDER not in run.command:
+            if name and not is_one_off(run.command) and PLACEHOLDER not in run.command:
                 uses[name].append((run, note))
     for name in sorted(uses, key=len, reverse=True):
         # `cargo test parser` is `cargo test`, but `make test` is not `make`.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from keepwell.clients.shell import family
 from keepwell.clients.work import Work, is_work
 from keepwell.domain import Turn
+from keepwell.service.coding.commands import is_one_off
 from keepwell.service.coding.records import ConversationRecord, plain
 from keepwell.text import framing
 from keepwell.text.budget import shorten
@@ -23,25 +24,28 @@ def digest(record: ConversationRecord, size: int = 4) -> str:
     work, thread = record.work, record.thread
     asked = list(dict.fromkeys([*record.asked[:1], *record.asked[-max(size // 2, 1) :]]))
     # The last run of each command says how things stand.
-    runs = list({family(run.command)[0]: run for run in work.runs.values()}.values())
+    runs = list({family(run.command)[0]: run for run in work.runs.values()}.values())[::-1]
+    runs.sort(key=lambda run: (run.outcome != "Failed", is_one_off(run.command)))
     told = bool(record.summary and record.reply and record.reply.position <= thread.summarised)
     return _labelled(
         ("Title", work.title),
         ("Summary", shorten(record.summary or "", 200 * size)),
         *(("Asked", excerpt(turn, 55 * size)) for turn in asked),
         ("Changed", some(list(work.files), 3 * size)),
-        ("Ran", some([_outcome(run.command, run.outcome) for run in runs[::-1]], size, "; ")),
+        ("Ran", some([_outcome(run.command, run.outcome) for run in runs], size, "; ")),
         ("Committed", some([shorten(one, 90) for one in work.commits[::-1]], size, "; ")),
         ("Answer", excerpt(record.reply, (60 if told else 125) * size)),
         ("Left open", some([shorten(one, 160) for one in record.left_open], 2 * size, "; ")),
     )
 
 
-def one_line(record: ConversationRecord) -> str:
+def one_line(record: ConversationRecord, answer: int) -> str:
+    """With so many characters of the answer, since "please fix these" says nothing."""
     files = some([path.rpartition("/")[2] for path in record.work.files], 2)
     remarks = [f"changed {files}" if files else "", "left work open" if record.left_open else ""]
     said = "; ".join(filter(None, remarks))
-    return record.title + (f" ({said})" if said else "")
+    ending = excerpt(record.reply, answer) if answer and not record.summary else ""
+    return record.title + (f" ({said})" if said else "") + (f" Answer: {ending}" if ending else "")
 
 
 def files_digest(record: ConversationRecord) -> str:
@@ -73,12 +77,17 @@ def exchange_digest(exchange: Sequence[Turn], found: Turn, passage: str) -> str:
     prompt, answer = prompt_and_answer(exchange)
     asked, answered = excerpt(prompt, 140), excerpt(answer, 500)
     passage = "" if is_work(found) else shorten(plain(passage), 400)
+    remark = ""
     if found == prompt:
         asked = passage
+    elif passage and found != answer:
+        remark, answered = shorten(passage, 250), excerpt(answer, 400)
     elif passage[:80] not in answered:
         answered = f"{shorten(answered, 200)} … {passage}"
     files = [path for note in filter(is_work, exchange) for path in Work.read(note.content).files]
-    return _labelled(("Asked", asked), ("Changed", some(files, 4)), ("Answer", answered))
+    return _labelled(
+        ("Asked", asked), ("On the way", remark), ("Changed", some(files, 4)), ("Answer", answered)
+    )
 
 
 def prompt_and_answer(exchange: Sequence[Turn]) -> tuple[Turn | None, Turn | None]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepwell.domain import Filter, Kind, Memory
+from keepwell.language.coding import stage
 from keepwell.language.purposes import LONGEST, Note, purpose
+from keepwell.service.coding.embedding import has_default_encoder
 from keepwell.service.coding.todos import is_task
 from keepwell.service.runtime import Service
-from keepwell.settings import ENGLISH_ENCODER
 from keepwell.storage.database import Store
 from keepwell.storage.sqlite.vector_cache import Vectors
 
@@ -35,12 +36,13 @@ class ProjectNotes:
 def project_notes(service: Service, store: Store) -> ProjectNotes:
     """Its current memories, less those that are limited to some paths."""
     memories = _memories(store) if store.access.project else []
-    model = service.encoder.identity if service.encoder.name == ENGLISH_ENCODER else None
+    model = service.encoder.identity if has_default_encoder(service) else None
     vectors = _vectors(store, model, memories) if model and memories else {}
     to_do, lasts = [], {}
     for memory in memories:
-        passing = _passing(memory, vectors.get(memory.id))
-        if is_task(memory, passing):
+        chances = stage(memory.content, vectors.get(memory.id))
+        passing = (_passing(memory, vectors.get(memory.id)) + 1 - chances["lasting"]) / 2
+        if is_task(memory, chances["to do"]):
             to_do.append(memory)
         else:
             guessed = 0 if memory.confidence is None else EXTRACTED
@@ -70,6 +72,6 @@ def _vectors(store: Store, model: str, memories: Sequence[Memory]) -> dict[str, 
 
 
 def _passing(memory: Memory, vector: Vectors | None) -> float:
-    """The chance that it is news or a task. Without the default encoder's vector, by its words."""
+    """A second opinion on whether it is news or a task. With no vector, it goes by the words."""
     known = _NO_VECTOR if vector is None else vector
     return purpose(Note(memory.content[:LONGEST]), known, _NO_VECTOR)["progress"]

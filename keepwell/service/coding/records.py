@@ -11,6 +11,7 @@ from keepwell.clients.work import Run, Work, is_work
 from keepwell.domain import Thread, Turn
 from keepwell.storage.database import Store
 from keepwell.text.budget import shorten
+from keepwell.text.phrases import PLACEHOLDER
 from keepwell.text.sentences import sentence_texts
 
 THREADS = 100
@@ -128,7 +129,8 @@ def plain(text: str) -> str:
 
 def _title(thread: Thread, asked: Sequence[Turn], work: Work) -> str:
     texts = [thread.summary or "", *(turn.content[:2000] for turn in asked), *work.runs]
-    return shorten(next(filter(None, map(plain, texts)), ""), TITLE)
+    telling = (text for text in map(plain, texts) if text.replace(PLACEHOLDER, "").strip(" ."))
+    return shorten(next(telling, ""), TITLE)
 
 
 def _still_failing(earlier: Sequence[Run], work: Work) -> list[Run]:

@@ -29,7 +29,7 @@ from keepwell.settings import Settings
 from keepwell.storage.database import Store
 from keepwell.text import fields, framing
 
-SEARCHED = 8
+SEARCHED = 12
 MOST_MEMORIES, MOST_EXCHANGES = 3, 2
 QUERY_CHARACTERS = 1000
 # A slash command's name is not a subject, though its arguments may be.
@@ -46,14 +46,16 @@ def relevant(service: Service, access: Access, request: HookRequest) -> HookAnsw
     filter = Filter(types=("memory", "turn"), not_in_threads=own)
     question = prepare(service, access, [query], filter)
     asked = asked_in(service, question)
-    asked = asked if asked.sure else Asked("other")
+    # Nobody asked, so the latest conversation won't do in place of one on the subject.
+    asked = replace(asked, sure=not asked.subject) if asked.sure else Asked("other")
     with service.read(access) as store:
         hits = search(service, store, question, SEARCHED, strict=True)
         answered = answers(service, store, question, asked, hits)
-        lines = [_answer_line(settings, one, asked) for one in answered if isinstance(one, Answer)][
-            :1
-        ]
-        hits = [] if lines or asked.about == "this" else bearing_on(store, question, hits)
+        record = next((one for one in answered if isinstance(one, Answer)), None)
+        lines = [_answer_line(settings, record, asked)] if record else []
+        # A memory may say how the tests are to be run, whatever the records show.
+        hits = [hit for hit in hits if not record or isinstance(hit.item, Memory)]
+        hits = [] if asked.about == "this" else bearing_on(store, question, hits)
         memories = [one for one in answered if isinstance(one, Memory)] + _memories(service, hits)
         gone = departures(access, memories)
         lines += [item_line(settings, one, gone=gone.get(one.id, ())) for one in memories]

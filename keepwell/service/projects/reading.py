@@ -61,7 +61,7 @@ def _names(query: str, name: str, own: str) -> bool:
     if name.partition("-")[0] not in (query := query.casefold()):
         return False
     spelt = "[-_ ]".join(map(regex.escape, name.split("-")))
-    whole = rf"(?<![\w./-]){spelt}(?![\w/-]|\.\w)"
+    whole = rf"(?:(?<![\w./-]){spelt}(?![\w/-]|\.\w)|\.\./{spelt}(?![\w-]|\.\w))"
     placed = rf"\b(?:in|from|on) [`'\"]?{whole}|{whole}[`'\"]? (?:repo|project|codebase)"
     return bool(regex.search(placed if name.isalpha() or name in own else whole, query))
 

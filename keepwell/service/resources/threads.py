@@ -103,14 +103,15 @@ def find_thread(service: Service, store: Store, name: str) -> Thread | None:
 
 
 def _view(settings: Settings, store: Store, thread: Thread, characters: int) -> ThreadView:
-    record = record_of(store, thread)
+    record, listed = record_of(store, thread), characters == LISTED
     return ThreadView(
         id=thread.id,
         name=thread.name,
         scope=thread.scope.kind,
         turns=store.threads.size(thread),
         updated_at=stamp(thread.updated_at, settings.zone),
-        title=record.title or None,
-        record=digest(record) if record.work.done and characters > LISTED else None,
+        # Above the turns themselves, a title made of the first would only repeat it.
+        title=(record.title if listed else record.work.title) or None,
+        record=digest(record) if record.work.done and not listed else None,
         summary=thread.summary and shorten(thread.summary, characters),
     )

@@ -53,9 +53,10 @@ def test_the_next_agent_gets_rules_then_this_branchs_work_then_commands(coder):
 def test_questions_about_the_work_and_prompts_get_their_answers(coder_in):
     coder = coder_in("shop", models=True)
     coder.converse("flaky", FLAKY, {"prompt": "please fix these", "reply": "Fixed."})
-    coder.converse("coupons", COUPONS)
+    rule = "We never use floats for money in this repo."
+    coder.converse("coupons", COUPONS | {"prompt": f"Add a code to every coupon. {rule}"})
     coder.work_locally()
-    assert not [one for one in coder.memories() if one["source"] == "assistant"]
+    assert [one["content"] for one in coder.memories()] == [rule]
     for question, words in {
         "Where did we leave off?": "Reject expired coupons",
         "Which files did we change last time?": "Changed: src/okapi.ts, src/total.ts",
@@ -64,7 +65,7 @@ def test_questions_about_the_work_and_prompts_get_their_answers(coder_in):
         "Which files did we change for the browser tests?": "Changed: e2e/pay.spec.ts",
     }.items():
         assert words in coder.top(question, 1), question
-    for prompt in ("please fix these", "commit this", "add a sitemap"):
+    for prompt in ("please fix these", "commit this", "add a sitemap", "How do I deploy to Fly?"):
         assert coder.hook("recall", prompt=prompt).text == ""
     shown = coder.hook("recall", prompt="the browser tests are failing again")
     assert "card frame" in shown.text and len(shown.ids) == 1

@@ -74,7 +74,7 @@ def test_a_planned_move_leaves_the_present_home_current_until_then(world, assist
     assert ids(assistant.call("recall", query="Istanbul Berlin", as_of="2026-05-01")) == [
         berlin["id"]
     ]
-    assert "## Coming up\n2026-04-01" in assistant.call("context")["text"]
+    assert f"## Coming up\n[{berlin['id']} 2026-04-01" in assistant.call("context")["text"]
     world.clock.advance(days=30)
     assert ids(assistant.call("list")) == [berlin["id"]]
     assert "Istanbul" not in assistant.call("context")["text"]
