@@ -20,6 +20,8 @@ SECONDS = 8.0
 CLOSING_SECONDS = 1.0
 MAX_OUTPUT = 9_999
 """Of anything longer, Claude Code shows the model only the start."""
+UNBRIEFED = "unbriefed"
+"""Stands among the shown ids until the briefing is given. If that times out, a prompt brings it."""
 
 
 def run_hook(arguments: Sequence[str]) -> NoReturn:
@@ -47,7 +49,10 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
         return
     if event.fresh:
         session.sweep()
-        session.set_shown([])
+        session.set_shown([UNBRIEFED])
+    elif event.task == "recall" and UNBRIEFED in session.shown():
+        session.set_shown([])  # tried only once more, lest it hold up every prompt
+        event = event._replace(task="brief")
     request = _request(event, options, session, seconds)
     with ExitStack() as stack:
         answer = ask_a_server(options.home, request, session.read)
@@ -100,8 +105,8 @@ def _deliver(
     if text := events_of(client).output(event, text):
         output.buffer.write(text.encode(errors="replace") + b"\n")
         output.flush()
-    if answer.ids:
-        session.set_shown([*session.shown(), *answer.ids])
+    if answer.ids or event.fresh:
+        session.set_shown([*(() if event.fresh else session.shown()), *answer.ids])
     if answer.offset is not None:
         session.set_offset(answer.offset)
     if answer.problem:

@@ -36,7 +36,7 @@ def read_event(data: dict[str, Any]) -> Event | None:
 
 def output(event: Event, text: str) -> str:
     """Anything but JSON counts as an error."""
-    going_on = {"continue": True} if event.task == "recall" else {}
+    going_on = {"continue": True} if event.name == "beforeSubmitPrompt" else {}
     return json.dumps(going_on | {"additional_context": text} if text else going_on)
 
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from keepwell.cli.hook.command import UNBRIEFED
+from keepwell.cli.hook.session import HookSession
 from keepwell.service.caller import Caller
 from keepwell.text.framing import HEADER
 from tests.cli.hook.claude import Conversation
@@ -33,6 +35,13 @@ def test_the_briefing_comes_at_the_start_and_up_to_date_after_compaction(user, c
     user.remember(STAGING)
     briefing = claude.start("compact")
     assert ALLERGY in briefing and STAGING in briefing
+
+
+def test_a_briefing_that_ran_out_of_time_comes_with_the_next_prompt(world, user, claude):
+    user.remember(ALLERGY)
+    HookSession(world.home, "ana", claude.session, "").set_shown([UNBRIEFED])
+    assert ALLERGY in claude.prompt("thanks")
+    assert claude.prompt("thanks") == ""
 
 
 def test_a_prompt_brings_only_what_bears_on_it_and_only_once(world, knowing, claude):
