@@ -19,11 +19,13 @@ STREAMS = ("stdin", "stdout", "stderr")
 PRELOADED = [
     "alembic.command",
     "alembic.config",
+    "faiss",
     "keepwell.cli.app",
     "keepwell.cli.setup.checks",
     "keepwell.server.stdio",
     "keepwell.service.admin.backups",
     "keepwell.service.admin.doctor",
+    "onnxruntime",
     "tests.harness",
     "tests.service.transfer.people",
 ]
