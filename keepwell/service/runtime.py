@@ -76,6 +76,7 @@ class Service:
         self._reads: list[AuditEntry] = []
         self._later: list[tuple[Access, Callable[[Store], None]]] = []
         self._reads_lock = threading.Lock()
+        self._flushing = threading.Lock()
 
     def load_libraries(self) -> None:
         """Imports native code now: a first import while stdin is being read can hang Windows."""
@@ -126,6 +127,11 @@ class Service:
         self.reads_due.set()
 
     def flush_reads(self) -> None:
+        """On return every earlier read is logged, even if another thread had taken it up."""
+        with self._flushing:
+            self._flush_reads()
+
+    def _flush_reads(self) -> None:
         with self._reads_lock:
             entries, self._reads = self._reads, []
             writes, self._later = self._later, []

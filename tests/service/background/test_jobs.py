@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from threading import Event
 
 from keepwell.service.background import extraction
 from keepwell.service.background.maintain import maintain
@@ -6,7 +8,7 @@ from keepwell.service.caller import access_for
 from keepwell.storage import tables as t
 from keepwell.storage.database import backend_for
 from keepwell.storage.sqlite import vector_cache
-from tests.service.transfer.people import Person, furnish
+from tests.service.transfer.people import Person, furnish, without_models
 
 
 def say(person, *texts):
@@ -49,6 +51,17 @@ def test_recall_finds_new_turns_by_meaning_while_a_writer_holds_the_lock(world):
     assert found.semantic and len(found.results) == 1
     ana.service.flush_reads()
     assert maintain(ana.service, print).embedded <= 1  # only what was extracted from it
+
+
+def test_whoever_needs_the_reads_logged_waits_for_those_that_are_being_written(world):
+    ana, begun, go_on = Person(without_models(world)), Event(), Event()
+    ana.service.later(access_for(ana.service, ana.caller), lambda _: begun.set() or go_on.wait())
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(ana.service.flush_reads)
+        begun.wait()
+        done, _ = wait([pool.submit(ana.service.flush_reads)], timeout=0.05)
+        go_on.set()
+    assert not done
 
 
 def test_vector_indexes_that_nobody_searches_are_dropped():
