@@ -15,8 +15,6 @@ from keepwell.service.write.pause import only_removes, require_capture
 from keepwell.service.write.screening import Screen
 from keepwell.storage.database import Store
 
-RECENT = 5
-
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
@@ -32,15 +30,15 @@ class Conversation:
 
 def thread_page(
     viewer: Viewer, project: str | None, cursor: str | None
-) -> tuple[Paged[tuple[Thread, int]], dict[str, ConversationRecord]]:
-    """Each with its number of turns; and by thread, the records of the latest few."""
+) -> Paged[tuple[ConversationRecord, int]]:
+    """Each with its number of turns."""
     access = viewer.within(viewer.project(project))
     with viewer.service.read(access) as store:
         found = store.overview.threads(SIZE + 1, position(cursor))
-        records = {one.id: record_of(store, one) for one, _ in ([] if cursor else found[:RECENT])}
-    page = paged(found, lambda entry: (entry[0].updated_at, entry[0].id))
+        page = paged(found, lambda entry: (entry[0].updated_at, entry[0].id))
+        entries = [(record_of(store, thread), turns) for thread, turns in page.entries]
     viewer.service.audit_read(access, [thread.id for thread, _ in page.entries])
-    return page, records
+    return Paged(entries, page.cursor)
 
 
 def conversation(viewer: Viewer, id: str, start: str | None) -> Conversation:

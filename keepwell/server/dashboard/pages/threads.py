@@ -10,8 +10,8 @@ from keepwell.service.views.threads import Conversation, conversation, thread_pa
 
 
 def index(visit: Visit) -> Response:
-    page, records = thread_page(visit.viewer, visit.given("project"), visit.given("cursor"))
-    return visit.render("threads.html", page=page, records=records)
+    page = thread_page(visit.viewer, visit.given("project"), visit.given("cursor"))
+    return visit.render("threads.html", page=page)
 
 
 def show(visit: Visit) -> Response:
