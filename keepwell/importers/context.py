@@ -185,12 +185,15 @@ class ReaderContext:
             yield ImportedTurn(origin, thread, role, part, moment, key, speaker, folder)
 
     def title(self, turns: list[ImportedTurn], title: object) -> list[ImportedTurn]:
-        """A conversation's turns, after a note of its title. A later title takes its place."""
+        """A conversation's turns, and a note of its title. A later title takes its place.
+
+        The note goes last, since search favours the turn that opens a conversation.
+        """
         if not (turns and (name := fields.name(title))):
             return turns
         note = Work(title=name).text()
         ref = fields.digest(note, turns[0].thread) + REF_ENDING
-        return [replace(turns[0], role="system", content=note, ref=ref), *turns]
+        return [*turns, replace(turns[-1], role="system", content=note, ref=ref)]
 
     def block(self, origin: Origin, label: str, text: str, limit: int | None = None) -> Record:
         if not label or not text:

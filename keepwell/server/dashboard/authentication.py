@@ -10,7 +10,7 @@ from anyio import to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from keepwell.domain import InvalidInput, KeepwellError, Refused
+from keepwell.domain import InvalidInput, KeepwellError, NotFound, Refused
 from keepwell.server.dashboard import signin
 from keepwell.server.dashboard.forms import MAX_FORM, Form, read_form
 from keepwell.server.dashboard.rendering import problem_page, protected, status_of
@@ -108,4 +108,4 @@ class SessionAuthentication:
                 raise InvalidInput("that address is broken; start from the first page")
             return page.handler(visit)
         except KeepwellError as error:
-            return visit.render("problem.html", error=error)
+            return visit.render("problem.html", error=error, missing=isinstance(error, NotFound))

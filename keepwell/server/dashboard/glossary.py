@@ -35,6 +35,7 @@ ENCODINGS = {
 ARGUMENTS = {
     "content": "the text",
     "expires_at": "the expiry date",
+    "happens_at": "“Happens on”",
     "valid_from": "“True from”",
     "since is later than until": "“From” is later than “To”",
     "pass --source user": "tick “I wrote it myself”",

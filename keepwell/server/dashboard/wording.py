@@ -28,6 +28,7 @@ def own_words(message: str) -> str:
     Here options go by their controls' labels, and a remedy that no page has is left out.
     """
     cause, *remedies = re.sub("^[a-z_]+: ", "", message).split("; ")
+    cause = re.sub(r"^tags\.\d+", "a tag", cause)
     clauses = [cause, *(remedy for remedy in remedies if not _FOR_ASSISTANTS.search(remedy))]
     said = "; ".join(_ARGUMENT.sub(lambda found: ARGUMENTS[found[0]], one) for one in clauses)
     said = re.sub(r'scope "(\w+)"', r"the \1 scope", _OPTION.sub(_control, said))

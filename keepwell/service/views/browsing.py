@@ -74,14 +74,17 @@ def browse(viewer: Viewer, request: Browse) -> Browsed:
 def _searched(
     service: Service, store: Store, question: Question, filter: Filter, start: int
 ) -> Browsed:
-    """What an assistant would find, and then every other memory that has the words."""
-    worded = dict.fromkeys(_with_words(store, question.reading.text, filter))
+    """Every memory that has the words, and then the others that an assistant would find."""
+    terms = query_terms(question.reading.text)
+    worded = dict.fromkeys(_with_words(store, terms, filter))
     hits = [hit.item.id for hit in search(service, store, question, MOST_RANKED)]
+    if worded and not all(map(store.search.frequencies(terms).get, terms)):
+        hits = [id for id in hits if id in worded]  # half a word has no meaning to be close to
     # Search gives one of several copies, and whoever means to forget needs them all.
     meant = store.overview.with_copies(
         [id for id in hits if id not in worded], filter, MOST_COUNTED
     )
-    ids = list(dict.fromkeys([*(id for id in hits if id in worded), *meant, *worded]))
+    ids = list(dict.fromkeys([*(id for id in hits if id in worded), *worded, *meant]))
     more = len(ids) > MOST_COUNTED or len(meant) >= MOST_RANKED
     del ids[MOST_COUNTED:]
     memories = memories_among(store.items.get(ids[start : start + SIZE]).values())
@@ -89,9 +92,8 @@ def _searched(
     return Browsed(memories, cursor, len(ids), more, question.shortfall)
 
 
-def _with_words(store: Store, query: str, filter: Filter) -> list[str]:
+def _with_words(store: Store, terms: Sequence[str], filter: Filter) -> list[str]:
     """Those that have each word of the query, or a word that starts with it."""
-    terms = query_terms(query)
     if len(terms) > MOST_WORDS:
         return []
     if found := store.search.holding([[term] for term in terms], filter, MOST_COUNTED + 1):

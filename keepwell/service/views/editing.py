@@ -15,7 +15,7 @@ from keepwell.domain import (
     Scope,
     ScopeKind,
 )
-from keepwell.language.dates import stated_end
+from keepwell.language.dates import find_dates, stated_end
 from keepwell.policies import timeline
 from keepwell.policies.access import destination, may_remove
 from keepwell.service.tools.remember import Remember, Remembered, remember
@@ -46,7 +46,8 @@ def correct(viewer: Viewer, memory: Memory, fields: Mapping[str, object]) -> Upd
 def supersede(viewer: Viewer, old: Memory, fields: Mapping[str, object]) -> Remembered:
     """Stores a new text in its place, with these fields of `remember` and the rest as they were.
 
-    An end is carried over only if it was set apart from the old text, and the new one gives none.
+    An end, or an event's day, is carried over only if it was set apart from the old text, and the
+    new one gives none.
     """
     viewer.require_writer()
     service, now = viewer.service, viewer.service.local_now()
@@ -56,6 +57,10 @@ def supersede(viewer: Viewer, old: Memory, fields: Mapping[str, object]) -> Reme
     if old.expires_at and old.expires_at > now and not stated_end(str(fields["content"]), now):
         by_text = expires_by_its_text(old, service.settings.zone)
         kept["expires_at"] = None if by_text else old.expires_at
+    if old.happens_at and not any(
+        find_dates(str(t), now) for t in (old.content, fields["content"])
+    ):
+        kept["happens_at"] = old.happens_at.astimezone(now.tzinfo).date()
     place = {"scope": old.scope.kind, "paths": old.paths, "replaces": [old.id], "source": "user"}
     request, check = Remember.parse({**kept, **fields, **place}), partial(_require_unchanged, old)
     return remember(service, viewer.home_of(old.scope), request, pinned=old.pinned, check=check)

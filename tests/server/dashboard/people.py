@@ -7,6 +7,7 @@ from keepwell.service.admin.api_tokens import issue_link
 from keepwell.service.admin.members import Roster, add_member
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.tools.core import core
+from keepwell.service.tools.forget import Forget, forget
 from keepwell.service.tools.listing import List, list_memories
 from keepwell.service.tools.recall import Recall, recall
 from keepwell.service.tools.record import Record, record
@@ -45,6 +46,9 @@ class Person:
 
     def update(self, id, **arguments):
         return self._call(update, Update, id=id, **arguments)
+
+    def forget(self, id):
+        return self._call(forget, Forget, ids=[id])
 
     def record(self, thread, *turns, role="user", ref=None, **arguments):
         said = [{"role": role, "content": text, "ref": ref} for text in turns]

@@ -150,6 +150,30 @@ def test_an_edit_keeps_what_an_assistant_set_meanwhile_and_a_double_click_counts
     assert ana.memories() == ["Sara was born in Braga, in 1990"]
 
 
+def test_an_edit_outlives_what_an_assistant_did_to_its_memory(ana, page):
+    day = (ana.service.clock() + timedelta(days=9)).date()
+    page.goto(f"/memories/{ana.remember('Dentist in Ghent', kind='episode', happens_at=day)}")
+    text_box(page).fill("Dentist in Bruges")
+    press(page, "Save as a change")
+    id = page.url.rpartition("/")[2]
+    assert ana.memory(id).happens_at.startswith(str(day))
+
+    ana.update(id, action="retire")
+    page.get_by_label("Tags").fill("teeth")
+    with page.expect_event("dialog") as warning:
+        page.get_by_role("button", name="Pin").click(no_wait_after=True)
+    warning.value.dismiss()
+    press(page, "Save")
+    assert said(page).startswith("Saved. It is superseded") and ana.memory(id).tags == ["teeth"]
+
+    text_box(page).fill("Dentist in Bruges, with Dr Maes")
+    ana.forget(id)
+    press(page, "Save")
+    assert "forgotten meanwhile" in said(page, "alert") and ana.memories() == []
+    press(page, "Remember")
+    assert ana.memories(tags="teeth") == ["Dentist in Bruges, with Dr Maes"]
+
+
 def test_blocks_merge_keep_each_others_typing_and_go_back_in_their_history(ana, page):
     ana.write_block("user", "Likes tee")
     page.goto("/briefing")
@@ -402,6 +426,7 @@ def test_every_match_and_every_name_can_be_reached(ana, page, size, monkeypatch)
     for name in people:
         relations = [f"{name} | visited | Zanzibar"]
         ana.remember(f"{name} went running in Zanzibar", kind="episode", relations=relations)
+    ana.remember("My zebra is called Zaza")
 
     def on_both_pages(selector, further):
         first = page.locator(selector).all_inner_texts()
@@ -428,12 +453,12 @@ def test_a_thread_is_read_forwards_and_mended_in_place(shared_world, site, ana, 
     ana.record("chat", *(f"Point {n}" for n in range(size + 1)), **team)
     ben.record("chat", "Agreed", **team)
     ana.record("chat", summary="About the Wombat", **team)
-    note = Work(branch="totals", files={"cart.py": None})
+    note = Work(title="Cart totals", files={"cart.py": None})
     ana.record("coding", "Fix the cart", project="shop")
     ana.record("coding", note.text(), role="system", ref=f"1{REF_ENDING}", project="shop")
     page.goto("/threads")
     recent = page.locator("section", has_text="Recent").inner_text()
-    assert re.search(r"Fix the cart.*Changed\s+cart.py.*About the Wombat", recent, re.DOTALL)
+    assert re.search(r"Cart totals.*Changed\s+cart.py.*About the Wombat", recent, re.DOTALL)
     follow(page, "chat")
     assert page.locator(".turns .text").first.inner_text() == "Point 0"
     page.get_by_text("Edit the summary").click()

@@ -1,6 +1,6 @@
 """One memory: adding it, reading its story and editing it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import get_args
 
 from starlette.responses import Response
@@ -15,7 +15,8 @@ from keepwell.service.views.memories import Story, story
 from keepwell.text.differences import merged
 
 KINDS = get_args(Kind)
-NEW = ("content", "kind", "tags", "importance", "valid_from", "expires_at", "constraint")
+DATES = ("valid_from", "happens_at", "expires_at")
+NEW = ("content", "kind", "tags", "importance", "constraint", *DATES)
 
 Edits = Mapping[str, Edit]
 
@@ -44,7 +45,11 @@ def show(visit: Visit) -> Response:
 def save(visit: Visit) -> Response:
     """Only what the person changed is sent, so what an assistant set meanwhile stays."""
     visit.viewer.require_writer()
-    known = story(visit.viewer, visit.request.path_params["id"])
+    try:
+        known = story(visit.viewer, visit.request.path_params["id"])
+    except NotFound:
+        gone = "that memory was forgotten meanwhile, so nothing was saved; what you typed is below"
+        return blank(visit, NotFound(gone))
     memory, as_change = known.item, visit.form["action"] == "supersede"
     if not isinstance(memory, Memory):
         raise NotFound("a turn is kept word for word, so it can be forgotten but not edited")
@@ -68,7 +73,14 @@ def save(visit: Visit) -> Response:
         updated = editing.correct(visit.viewer, memory, fields)
     except KeepwellError as error:
         return _page(visit, known, edits, error)
-    return visit.redirect(f"/memories/{memory.id}", "Saved.", redactions(updated.redacted))
+    ended = updated.status in ("superseded", "expired")
+    return visit.redirect(
+        f"/memories/{memory.id}",
+        "Saved.",
+        f"It is {updated.status}, so assistants don't take it to be true now." if ended else None,
+        _conflicts(updated.conflicts),
+        redactions(updated.redacted),
+    )
 
 
 def _offer_heir(visit: Visit, heir: Memory, changes: Mapping[str, str]) -> Response:
@@ -115,8 +127,10 @@ def _stored(visit: Visit, result: Remembered) -> Response:
         f"/memories/{result.id}",
         "Remembered." if result.status == "stored" else "Already known, and now confirmed.",
         supersedes(result.superseded),
-        f"It may conflict with {counted(len(result.conflicts), 'memory')}."
-        if result.conflicts
-        else None,
+        _conflicts(result.conflicts),
         redactions(result.redacted),
     )
+
+
+def _conflicts(others: Sized | None) -> str | None:
+    return f"It may conflict with {counted(len(others), 'memory')}." if others else None

@@ -64,9 +64,9 @@
   }
   addEventListener("pageshow", wake);
   addEventListener("keydown", (event) => event.key === "Escape" && wake());
+  const edited = all("form:has(textarea) :is(textarea, input, select)").map((box) => [box, box.value]);
   addEventListener("beforeunload", (event) => {
-    const unsaved = (box) => box.form !== sent && box.value !== box.defaultValue;
-    if (all("textarea").some(unsaved)) {
+    if (edited.some(([box, value]) => box.form !== sent && box.value !== value)) {
       event.preventDefault();
       wake();
     }
