@@ -1,7 +1,8 @@
 """JSON and JSON Lines of any size, one bounded entry at a time."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,11 @@ _TOO_BIG = (
 )
 _OPENING = ("start_map", "start_array")
 _CLOSING = ("end_map", "end_array")
+_ESCAPE = re.compile(
+    r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w"
+    r"|(?P<unfinished>(?:u\w{0,4}(?:\\u?\w{0,3})?)?\Z)|(?P<half>ud[89a-f]\w\w))",
+    re.IGNORECASE,
+)
 
 Event = tuple[str, Any]
 
@@ -186,7 +192,7 @@ class JsonDocument:
         last_event = 0
         unsent = bytearray()
         try:
-            for piece in self._pieces(text):
+            for piece in _without_half_emoji(self._pieces(text)):
                 unsent += piece.encode()
                 # The parser reads an unfinished string from its start each time that it is fed.
                 unfinished = self._characters - last_event
@@ -226,3 +232,17 @@ class JsonDocument:
                 self._characters += len(piece)
                 ended_line = piece.endswith("\n")
                 yield piece
+
+
+def _without_half_emoji(pieces: Iterable[str]) -> Iterator[str]:
+    """Chat exports have them where text was cut short, and ijson refuses or misreads them."""
+    held: list[str] = []
+
+    def mended(found: re.Match[str]) -> str:
+        if found.lastgroup == "unfinished":  # it goes on in the next piece
+            held.append(found[0])
+            return ""
+        return "\ufffd" if found["half"] else found[0]
+
+    for piece in pieces:
+        yield _ESCAPE.sub(mended, held.pop() + piece if held else piece)

@@ -1,6 +1,7 @@
 """Every format, saved as editors, Windows and macOS save files."""
 
 import gzip
+import json
 import re
 import unicodedata
 from dataclasses import replace
@@ -100,3 +101,10 @@ def test_roles_and_states_are_read_in_any_case(load, format):
 def test_what_json_forbids_is_refused_with_its_line(load):
     with pytest.raises(InvalidInput, match=r"line 4.*NaN"):
         load(pretty([{"memory": "Is NaN", "rank": float("nan")}]))
+
+
+@pytest.mark.parametrize("piece", [1, 5, 7, 1 << 16])
+def test_half_an_emoji_costs_only_itself(load, monkeypatch, piece):
+    monkeypatch.setattr("keepwell.importers.json_stream._PIECE", piece)
+    saved = json.dumps({"results": [{"memory": "a\ude00 \ud83dé 😀 \\ud83d \\\ud83d"}]})
+    assert load(saved).contents == ["a\ufffd \ufffdé 😀 \\ud83d \\\ufffd"]

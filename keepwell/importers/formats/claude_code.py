@@ -9,6 +9,8 @@ from keepwell.importers.transcripts import read_transcript
 
 
 def is_entry(data: dict[str, Any]) -> bool:
+    if isinstance(data.get("message"), str):  # Gemini CLI's logs.json
+        return False
     return "type" in data and ("sessionId" in data or "leafUuid" in data)
 
 

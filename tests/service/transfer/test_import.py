@@ -186,7 +186,7 @@ def test_what_is_imported_is_found_by_meaning_and_only_doubted_if_undated(world,
     chat = lines(code_line("user", "u1", "I am allergic to peanuts.", cwd=None))
     shop.imports(file("chat.jsonl", chat).parent)
     assert prepare_models(shop.service, lambda message: None) is None
-    for stage, amount in ((embed_waiting, 5), (finish_jobs, 4)):
+    for stage, amount in ((embed_waiting, 8), (finish_jobs, 4)):
         heard = []
         stage(shop.service, lambda *progress, heard=heard: heard.append(progress))
         assert heard[-1][1] == amount and heard[-1][0] >= 3
