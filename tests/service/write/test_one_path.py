@@ -50,10 +50,11 @@ TEXTS = st.lists(
 def test_a_preview_is_what_the_write_then_does(world, writes):
     ana = Person(world.service(), next(users))
     for write in writes:
-        seen = rehearse(ana.service, access_for(ana.service, ana.caller), Remember.parse(write))
+        access = access_for(ana.service, ana.caller)
+        seen = rehearse(ana.service, access, Remember.parse(write)).placement
         done = ana.call("remember", **write)
         assert (seen.outcome, seen.memory.kind) == (done.status, done.kind)
-        assert [old.id for old in seen.supersedes] == done.superseded
+        assert [old.id for old in seen.closed] == done.superseded
         assert [other.id for other in seen.conflicts] == [other.id for other in done.conflicts]
 
 
