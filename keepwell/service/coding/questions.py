@@ -28,7 +28,7 @@ def asked_in(service: Service, question: Question) -> Asked:
     probes = next(filter(None, question.probes.values()), None)
     chances = about(text, probes[0].vectors[0] if probes and has_default_encoder(service) else None)
     best = max(chances, key=chances.__getitem__)
-    if chances[best] < LIKELY:
+    if chances[best] < LIKELY or (best == "this" and question.reading.identifiers):
         return Asked("other")
     subject = frozenset(index_terms(text)) - STOP_WORDS - asking_terms()
     return Asked(best, subject, chances[best] >= SURE)

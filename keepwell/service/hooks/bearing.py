@@ -11,8 +11,8 @@ from keepwell.text.terms import query_terms
 
 # Added to the cosine. Chosen on benchmarks/projects, as the bars were.
 WORDS, IDENTIFIER = 0.4, 0.1
-TURN_BAR, EXTRACTED_BAR, MEMORY_BAR = 0.56, 0.62, 0.47
-LONG_PROMPT, LONG_TERMS = 0.1, 20
+TURN_BAR, EXTRACTED_BAR, MEMORY_BAR = 0.55, 0.62, 0.47
+LONG_PROMPT, LONG_TERMS = 0.14, 20
 """Two long texts about one codebase are alike whatever they ask, so the turns' bar rises."""
 SECOND_SHARE = 0.6
 WORDS_ALONE = 0.05
