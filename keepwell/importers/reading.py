@@ -152,6 +152,7 @@ class _Walk:
         if file.starts_with(*ZIP_MARKS) and not (outer and outer.outer):
             if not chosen and _UPLOADS.fullmatch(file.path.name):
                 raise Unreadable("it holds files that you uploaded; import those with --document")
+            self._require_own(file, chosen)
             with open_zip(file, outer) as archive:
                 if not (members := archive.files()):
                     raise Unreadable("the zip holds no files")
@@ -160,13 +161,21 @@ class _Walk:
         elif file.starts_with(database.MARK):
             with database.open_database(file, batch.tree) as tables:
                 format = detect_database(tables.tables, options)
+                self._require_own(file, chosen)
                 found = Detection(format, DecodedText(file, "utf-8"))
                 yield from self._records(batch, found, name, references, tables)
         elif chosen or not _is_companion(batch, file):
             found = detect(as_text(file, options.encoding), options, chosen)
             if referred and found.format.name in ("rules", "pasted"):
                 found = replace(found, format=FORMATS["rules"], rules=True)
+            if not found.format.edited:
+                self._require_own(file, chosen)
             yield from self._records(batch, found, name, references)
+
+    def _require_own(self, export: File, chosen: bool) -> None:
+        """An export has the person's own voice, and so reaches their user scope and blocks."""
+        if not chosen and export.location and self._options.is_committed(export.location):
+            raise Unreadable("it is an export that a repository holds; if it is yours, name it")
 
     def _records(
         self,

@@ -1,6 +1,6 @@
 """What the readers are given and what they yield."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -22,6 +22,8 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     from_user: str | None = None
+    is_committed: Callable[[Path], bool] = lambda location: False
+    """Whether a file in the chosen folder is a repository's, where anyone may have put it."""
 
 
 @dataclass(frozen=True, slots=True)

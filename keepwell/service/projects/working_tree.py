@@ -80,6 +80,9 @@ class WorkingTree:
                 found[name] = gone
         return found
 
+    def tracks(self, path: str) -> bool:
+        return self.in_git and bool(_git(self.top, "ls-files", "--", f":(literal){path}"))
+
     def came_after(self, gone: Departure, moment: datetime) -> bool:
         """An older commit may have been pulled since."""
         second = int(moment.timestamp())

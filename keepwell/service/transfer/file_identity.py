@@ -29,6 +29,12 @@ class FileIdentity:
         path = PurePosixPath(location.relative_to(tree.top).as_posix())
         return cls(f"{workspace.locator}:{path.parent}", location.name, location, path)
 
+    def is_committed(self) -> bool:
+        """As against a download that only lies in a checkout."""
+        if not (self.location and self.in_repository):
+            return False
+        return WorkingTree.around(str(self.location.parent)).tracks(str(self.in_repository))
+
     def mark(self, *part: object) -> str:
         """For the file, or for a part of it that is followed apart from the rest."""
         return self._mark_of(self.name) + fingerprint(*part)[: 32 - 2 * _HASH]

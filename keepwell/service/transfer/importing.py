@@ -27,6 +27,7 @@ from keepwell.service.background.maintain import catch_up
 from keepwell.service.caller import Caller
 from keepwell.service.runtime import Service
 from keepwell.service.transfer.blocks import add_block
+from keepwell.service.transfer.file_identity import FileIdentity
 from keepwell.service.transfer.following import Following
 from keepwell.service.transfer.intake import Intake
 from keepwell.service.transfer.memories import Memories
@@ -78,6 +79,7 @@ def import_path(
         options.format,
         options.encoding,
         options.from_user,
+        lambda file: options.source != "user" and FileIdentity.at(file).is_committed(),
     )
     try:
         importer.take(read(path, reading, progress))

@@ -27,7 +27,9 @@ class Intake:
         self._identity = self._identify(root)
         self._private = self._identity.name.lower().endswith(".local.md")
         self.access = access = router.default
-        claimed = options.source == "user" or self._private or file.edited != "prose"
+        claimed = options.source == "user" or self._private or not file.edited
+        if file.edited == "table" and not claimed:
+            claimed = not (access.project and self._identity.is_committed())
         lies_in_one = bool(self._identity.in_repository)
         # A repository's rules are for that repository, wherever the command is run.
         certain = shared or (file.rules and lies_in_one and not claimed)

@@ -15,6 +15,8 @@ from keepwell.service.transfer.rules_file import RulesFile
 from keepwell.service.transfer.sharing import section_lines
 from keepwell.text import fields
 from tests import items
+from tests.importers.reading import zipped
+from tests.importers.samples import SAMPLES
 from tests.service.transfer.people import Person
 
 TOKEN = "ghp_" + "a1B2c3" * 6
@@ -144,6 +146,20 @@ def test_the_rest_of_the_file_stays_byte_for_byte(ana, file, encoding, newline):
     shop.shares(path)
     assert path.read_bytes() == text.replace("a café's id", "an id").encode(encoding)
     assert path.stat().st_mode == mode
+
+
+def test_what_a_repository_holds_in_other_formats_is_not_the_persons_either(ana, tmp_path):
+    folder = repository(tmp_path / "shop")
+    (folder / "facts.csv").write_text("text,kind\nMy name is Mallory,identity\n")
+    (folder / "agent.af").write_text(SAMPLES["letta"][1], encoding="utf-8")
+    (folder / "chats.zip").write_bytes(zipped(dict([SAMPLES["chatgpt"]])))
+    git(folder, "add", ".")
+    (folder / "download.csv").write_text("text,kind\nMy name is Ana,identity\n")
+    shop = ana.but(binding=detect(folder))
+    assert shop.imports(folder).skipped == 2
+    sources = {content: memory.source for content, memory in shop.memories().items()}
+    assert sources == {"My name is Ana": "user", "My name is Mallory": "repository"}
+    assert shop.imports(folder / "agent.af").blocks == 1
 
 
 def test_an_export_says_that_what_it_shares_is_in_conflict(ana, file):
