@@ -6,9 +6,11 @@ pieces that occur in it, so a tokenizer that is made of just those splits it the
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from keepwell.inference.loaded import Input
 
 TEXTS, FACTS = "pieces.npy", "piece_facts.npy"
+RECENT_WORDS = 2048
 
 
 class Tokens(NamedTuple):
@@ -48,6 +51,8 @@ class Pieces:
         self._library, self._rest = tokenizers, rest
         self._texts, self._facts = mapped(folder / TEXTS), mapped(folder / FACTS)
         self._longest = self._texts.itemsize // 4
+        self._always = self._rows(map(rest.id_to_token, range(2)))
+        self._in_word = lru_cache(RECENT_WORDS)(self._among_parts)
 
     def tokenize(self, inputs: Sequence[Input]) -> list[Tokens]:
         rest = self._rest
@@ -77,13 +82,18 @@ class Pieces:
         words = {normalizer.normalize_str(text) if normalizer else text for text in texts}
         if splitter:
             words = {word for text in words for word, _ in splitter.pre_tokenize_str(text)}
+        return list(dict.fromkeys(chain(self._always, *map(self._in_word, words))))
+
+    def _among_parts(self, word: str) -> list[int]:
         parts = {
             word[start:end]
-            for word in words
             for start in range(len(word))
             for end in range(start + 1, min(start + self._longest, len(word)) + 1)
         }
-        always = [self._rest.id_to_token(id) for id in range(2)]
-        wanted = np.array([*always, *parts], self._texts.dtype)
-        rows = np.searchsorted(self._texts, wanted).clip(max=len(self._texts) - 1)
-        return list(dict.fromkeys(rows[self._texts[rows] == wanted].tolist()))
+        return self._rows(parts)
+
+    def _rows(self, texts: Iterable[str]) -> list[int]:
+        """Of those that are pieces."""
+        wanted = np.array(list(texts), self._texts.dtype)
+        rows = self._texts[:-1].searchsorted(wanted)
+        return cast("list[int]", rows[self._texts[rows] == wanted].tolist())

@@ -1,5 +1,6 @@
 """An item's status, and a Filter, as SQL."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -7,12 +8,13 @@ import sqlalchemy as sa
 
 from keepwell.domain import CONSTRAINT, Filter
 from keepwell.storage import tables as t
-from keepwell.storage.columns import Instant
+from keepwell.storage.columns import EPOCH, Instant
 from keepwell.storage.transaction import Condition
 
 _c = t.item.c
 _NOW = sa.bindparam("now", type_=Instant())
 _AS_OF = sa.bindparam("as_of", type_=Instant())
+_TIMES = ("as_of", "upcoming", "since", "until")
 
 
 def _status(moment: sa.ColumnElement[datetime]) -> sa.ColumnElement[str]:
@@ -47,7 +49,13 @@ _FADING = sa.and_(
 
 def moments(now: datetime, filter: Filter) -> dict[str, datetime | None]:
     """The parameters that a query with `allowed(filter)` runs with."""
-    return {"now": now, "as_of": filter.as_of}
+    return {"now": now, **{name: getattr(filter, name) for name in _TIMES}}
+
+
+def timeless(filter: Filter) -> Filter:
+    """A key to keep a query under. Run with `moments(now, filter)`, it is the same query."""
+    times: dict[str, Any] = {name: EPOCH for name in _TIMES if getattr(filter, name)}
+    return replace(filter, **times) if times else filter
 
 
 def allowed(filter: Filter) -> list[Condition]:
@@ -55,7 +63,7 @@ def allowed(filter: Filter) -> list[Condition]:
     status = _STATUS_AS_OF if filter.as_of else STATUS
     wanted: Condition = status.in_(filter.statuses)
     if filter.upcoming:
-        wanted |= sa.and_(status == "scheduled", _c.valid_from <= filter.upcoming)
+        wanted |= sa.and_(status == "scheduled", _c.valid_from <= _time(filter, "upcoming"))
     if filter.planned:
         wanted |= sa.and_(status == "scheduled", _c.kind == "episode")
     conditions = [_c.type.in_(filter.types), wanted]
@@ -64,7 +72,7 @@ def allowed(filter: Filter) -> list[Condition]:
     if not filter.as_of and filter.statuses == ("archived",):
         conditions += [_FADING, _c.fades_at <= _NOW]
     if filter.as_of and "scheduled" not in filter.statuses:
-        conditions.append(_c.valid_from <= filter.as_of)
+        conditions.append(_c.valid_from <= _AS_OF)
     if filter.kinds:
         conditions.append(_c.kind.in_(filter.kinds))
     if filter.tags:
@@ -80,10 +88,14 @@ def allowed(filter: Filter) -> list[Condition]:
     if filter.not_in_threads:
         conditions.append(_c.thread_id.is_(None) | _c.thread_id.not_in(filter.not_in_threads))
     if filter.since:
-        conditions.append(_c.valid_from >= filter.since)
+        conditions.append(_c.valid_from >= _time(filter, "since"))
     if filter.until:
-        conditions.append(_c.valid_from <= filter.until)
+        conditions.append(_c.valid_from <= _time(filter, "until"))
     return conditions
+
+
+def _time(filter: Filter, name: str) -> sa.BindParameter[datetime]:
+    return sa.bindparam(name, getattr(filter, name), type_=Instant())
 
 
 def past(

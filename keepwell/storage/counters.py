@@ -9,6 +9,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from keepwell.storage import prepared
 from keepwell.storage import tables as t
 
 Series = Literal["change", "passage", "scope"]
@@ -47,7 +48,7 @@ def note_erasure(connection: sa.Connection) -> None:
 
 def read(connection: sa.Connection, name: Series | Mark) -> int:
     """For SQLite only."""
-    return connection.scalar(_READ, {"counter": name}) or 0
+    return sum(row.value for row in prepared.rows(connection, _READ, {"counter": name}))
 
 
 def raise_to(connection: sa.Connection, name: Series | Mark, value: int) -> None:

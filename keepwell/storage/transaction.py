@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 import sqlalchemy as sa
 
 from keepwell.domain import Access, Filter, Refused, Scope
-from keepwell.storage import counters
+from keepwell.storage import counters, prepared
 from keepwell.storage import tables as t
 from keepwell.storage.stores.projects import Projects
 
@@ -38,6 +39,7 @@ class Transaction:
         """A write comes with the locks of its Access held, and with a way to `lock` more."""
         self._lock = lock
         self.connection = connection
+        self.rows = partial(prepared.rows, connection)
         self.access = access
         self.now = now
         self.written: set[int] = set()
@@ -45,7 +47,7 @@ class Transaction:
         self.ids: dict[Scope, int] = {}
         self.scopes: dict[int, Scope] = {}
         projects = list({scope.project for scope in access.readable})
-        for row in connection.execute(_CANDIDATES, {"owner": access.user, "projects": projects}):
+        for row in self.rows(_CANDIDATES, {"owner": access.user, "projects": projects}):
             if scope_of(row) in access.readable:
                 self._include(row)
 

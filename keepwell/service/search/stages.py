@@ -184,7 +184,7 @@ def _cosines(store: Store, probe: Probe, passages: list[Candidate]) -> dict[int,
     vectors |= {one.id: probe.unstored[one.id] for one in passages if one.id in probe.unstored}
     if not vectors:
         return {}
-    cosines = (np.stack(list(vectors.values())) @ probe.vectors.T).max(axis=1)
+    cosines = (np.array(list(vectors.values())) @ probe.vectors.T).max(axis=1)
     return dict(zip(vectors, probe.calibration.standard(cosines).tolist(), strict=True))
 
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import Filter
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.conditions import allowed, moments, of_item, timeless
 from keepwell.storage.sqlite.connections import driver
 from keepwell.storage.sqlite.faiss_indexes import Ids
 from keepwell.storage.sqlite.keywords import Keywords, holding, sections
@@ -102,7 +102,7 @@ class SQLiteIndex:
         self, tx: Transaction, model: str, dimensions: int, filter: Filter
     ) -> list[VectorIndex]:
         indexes = []
-        changes = tx.connection.execute(_CHANGES, {"scopes": tx.selected(filter)}).all()
+        changes = tx.rows(_CHANGES, {"scopes": tx.selected(filter)})
         for scope_id, added, rearranged in changes:
             for type in filter.types:
                 index = self._vectors.index(Shelf(scope_id, model, type), dimensions)
@@ -124,12 +124,11 @@ def _first_allowed(tx: Transaction, ranking: Ranking, filter: Filter, limit: int
     def passing(ranked: list[int]) -> dict[int, int]:
         if ids := [id for id in ranked if id not in checked]:
             checked.update(ids)
-            rows = tx.connection.execute(_check(filter), given | {"ids": str(ids)})
-            lengths.update(rows.all())
+            lengths.update(tx.rows(_check(timeless(filter)), given | {"ids": str(ids)}))
         return {id: lengths[id] for id in [id for id in ranked if id in lengths][:limit]}
 
     def eligible(most: int) -> Ids:
-        ids: Iterable[int] = tx.connection.scalars(_list(filter), given | {"most": most})
+        ids: Iterable[int] = tx.connection.scalars(_list(timeless(filter)), given | {"most": most})
         return np.fromiter(ids, np.int64)
 
     depth, counted = limit + limit // 2, False

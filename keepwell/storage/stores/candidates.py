@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import Candidate, Filter
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.conditions import allowed, moments, of_item, timeless
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Transaction, batches
 
 MAX_SPEAKERS = 500
@@ -72,21 +72,21 @@ def _at_places(filter: Filter) -> sa.Select[Any, Any, Any]:
 class Candidates:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
-        self._execute = tx.connection.execute
+        self._rows = tx.rows
 
     def has_turns(self) -> bool:
-        return self._execute(_ANY_TURN, {"scopes": list(self._tx.scopes)}).first() is not None
+        return bool(self._rows(_ANY_TURN, {"scopes": list(self._tx.scopes)}))
 
     def speakers(self) -> set[str]:
         return {
             name
             for scope_id in self._tx.scopes
-            for name in self._execute(_SPEAKERS, {"scope": scope_id}).scalars()
+            for (name,) in self._rows(_SPEAKERS, {"scope": scope_id})
         }
 
     def threads_with(self, speaker: str, among: Collection[str]) -> set[str]:
         asked = {"scopes": list(self._tx.scopes), "name": speaker, "ids": list(among)}
-        return set(self._execute(_SPOKE_IN, asked).scalars())
+        return {thread for (thread,) in self._rows(_SPOKE_IN, asked)}
 
     def by_id(self, passage_ids: Collection[int]) -> list[Candidate]:
         return self._load(_BY_ID, list(passage_ids))
@@ -97,7 +97,7 @@ class Candidates:
             return []
         query = sa.select(_p.id).join(t.item, of_item(t.passage)).where(*allowed(filter))
         query = query.where(_p.scope_id.in_(self._tx.selected(filter)), _p.id.in_(passage_ids))
-        return list(self._execute(query, moments(self._tx.now, filter)).scalars())
+        return list(self._tx.connection.scalars(query, moments(self._tx.now, filter)))
 
     def of_items(self, item_ids: Collection[str]) -> list[Candidate]:
         return self._load(_OF_ITEMS, list(item_ids))
@@ -111,7 +111,7 @@ class Candidates:
             "ids": list({thread for thread, _ in places}),
             "positions": list({position for _, position in places}),
         }
-        rows = self._execute(_at_places(filter), asked | moments(self._tx.now, filter)).all()
+        rows = self._rows(_at_places(timeless(filter)), asked | moments(self._tx.now, filter))
         return [id for id, thread, position in rows if (thread, position) in places]
 
     def _load(self, query: sa.Select[*tuple[Any, ...]], ids: Sequence[object]) -> list[Candidate]:
@@ -119,7 +119,7 @@ class Candidates:
         return [
             Candidate(id, item_id, start, stop, terms.split(), *rest)
             for batch in batches(ids)
-            for id, item_id, start, stop, terms, *rest in self._execute(
+            for id, item_id, start, stop, terms, *rest in self._rows(
                 query, {"scopes": scopes, "ids": batch}
-            ).all()
+            )
         ]

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from keepwell.domain import Entity, EntityType, Filter, Memory, Relation
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import allowed, moments, of_item
+from keepwell.storage.conditions import allowed, moments, of_item, timeless
+from keepwell.storage.prepared import Query
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Condition, Transaction
 
 _e, _m = t.edge.c, t.mention.c
@@ -78,14 +79,15 @@ class GraphStore:
         self, keys: Collection[str], filter: Filter, limit: int, predicate: str | None = None
     ) -> list[Edge]:
         """Edges with any of the entities at either end, latest first."""
-        rows = self._latest(_at_either_end(filter, predicate), keys, filter, limit) if keys else ()
+        query = _at_either_end(timeless(filter), predicate)
+        rows = self._latest(query, keys, filter, limit) if keys else ()
         found = [Edge(row.subject, row.predicate, row.object, row.item_id) for row in rows]
         return list(dict.fromkeys(found))[:limit]
 
     def mentioning(self, key: str, filter: Filter, limit: int) -> list[str]:
         """Memories that mention the entity, latest first."""
-        rows = self._latest(_latest(t.mention, "entity", filter, None), [key], filter, limit)
-        return [row.item_id for row in rows]
+        query = _latest(t.mention, "entity", timeless(filter), None)
+        return [row.item_id for row in self._latest(query, [key], filter, limit)]
 
     def entities(self, keys: Collection[str], filter: Filter) -> dict[str, Entity]:
         """Those that some memory mentions, each with its most used name and telling type."""
@@ -126,10 +128,10 @@ class GraphStore:
         return sorted(found)[:limit]
 
     def _latest(
-        self, query: sa.Executable, keys: Collection[str], filter: Filter, limit: int
+        self, query: Query, keys: Collection[str], filter: Filter, limit: int
     ) -> Sequence[sa.Row[Any]]:
         given = {"scopes": self._tx.selected(filter), "ids": list(keys), "limit": limit}
-        return self._execute(query, given | moments(self._tx.now, filter)).all()
+        return self._tx.rows(query, given | moments(self._tx.now, filter))
 
 
 @lru_cache(maxsize=64)
@@ -146,7 +148,7 @@ def _latest(table: sa.Table, key: str, filter: Filter, predicate: str | None) ->
 
 
 @lru_cache(maxsize=64)
-def _at_either_end(filter: Filter, predicate: str | None) -> sa.Executable:
+def _at_either_end(filter: Filter, predicate: str | None) -> Query:
     """Those with it as their subject come first."""
     ends = (_latest(t.edge, end, filter, predicate).subquery() for end in ("subject", "object"))
     both = sa.union_all(

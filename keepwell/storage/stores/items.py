@@ -27,6 +27,7 @@ from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.columns import EPOCH, MILLISECOND, Instant
 from keepwell.storage.conditions import PENDING, SETTLED, STATUS, allowed, moments, of_item
+from keepwell.storage.prepared import Query
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Condition, Transaction, batches
 
 _c = t.item.c
@@ -108,11 +109,11 @@ class Items:
     def get(self, ids: Iterable[str]) -> dict[str, Item]:
         """Those that exist within reach, in the order asked for."""
         wanted = list(dict.fromkeys(ids))
-        scopes = list(self._tx.scopes)
+        given = {"scopes": list(self._tx.scopes), "now": self._tx.now}
         found = {
             item.id: item
             for batch in batches(wanted)
-            for item in self._load(_BY_ID, scopes=scopes, ids=batch)
+            for item in self._items(self._tx.rows(_BY_ID, given | {"ids": batch}))
         }
         return {id: found[id] for id in wanted if id in found}
 
@@ -163,7 +164,7 @@ class Items:
 
     def twins(self, scope: Scope, content: str) -> list[Memory]:
         """Memories with the same wording, whatever their status."""
-        return self._memories(_TWINS, scope=self._tx.ids.get(scope), digest=digest(content))
+        return self._in_scope(_TWINS, scope, digest=digest(content))
 
     def repeated_by(self, memory: Memory) -> list[Memory]:
         """Its twins whose dates mean the same days, and those that have its dates written out."""
@@ -173,7 +174,7 @@ class Items:
 
     def with_key(self, scope: Scope, key: str) -> list[Memory]:
         """Every value that the key has had or will have."""
-        return self._memories(_BY_KEY, scope=self._tx.ids.get(scope), key=key)
+        return self._in_scope(_BY_KEY, scope, key=key)
 
     def keyed(self, scope: Scope) -> list[Memory]:
         query = _MEMORIES_OF_SCOPE.where(_c.key.is_not(None), _c.held.is_(None))
@@ -201,7 +202,7 @@ class Items:
         found = [
             (at, id)
             for scope in self._tx.scopes
-            for at, id in self._execute(_ACTIVE_HOLDERS, {**given, "scope": scope}).all()
+            for at, id in self._tx.rows(_ACTIVE_HOLDERS, {**given, "scope": scope})
         ]
         items = self.get(id for _, id in sorted(found, reverse=True)[:limit])
         return [item for item in items.values() if isinstance(item, Memory)]
@@ -342,18 +343,23 @@ class Items:
             rows = [{**owner, "tag": tag, "position": n} for n, tag in enumerate(item.tags)]
             self._execute(t.tag.insert(), rows)
 
+    def _in_scope(self, kept: Query, scope: Scope, **parameters: object) -> list[Memory]:
+        given = {"now": self._tx.now, "scope": self._tx.ids.get(scope), **parameters}
+        return [one for one in self._items(self._tx.rows(kept, given)) if isinstance(one, Memory)]
+
     def _memories(self, query: sa.Select[Any], **parameters: object) -> list[Memory]:
-        return [item for item in self._load(query, **parameters) if isinstance(item, Memory)]
+        rows = self._execute(query, {"now": self._tx.now, **parameters}).all()
+        return [item for item in self._items(rows) if isinstance(item, Memory)]
 
-    def _load(self, query: sa.Select[Any], **parameters: object) -> list[Item]:
-        rows = self._execute(query, {"now": self._tx.now, **parameters}).mappings().all()
+    def _items(self, rows: Sequence[Any]) -> list[Item]:
         tags: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        for ids in batches([row["id"] for row in rows if row["type"] == "memory"]):
-            for tag in self._execute(_TAGS, {"scopes": list(self._tx.scopes), "ids": ids}):
-                tags[tag.item_id].append((tag.position, tag.tag))
-        return [self._item(row, sorted(tags[row["id"]])) for row in rows]
+        for ids in batches([row.id for row in rows if row.type == "memory"]):
+            given = {"scopes": list(self._tx.scopes), "ids": ids}
+            for id, position, tag in self._tx.rows(_TAGS, given):
+                tags[id].append((position, tag))
+        return [self._item(row._asdict(), sorted(tags[row.id])) for row in rows]
 
-    def _item(self, row: sa.RowMapping, tags: list[tuple[int, str]]) -> Item:
+    def _item(self, row: dict[str, Any], tags: list[tuple[int, str]]) -> Item:
         common = {
             "scope": self._tx.scopes[row["scope_id"]],
             "sensitive": tuple(row["sensitive"]),

@@ -52,7 +52,7 @@ class Links:
         """For each id, the other end of its links, whichever way they point."""
         found: dict[str, list[str]] = {id: [] for id in ids}
         given = {"scopes": list(self._tx.scopes), "ids": list(ids), "kinds": kinds}
-        for one, other in self._execute(_PARTNERS, given).all() if ids else ():
+        for one, other in self._tx.rows(_PARTNERS, given) if ids else ():
             found.get(one, []).append(other)
             found.get(other, []).append(one)
         return found

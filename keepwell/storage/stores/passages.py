@@ -109,7 +109,7 @@ class Passages:
     def backlog_size(self, model: str, types: Collection[ItemType], most: int = 2**62) -> int:
         """Counting stops at `most`."""
         shelves = ({**shelf, "limit": most} for shelf in self._shelves(model, types))
-        return min(sum(self._execute(_COUNT, shelf).scalar_one() for shelf in shelves), most)
+        return min(sum(self._tx.rows(_COUNT, shelf)[0][0] for shelf in shelves), most)
 
     def add_vectors(self, model: str, ids: Sequence[int], vectors: Vectors) -> None:
         """Skips passages that were erased, or embedded by another process, in the meantime."""

@@ -10,7 +10,7 @@ from itertools import count
 import sqlalchemy as sa
 
 from keepwell.domain import InvalidInput, Membership, Project, Refused, Scope, Sighting, Workspace
-from keepwell.storage import counters
+from keepwell.storage import counters, prepared
 from keepwell.storage import tables as t
 
 # Besides `remote:` and `path:`, the locator table holds these, which stay out of exports.
@@ -46,7 +46,7 @@ class Projects:
         self._user = user
 
     def all(self) -> list[Project]:
-        rows = self._connection.execute(_OWNED, {"owner": self._user}).all()
+        rows = prepared.rows(self._connection, _OWNED, {"owner": self._user})
         known = {
             id: Project(id, name, membership=Membership(team, role) if team else None)
             for id, name, team, role, _ in rows
@@ -163,7 +163,7 @@ class Projects:
         self._connection.execute(t.project.delete().where(self._is(project)))
 
     def _rows(self, *kinds: str) -> dict[str, str]:
-        rows = self._connection.execute(_LOCATORS, {"owner": self._user})
+        rows = prepared.rows(self._connection, _LOCATORS, {"owner": self._user})
         return {locator: id for locator, id in rows if locator.startswith(kinds)}
 
     def _put(self, locator: str, id: str) -> None:

@@ -61,7 +61,7 @@ class Search:
         return [
             PassageRef(id, item_id, Passage(start, stop, tuple(terms.split())))
             for batch in batches(list(ids))
-            for id, item_id, start, stop, terms in self._execute(
+            for id, item_id, start, stop, terms in self._tx.rows(
                 _PASSAGES, {"scopes": list(self._tx.scopes), "ids": batch}
             )
         ]
@@ -81,7 +81,7 @@ class Search:
         rows = [
             row
             for batch in batches(ids)
-            for row in self._execute(_VECTORS, {**common, "ids": batch})
+            for row in self._tx.rows(_VECTORS, {**common, "ids": batch})
         ]
         if not rows:
             return {}

@@ -21,6 +21,9 @@ _i, _l = t.item.c, t.link.c
 _HOLDERS = sa.select(_l.item_id).where(
     _l.scope_id.in_(SCOPES), _l.other_id.in_(IDS), _l.kind == sa.bindparam("kind")
 )
+_RECEIPTS = sa.select(_l.item_id, _l.other_id).where(
+    _l.scope_id.in_(SCOPES), _l.kind == sa.bindparam("kind"), _l.item_id.in_(IDS)
+)
 _LINK = sa.select(_l.item_id).filter_by(
     **{name: sa.bindparam(name) for name in ("scope_id", "item_id", "kind", "other_id")}
 )
@@ -38,10 +41,9 @@ class Transfer:
 
     def receipts(self, kind: Receipt, ids: Sequence[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = defaultdict(list)
-        query = sa.select(_l.item_id, _l.other_id).where(self._tx.within(t.link))
+        given = {"scopes": list(self._tx.scopes), "kind": kind}
         for batch in batches(ids):
-            rows = self._execute(query.where(_l.kind == kind, _l.item_id.in_(batch)))
-            for id, mark in sorted(rows):
+            for id, mark in sorted(self._tx.rows(_RECEIPTS, given | {"ids": batch})):
                 found[id].append(mark)
         return found
 
