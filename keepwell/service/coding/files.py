@@ -19,12 +19,14 @@ MOST_NAMES = 12
 
 _URL = re.compile(r"\b\w{2,12}://\S+")
 _WORD = re.compile(r"[\w.@+/\\\[\]-]++")
-_FILE = re.compile(r".*(?:\w/|\.[A-Za-z]\w*$)|[A-Z][a-z]+file$")
+_FILE = re.compile(r".*(?:\w/|\.[A-Za-z]\w*$)|(?:[A-Z][a-z]+|just|make)file$")
+_WITH_SPACES = re.compile(r"""[`"]([\w./-]+(?: [\w./-]+){1,5}\.\w+)[`"]""")
 
 
 def named_paths(text: str) -> list[str]:
     """Words that may be paths. Only the repository can tell "Node.js" from "index.js"."""
-    words = _WORD.findall(_URL.sub(" ", text[:READ]))
+    text = _URL.sub(" ", text[:READ])
+    words = [*_WORD.findall(text), *_WITH_SPACES.findall(text)]
     paths = (w.replace("\\", "/").rstrip(".-]").lstrip("@[").removeprefix("./") for w in words)
     return list(dict.fromkeys(path for path in paths if _FILE.match(path)))[:MOST_NAMES]
 

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from keepwell.domain import Refused
+from keepwell.service.coding.files import named_paths
 from keepwell.service.projects.commands import allow_reading
 from keepwell.service.transfer.exporting import export_lines
 from keepwell.text.globs import matches
@@ -101,6 +102,12 @@ def test_a_rule_for_some_paths_is_shown_once_when_the_agent_turns_to_such_a_file
     assert '"paths": ["db/**' in "".join(export_lines(coder.service, coder.caller))
     coder.call("update", id=id, paths=[])
     assert rule in coder.briefing()
+
+
+def test_files_are_named_in_many_ways():
+    text = "See src/a.rs:12, the justfile and `docs/On Call.md`, not https://x.example/b.js"
+    assert {"src/a.rs", "justfile", "docs/On Call.md"} <= {*named_paths(text)}
+    assert not any("b.js" in path for path in named_paths(text))
 
 
 def test_patterns_are_read_as_in_gitignore():
