@@ -19,7 +19,8 @@ _ARGUMENT = re.compile("|".join(f"^{name}\\b" if name.isalpha() else name for na
 def sentence(message: str) -> str:
     """An error's message is a clause, as the command line prints it."""
     said = own_words(message)
-    return said[:1].upper() + said[1:].removesuffix(".") + "."
+    names_a_file = re.match(r"\S+\.\w", said)
+    return (said[:1] if names_a_file else said[:1].upper()) + said[1:].removesuffix(".") + "."
 
 
 def own_words(message: str) -> str:

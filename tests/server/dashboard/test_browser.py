@@ -309,7 +309,7 @@ def test_an_import_asks_in_its_own_words_and_stores_what_its_preview_showed(site
     page.get_by_label("File to import").set_input_files(file)
     page.locator("form", has_text="Preview").get_by_label("Project").select_option(label="shop")
     press(page, "Preview")
-    assert "Date order" in said(page, "alert") and "--" not in said(page, "alert")
+    assert re.fullmatch("notes.csv[^-]*“Date order”.", said(page, "alert"))
     page.get_by_label("Date order").select_option("dmy")
     page.get_by_label("Encoding").select_option(label="Cyrillic")
     press(page, "Preview")
