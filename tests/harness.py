@@ -22,6 +22,8 @@ from tests.storage.postgres import databases
 
 CACHE = os.environ.get("KEEPWELL_CACHE") or str(platformdirs.user_cache_path("keepwell"))
 HUB = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+NO_READER = '[models]\nreader = ""\n'
+"""For a crowd of memories, where comparing them is slow and beside the point."""
 
 
 class Clock:

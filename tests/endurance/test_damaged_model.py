@@ -7,6 +7,7 @@ from pathlib import Path
 from keepwell import Memory
 from keepwell.inference import models
 from keepwell.inference.cache import MANIFEST, CacheEntry, Source
+from keepwell.inference.onnx_backend import WEIGHTS
 from keepwell.settings import ModelSettings
 from tests.harness import CACHE
 
@@ -20,7 +21,7 @@ def test_damage_is_named_costs_no_write_and_ends_when_any_process_repairs_it(
         CacheEntry(Path(root), source, "encoder", "onnx").folder for root in (CACHE, cache)
     )
     shutil.copytree(sound, copy)
-    with (copy / "model.onnx").open("r+b") as file:
+    with (copy / WEIGHTS).open("r+b") as file:
         file.seek(1_000_000)
         file.write(b"\xff" * 4096)
 
@@ -31,10 +32,10 @@ def test_damage_is_named_costs_no_write_and_ends_when_any_process_repairs_it(
         by_keyword = memory.recall("peanuts")
         assert [match.id for match in by_keyword.results] == [stored.id]
         for result in (stored, by_keyword, memory.recall("which nuts make me ill?")):
-            assert not result.semantic and "model.onnx is damaged" in result.notice
+            assert not result.semantic and f"{WEIGHTS} is damaged" in result.notice
 
         # What a repair leaves: the sound files, as a new publication.
-        shutil.copy(sound / "model.onnx", copy)
+        shutil.copy(sound / WEIGHTS, copy)
         manifest = json.loads((copy / MANIFEST).read_bytes()) | {"publication": "repaired"}
         (copy / MANIFEST).write_text(json.dumps(manifest))
         by_meaning = memory.recall("which nuts make me ill?")

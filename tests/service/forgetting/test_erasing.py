@@ -8,6 +8,7 @@ import pytest
 from keepwell.service.admin.held import held
 from keepwell.service.caller import Caller
 from tests.harness import contents, eventually, ids, refusal
+from tests.service.transfer.people import Person, without_models
 
 
 def test_forgotten_text_is_gone_from_every_file(world, assistant):
@@ -31,12 +32,10 @@ def test_forgotten_text_is_gone_from_every_file(world, assistant):
 
 @pytest.mark.sqlite
 def test_nothing_survives_in_pages_that_were_split_and_merged(world):
-    assistant, chance = world.connect(models=False), random.Random(7)
+    ana, chance = Person(without_models(world)), random.Random(7)
     words = ["".join(chance.choices(string.ascii_lowercase, k=14)) + "q" for _ in range(300)]
-    stored = [
-        assistant.call("remember", content=f"{word} " + "padding " * chance.randrange(200))["id"]
-        for word in words
-    ]
+    stored = [ana.remember(f"{word} " + "padding " * chance.randrange(200)) for word in words]
+    assistant = world.connect(models=False)
     assistant.call("forget", ids=stored[::2])
     # The keyword index stores only the part of a term that differs from the one before it.
     assert world.files_holding(*(word[4:] for word in words[::2])) == []

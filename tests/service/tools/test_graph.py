@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from tests.harness import contents
+from tests.harness import NO_READER, contents
 
 
 def triples(assistant, entity, **options):
@@ -17,6 +17,7 @@ def test_my_sisters_job_is_found_among_hundreds_of_others(world):
         f"{a}{b}"
         for a, b in product(["Ash", "Black", "Cold", "Dun", "Elm"], ["by", "ford", "ley", "ton"])
     ]
+    world.configure(NO_READER)
     assistant = world.connect()
     assistant.call("remember", content="Sara is my sister")
     assistant.call("remember", content="Sara works at Google")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import contents, ids
+from tests.harness import NO_READER, contents, ids
 
 FILLER = [
     "The office plants are watered on Fridays",
@@ -64,6 +64,7 @@ def test_a_long_text_is_found_once_by_its_last_sentence(assistant, query):
 
 def test_filters_apply_before_the_limit(world):
     crowd = [f"Coffee note {number}: the espresso was strong" for number in range(130)]
+    world.configure(NO_READER)
     ana = world.connect()
     store(world.connect(user="ben", models=False), crowd[:60])
     store(ana, crowd[:60], project="other")
@@ -75,7 +76,7 @@ def test_filters_apply_before_the_limit(world):
     query = {"query": "coffee espresso"}
     for narrowed in ({"tags": "mine"}, {"kinds": "episode"}, {"until": "2021-01-01"}):
         assert ids(ana.call("recall", **query, **narrowed)) == [wanted]
-    world.configure("[projects.quiet]\nisolated = true")
+    world.configure(NO_READER + "[projects.quiet]\nisolated = true")
     assert ids(world.connect("quiet").call("recall", **query)) == [in_project]
 
 
