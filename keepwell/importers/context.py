@@ -126,6 +126,7 @@ class ReaderContext:
         local: bool = False,
         paths: tuple[str, ...] = (),
         instructs: bool = False,
+        subject: str = "",
     ) -> Iterator[Record]:
         words = fields.text(content)
         if not words or len(words) > MAX_CONTENT:
@@ -154,6 +155,7 @@ class ReaderContext:
             local=local,
             paths=paths,
             instructs=instructs,
+            subject=subject,
         )
 
     def relation(

@@ -67,6 +67,8 @@ class ImportedMemory:
     paths: tuple[str, ...] = ()
     instructs: bool = False
     """It is from a file of instructions, so with no `kind` it may well be a rule."""
+    subject: str = ""
+    """The person or thing that its file says it is about."""
 
 
 @dataclass(frozen=True, slots=True)

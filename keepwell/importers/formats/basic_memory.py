@@ -51,6 +51,7 @@ def read(context: ReaderContext) -> Iterator[Record]:
             tags=fields.tags(header.get("tags"), [category], _TAG.findall(prose)),
             relations=relations or _links(title, prose),
             headings=piece.trail(title),
+            subject=title if category and kind != "preference" else "",
         )
 
 

@@ -131,7 +131,8 @@ def _memories(context: ReaderContext, entry: JsonEntry) -> Iterator[Record]:
 
 def _memory_file(context: ReaderContext, origin: Origin, file: dict[str, Any]) -> Iterator[Record]:
     header, body = split_front_matter(public(fields.text(file.get("content"))))
-    name = fields.name(header.get("name")) or PurePosixPath(fields.name(file.get("path"))).stem
+    path = PurePosixPath(fields.name(file.get("path")))
+    name = fields.name(header.get("name")) or path.stem
     subject = re.sub(r"[-_]", " ", name).strip()
     body = f"{further_description(header, body)}\n\n{body}"
     context.leave_fields(header, ("name", "description", "sources"))
@@ -144,6 +145,7 @@ def _memory_file(context: ReaderContext, origin: Origin, file: dict[str, Any]) -
             source="assistant" if guessed else "user",
             headings=piece.trail(subject),
             ordered=False,  # the time is that of the file's last change
+            subject=subject if path.parent.name == "people" else "",
         )
 
 

@@ -64,7 +64,8 @@ def _entity(context: ReaderContext, entry: JsonEntry, seen: set[str]) -> Iterato
     category = fields.name(entry.data.get("entityType"))
     context.leave_fields(entry.data, _ENTITY)
     # An observation is added without changing the entity's time, which therefore orders nothing.
-    memory = partial(context.memory, entry.origin, tags=fields.tags([category]))
+    subject = "" if category.lower() == "user" else name
+    memory = partial(context.memory, entry.origin, tags=fields.tags([category]), subject=subject)
     created = _created(entry.data)
     observations = fields.items(entry.data.get("observations"))
     if _is_new(seen, name) and not observations:

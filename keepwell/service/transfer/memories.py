@@ -21,7 +21,7 @@ from keepwell.service.write.admission import admit, plan
 from keepwell.service.write.drafting import Draft, Remember, draft
 from keepwell.service.write.indexing import embed_backlog, index
 from keepwell.service.write.judging import judge_stored
-from keepwell.service.write.labelling import as_told
+from keepwell.service.write.labelling import as_told, of_someone_else
 from keepwell.storage.database import Store
 from keepwell.text import framing
 from keepwell.text.phrases import PLACEHOLDER, wording
@@ -109,6 +109,9 @@ class Memories:
         # Without a date it may be older news than what it contradicts, so `review` gets to ask.
         supersedes = item.dated and not item.foreign
         memory = replace(drafted.memory, id=self._next_id())
+        names = {*wording(record.subject)}
+        if names and names.isdisjoint({"user", "me", *wording(run.caller.user)}):
+            memory = of_someone_else(memory)
         drafted = replace(drafted, memory=memory, supersedes=supersedes)
         step = partial(self._store, item, drafted, then, news, moved)
         run.add(item.access, step, MEMORY_COST, len(item.content))

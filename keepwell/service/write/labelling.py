@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
-from keepwell.domain import CONSTRAINT, OTHERS_WORDS, Memory
+from keepwell.domain import CONSTRAINT, MAX_TAGS, OTHERS_WORDS, Memory
 from keepwell.language.classifier import KINDLESS, PERSONAL, READ, UNREAD, profile_label
 from keepwell.policies.profile import keyed_fields
 from keepwell.service.understanding import Understanding
 from keepwell.service.write.screening import Screen
+
+NOT_THE_USER = "someone-else"
+"""The tag that keeps a memory out of the profile, whatever the classifier makes of it."""
 
 _OF_THE_PERSON = (CONSTRAINT, PERSONAL, profile_label(""))
 
@@ -28,6 +31,8 @@ def labelled(understanding: Understanding, memory: Memory, screen: Screen | None
         labels=found.labels | set(map(profile_label, keyed_fields(memory))),
         sensitive=tuple(dict.fromkeys(memory.sensitive + found.sensitive)),
     )
+    if NOT_THE_USER in memory.tags:
+        memory = of_someone_else(memory)
     return impersonal(memory) if memory.source in OTHERS_WORDS else as_told(memory)
 
 
@@ -37,6 +42,15 @@ def as_told(memory: Memory) -> Memory:
         return memory
     labels = memory.labels - {CONSTRAINT}
     return replace(memory, labels=labels | {CONSTRAINT} if memory.constraint else labels)
+
+
+def of_someone_else(memory: Memory) -> Memory:
+    """To the classifier, "Tom: Lives in Oslo" reads like "Home: Lives in Oslo"."""
+    labels = frozenset(one for one in memory.labels if not one.startswith(profile_label("")))
+    if labels == memory.labels:
+        return memory
+    tags = tuple(dict.fromkeys((NOT_THE_USER, *memory.tags)))[:MAX_TAGS]
+    return replace(memory, labels=labels, tags=tags)
 
 
 def impersonal(memory: Memory) -> Memory:

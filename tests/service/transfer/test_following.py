@@ -2,6 +2,8 @@
 
 import pytest
 
+from keepwell.service.caller import access_for
+from keepwell.service.resources.profile import read_profile
 from keepwell.service.transfer.importing import embed_waiting, finish_jobs
 from tests.importers.samples import entity, lines
 from tests.service.transfer.people import Person
@@ -58,6 +60,18 @@ def test_a_files_items_hold_together_and_so_do_an_exports(world, elsewhere, file
     assert settled(other) == []
     first = other.memories()["Gateway: Listens on port 80"]
     assert other.call("update", id=first.id, content="Gateway: Listens on port 81").conflicts
+
+
+def test_what_a_graph_says_of_others_stays_out_of_the_profile(world, elsewhere, file):
+    ana = Person(world.service())
+    own, others = entity("default_user", "Lives in Porto"), entity("Acme", "Located in Berlin")
+    ana.imports(file("memory.jsonl", lines(own, others)))
+    moved = Person(elsewhere.world.service())
+    moved.imports(ana.export_file())
+    for person in (ana, moved):
+        settled(person)
+        profile = read_profile(person.service, access_for(person.service, person.caller))
+        assert [field.value for field in profile.fields] == ["Porto"]
 
 
 def test_a_second_import_follows_the_file(shop, file):
