@@ -18,4 +18,8 @@ def test_kills_among_eight_processes_lose_nothing_and_revive_nothing(prepared_mo
     command = [sys.executable, "-m", "tests.endurance.kills", "--kills=10", "--no-preparation"]
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert re.search(r"10 kills: erasure \d, import \d, migration \d, write \d", done.stdout)
+    shares = re.search(r"^10 kills: (.*)\.$", done.stdout, re.M)[1]
+    assert re.findall("[a-z]+", shares) == [
+        *("conversation", "erasure", "extraction", "import"),
+        *("judging", "labelling", "migration", "write"),
+    ]

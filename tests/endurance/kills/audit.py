@@ -5,7 +5,8 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 
-from keepwell.domain import Memory
+from keepwell.domain import Filter, Memory
+from keepwell.language.classifier import READ
 from keepwell.service.caller import access_for
 from keepwell.service.forgetting.holdings import EVERYTHING
 from keepwell.text.passages import split
@@ -25,6 +26,7 @@ def check_contents(service, ledger):
     """Returns the words that are gone for good. Nobody else may be writing."""
     with service.read(access_for(service, CALLER)) as store:
         items = store.items.page(EVERYTHING, ALL)
+        assert store.items.count(Filter()) == len(store.items.ids(Filter())), "a total is wrong"
         memories = [item for item in items if isinstance(item, Memory)]
         stated = [item.content for item in items if getattr(item, "confidence", None) is None]
         stated += [old.content for memory in memories for old in store.items.history(memory)]
@@ -72,6 +74,22 @@ def check_indexes(service, ledger, *, complete):
                 assert vector @ fresh > 0.95, f"{item.id} has another text's vector"
                 nearest = store.search.nearest(encoder.identity, vector, EVERYTHING, 5)
                 assert openings[item.id] in nearest, f"{item.id} isn't found by its own vector"
+
+
+def check_jobs(service):
+    """After `maintain`, whatever a kill cut short is done."""
+    with service.database.workload() as workload:
+        assert not any(workload.jobs().values()), f"jobs are left: {workload.jobs()}"
+        for model, types in service.encoders_for(["memory"]):
+            assert not workload.unembedded(model.identity, *types), f"{model.name} has a backlog"
+    with service.read(access_for(service, CALLER)) as store:
+        memories = {
+            one.id: one for one in store.items.page(EVERYTHING, ALL) if one.type == "memory"
+        }
+    for id, memory in memories.items():
+        assert READ in memory.labels, f"{id} was never labelled"
+        if successor := memory.superseded_by:
+            assert memory.valid_to and successor in memories, f"{id} is superseded in part"
 
 
 def _check_keywords(store, ledger, passages):

@@ -16,10 +16,18 @@ from keepwell.storage.sqlite.backend import SQLite
 from tests.endurance.kills.trial import Trial
 from tests.endurance.kills.wave import Wave
 
-SPANS = {"write": 0.2, "erasure": 0.3, "import": 0.4}
+SPANS = {
+    "write": 0.2,
+    "erasure": 0.3,
+    "import": 0.4,
+    "conversation": 0.1,
+    "labelling": 0.05,
+    "judging": 0.08,
+    "extraction": 0.08,
+}
 """The longest fuse, in processor seconds: a few calls' worth, so that no point is favoured."""
 PREPARATION_SPANS = {"export": 1.0, "start": 3.0, "publication": 0.002}
-A_WAVE = {"use": 18, "migration": 5, "preparation": 4}
+A_WAVE = {"use": 21, "migration": 5, "preparation": 4}
 ORIGINALS = Path(__file__).parents[2] / "inference" / "originals.py"
 
 

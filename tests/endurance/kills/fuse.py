@@ -10,7 +10,7 @@ import os
 import signal
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -31,6 +31,7 @@ class Fuse:
         self._ledger = ledger
         self.activity = None
         self._seconds = 0.0
+        self._claiming = threading.Lock()
 
     @contextmanager
     def during(self, activity):
@@ -61,17 +62,14 @@ class Fuse:
             timer.cancel()
 
     def _claim(self, activity):
-        if self.activity is None and self._tickets:
-            for path in sorted(self._tickets.iterdir()):
-                try:
+        with self._claiming:  # background work has a thread of its own
+            for path in sorted(self._tickets.iterdir()) if self._tickets else ():
+                with suppress(FileNotFoundError):  # another worker was quicker
                     wanted, seconds = json.loads(path.read_text())
-                    if wanted == activity:
+                    if self.activity is None and wanted == activity:
                         path.unlink()
                         self.activity, self._seconds = activity, seconds
-                        break
-                except FileNotFoundError:  # another worker was quicker
-                    continue
-        return self.activity == activity
+            return self.activity == activity
 
     def _burn(self, lit, over):
         def spent():

@@ -1,6 +1,5 @@
 """One store under test, and the lives of the processes that use it."""
 
-import functools
 import logging
 import os
 import shutil
@@ -11,9 +10,11 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from random import Random
 
+import pytest
+
 from keepwell.inference.cache import CacheEntry
 from keepwell.inference.children import Child
-from keepwell.inference.models import Models
+from keepwell.service.background import maintain as jobs
 from keepwell.service.background.loops import Background
 from keepwell.service.background.maintain import maintain
 from keepwell.service.runtime import Service
@@ -25,6 +26,7 @@ from tests.endurance.kills import audit
 from tests.endurance.kills.fuse import Fuse
 from tests.endurance.kills.ledger import Ledger, words_in_files
 from tests.endurance.kills.workload import Workload
+from tests.once import share_models
 
 
 class Trial:
@@ -34,7 +36,6 @@ class Trial:
         self.files = folder / "imports"
         self.files.mkdir(parents=True)
         self.ledger = Ledger(folder / "ledger")
-        self._prepares = cache is not None
         models = {"turn_encoder": "", "reranker": "", "threads": 1, "other_languages": False}
         self._settings = load_settings(
             home=self.home,
@@ -59,9 +60,13 @@ class Trial:
 
     def rehearse(self):
         """Loads and compiles, once and before any fork, what each worker would otherwise."""
+        share_models(pytest.MonkeyPatch(), self._settings.cache)
         with self._opened("rehearsal") as (service, workload):
+            for model in service.models_in_use:
+                model.prepare()
             for step in (workload.remember, workload.record, workload.append, workload.import_file):
                 step()
+            workload.converse()
             self.ledger.catch_up()
             maintain(service, lambda step: None)
             workload.forget()
@@ -97,8 +102,8 @@ class Trial:
                     due = fuse.activity in activities and random.random() < 0.7
                     workload.step([fuse.activity] if due else activities)
                     time.sleep(0 if due else random.uniform(0, pause))
-            if tickets is None:
-                audit.check_indexes(service, self.ledger, complete=False)
+                if tickets is None:
+                    audit.check_indexes(service, self.ledger, complete=False)
 
     def inspect(self, seed):
         """As the kills left it, and again once unfinished work has been resumed."""
@@ -114,6 +119,7 @@ class Trial:
             assert maintain(service, lambda step: None).erasure == "done"
             gone = audit.check_contents(service, self.ledger)
             audit.check_indexes(service, self.ledger, complete=True)
+            audit.check_jobs(service)
         self._require_erased(gone)
         # A killed migration may have left copies of the store, which an erasure has to reach.
         with self._opened(f"{seed} again") as (service, workload):
@@ -127,20 +133,13 @@ class Trial:
 
     @contextmanager
     def _opened(self, seed, fuse=None):
-        with Service(self._settings) as service:
-            if not self._prepares:
-                service.encoder = _loaded(self._settings.cache, self._settings.models)
-                service.models_in_use = [service.encoder]
+        models = self._settings.models.model_copy(update={"encoder": str(self.folder / "absent")})
+        with (
+            Service(self._settings) as service,
+            Service(self._settings.model_copy(update={"models": models})) as unready,
+        ):
             fuse = fuse or Fuse(None, self.ledger)
-            yield service, Workload(service, self.ledger, fuse, Random(seed), self.files)
-
-
-@functools.cache
-def _loaded(cache, options):
-    """Loaded once, before any fork, since that costs more than all else in a worker's life."""
-    model = Models(cache, options).encoder(options.encoder)
-    model.prepare()
-    return model
+            yield service, Workload(service, unready, self.ledger, fuse, Random(seed), self.files)
 
 
 class _Complaints(logging.Handler):
@@ -168,8 +167,8 @@ def _running(background):
 
 
 def _wire(fuse):
-    """Lights the fuse in the one process that gets to migrate or prepare. The work is unchanged."""
-    migration, ask, publish = SQLite.migration, Child.ask, CacheEntry.publish
+    """Lights the fuse in whichever process gets to do such work. The work is unchanged."""
+    migration, ask = SQLite.migration, Child.ask
 
     @contextmanager
     def fused_migration(*arguments):
@@ -187,8 +186,8 @@ def _wire(fuse):
             stages.enter_context(fuse.waiting_for("preparation: start"))
             return ask(child, request, answer, report)
 
-    def fused_publish(*arguments):
-        with fuse.during("preparation: publication"):
-            return publish(*arguments)
-
-    SQLite.migration, Child.ask, CacheEntry.publish = fused_migration, fused_ask, fused_publish
+    SQLite.migration, Child.ask = fused_migration, fused_ask
+    CacheEntry.publish = fuse.during("preparation: publication")(CacheEntry.publish)
+    jobs.rebuild = fuse.during("labelling")(jobs.rebuild)
+    jobs._judge = fuse.during("judging")(jobs._judge)
+    jobs.extract_from = fuse.during("extraction")(jobs.extract_from)

@@ -3,10 +3,16 @@
 import json
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
+from benchmarks.coding_data import as_lines, made_up
+from keepwell.clients.hook_events import read_stretch
 from keepwell.domain import InvalidInput, NotFound
 from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
+from keepwell.service.hooks.answering import answer
+from keepwell.service.hooks.messages import HookRequest
+from keepwell.service.tools.remember import Remember, remember
 from keepwell.service.transfer import lines
 from keepwell.service.transfer.importing import import_path
 from tests.importers.samples import gpt_conversation, gpt_message
@@ -15,11 +21,14 @@ CALLER = Caller("ana", "worker", "shop")
 SCOPES = ("user", "project")
 IMPORTED = {"csv": 45, "export": 12, "chatgpt": 12}
 """Records in a file. The table takes more than one commit."""
+EXCHANGES = 3
 
 
 class Workload:
-    def __init__(self, service, ledger, fuse, random, files):
+    def __init__(self, service, unready, ledger, fuse, random, files):
+        """`unready` has the same store, and no models."""
         self._service = service
+        self._unready = unready
         self._ledger = ledger
         self._fuse = fuse
         self._random = random
@@ -30,6 +39,10 @@ class Workload:
             "write": [self.remember] * 4 + [self.record, self.append, self.reword, self.move],
             "erasure": [self.forget] * 3,
             "import": [self.import_file],
+            "conversation": [self.converse],
+            "labelling": [self.remember_unread],
+            "judging": [self.remember_unread],
+            "extraction": [self.record],
         }
         self._ledger.catch_up()
         self._random.choice([step for name in activities for step in choices[name]])()
@@ -45,6 +58,26 @@ class Workload:
             key=self._random.choice([None, None, "colour", "shape"]),
         )
         self._ledger.note("stored", name=word, id=stored.id)
+
+    def remember_unread(self):
+        """A changing fact, which is left to the background to label and to judge."""
+        word, access = self._begin("memory")[0], access_for(self._unready, CALLER)
+        request = Remember(content=f"I now live in {word}.", scope="user")
+        self._ledger.note("stored", name=word, id=remember(self._unready, access, request).id)
+        self._service.work_due.set()
+
+    def converse(self):
+        """A hook records a transcript: each exchange's prompt, its note of work and its reply."""
+        words = [self._word() for _ in range(3 * EXCHANGES)]
+        exchanges = [
+            {"prompt": f"Fix {asked}", "steps": [f"+ {changed}", "$ ls"], "reply": f"Done: {said}."}
+            for asked, changed, said in zip(*[iter(words)] * 3, strict=True)
+        ]
+        file = f"{self._word()}.jsonl"
+        rows = made_up({"id": file, "exchanges": exchanges}, self._files, self._service.clock())
+        (self._files / file).write_bytes(as_lines(rows))
+        self._ledger.note("importing", file=file, type="turn", words=words)
+        self.finish_import(file)
 
     def record(self):
         words = self._begin("thread", 3)
@@ -90,9 +123,22 @@ class Workload:
         self.finish_import(self._new_file() if fresh else self._random.choice(known))
 
     def finish_import(self, file):
-        with self._fuse.during("import"):
-            import_path(self._service, CALLER, self._files / file)
+        if file.endswith(".jsonl"):
+            with self._fuse.during("conversation"):
+                self._run_hook(self._files / file)
+        else:
+            with self._fuse.during("import"):
+                import_path(self._service, CALLER, self._files / file)
         self._ledger.note("imported", file=file)
+
+    def _run_hook(self, transcript):
+        """From the transcript's start, as when a hook has died before it could note its place."""
+        caller = (CALLER.user, CALLER.agent, CALLER.binding, str(self._files))
+        request = HookRequest(
+            "record", "claude-code", transcript.name, *caller, "", [], [], 0, "", 600
+        )
+        problem = answer(self._service, request, partial(read_stretch, transcript)).problem
+        assert not problem, problem
 
     def _selection(self, name):
         entry = self._ledger.entries[name]
