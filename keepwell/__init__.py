@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from keepwell.api import Memory
     from keepwell.domain import KeepwellError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["KeepwellError", "Memory", "__version__"]
 
 _HOMES = {"Memory": "keepwell.api", "KeepwellError": "keepwell.domain"}
