@@ -27,6 +27,7 @@ from keepwell.storage.dates import ResolvedDates
 from keepwell.storage.vectors import VectorColumn
 
 _PHRASE = sa.text("words IS NOT NULL")
+_STATUS = ("valid_from", "valid_to", "expires_at", "fades_at", "updated_at", "held")
 
 
 class CounterRow(Row, table=True):
@@ -85,14 +86,9 @@ class ItemRow(Row, table=True):
         partial_index("item_pinned", sa.column("pinned") == sa.true(), "recorded_at", "id"),
         partial_index("item_limited", sa.text("paths IS NOT NULL"), "recorded_at", "id"),
         partial_index("item_settled", sa.text(SETTLED), "fades_at"),
-        partial_index("item_pending", sa.text(PENDING)),
+        partial_index("item_pending", sa.text(PENDING), *_STATUS),
         partial_index("item_fading", sa.text(FADING), "fades_at", "id"),
-        partial_index(
-            "item_unsettled",
-            sa.text(f"NOT ({SETTLED})"),
-            *("recorded_at", "id", "valid_from", "valid_to", "expires_at", "fades_at"),
-            *("updated_at", "held"),
-        ),
+        partial_index("item_unsettled", sa.text(f"NOT ({SETTLED})"), "recorded_at", "id", *_STATUS),
         sa.Index("item_by_digest", "scope_id", "digest"),
         sa.Index("item_by_derivation", "scope_id", "derived"),
         sa.Index(

@@ -18,7 +18,8 @@ DAY = "coalesce({0}fades_at / 86400000, 2147483647)"
 def upgrade() -> None:
     sqlite = op.get_bind().dialect.name == "sqlite"
     pending = sa.text(f"NOT ({SETTLED.format('')}) AND (valid_to IS NULL OR valid_to > updated_at)")
-    columns = ["scope_id", "type"]
+    times = ("valid_from", "valid_to", "expires_at", "fades_at", "updated_at")
+    columns = ["scope_id", "type", *times, "held"]
     op.create_index("item_pending", "item", columns, sqlite_where=pending, postgresql_where=pending)
     _count_settled_items(sqlite=sqlite)
     if sqlite:
