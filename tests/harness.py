@@ -68,8 +68,8 @@ class World:
     def service(self, user="ana", **settings):
         defaults = {"timezone": "UTC", "database_url": self.database_url}
         loaded = load_settings(home=self.home, user=user, **(defaults | settings))
-        if not (loaded.database_url or any(self.home.glob("keepwell.db*"))):
-            once.create_migrated(self.home / "keepwell.db")
+        if not (loaded.database_url or any(loaded.home.glob("keepwell.db*"))):
+            once.create_migrated(loaded.home / "keepwell.db")
         return self._open.enter_context(Service(loaded, self.clock))
 
     def connect(self, project=None, agent="helper", models=True, **settings):
