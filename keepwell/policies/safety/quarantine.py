@@ -66,7 +66,8 @@ def hold_reason(
 ) -> str | None:
     """Why the text should be held, as a fixed phrase that quotes none of it, or None.
 
-    `harmless` may excuse plain English from a trusted source, but nothing disguised or marked up.
+    `harmless` may excuse plain English from a trusted source, but nothing that is disguised or
+    marked up, or that sends data out.
     """
     if not policy.enabled:
         return None
@@ -75,7 +76,7 @@ def hold_reason(
     for number, reading in enumerate(_readings(text)):
         excusable = not number and source not in policy.untrusted_sources
         if (reasons := STEERING.matching(Words(reading))) and not (
-            excusable and harmless and harmless(text)
+            excusable and EXFILTRATION not in reasons and harmless and harmless(text)
         ):
             return reasons[0]
         marked = (reason for reason, pattern in _MARKUP if re.search(pattern, reading))
