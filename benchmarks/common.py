@@ -37,10 +37,10 @@ def serving(home: Path, isolated: Iterable[str] = (), config: str = "") -> Itera
 
 
 @contextmanager
-def filling(home: Path, isolated: Iterable[str] = ()) -> Iterator[Connection]:
+def filling(home: Path, isolated: Iterable[str] = (), config: str = "") -> Iterator[Connection]:
     """As `serving`, with the models ready before and the background work finished after."""
     maintain(home, _database(home))
-    with serving(home, isolated) as connection:
+    with serving(home, isolated, config) as connection:
         yield connection
     maintain(home, _database(home))
     (home / "filled").touch()

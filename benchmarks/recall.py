@@ -12,6 +12,8 @@ from benchmarks.common import header, mean, row
 from benchmarks.datasets import Case, Question
 from keepwell.retrieval.fusion import WEIGHTS
 
+# Only turns are searched and scored, so no time goes on drawing memories from them.
+TURNS_ONLY = "[extraction]\nenabled = false\n"
 # Each adds its signals to those above it.
 STAGES = {
     "both, weighted": ["match", "identifier", "quoted", "graph"],
@@ -64,7 +66,7 @@ def ask(
                 "recall", query=question.text, project=case.name, max_tokens=8000, **options
             )
             assert found["semantic"], found["notice"]
-            named = [refs.get(r["id"], "") if refs else r["ref"] for r in found["results"]]
+            named = [refs.get(r["id"], "") if refs else r.get("ref", "") for r in found["results"]]
             answers.append(Answer(case, question, named))
     return answers
 
@@ -112,7 +114,7 @@ def locomo(data: Path, home: Path, runs: list[tuple[str, str, bool]]) -> None:
     cases = datasets.load_locomo(data)
     names = [case.name for case in cases]
     if not common.is_filled(home):
-        with common.filling(home, names) as server:
+        with common.filling(home, names, TURNS_ONLY) as server:
             for case in cases:
                 for thread in case.threads:
                     common.record(server, thread, case.name)
@@ -133,7 +135,7 @@ def longmemeval(data: Path, home: Path, runs: list[tuple[str, str, bool]]) -> No
     cases = datasets.load_longmemeval(data)
     filler = set.intersection(*(set(case.threads) for case in cases))
     if not common.is_filled(home):
-        with common.filling(home) as server:
+        with common.filling(home, config=TURNS_ONLY) as server:
             for thread in sorted(filler, key=lambda thread: thread.at):
                 common.record(server, thread, None)
             for case in cases:
