@@ -6,7 +6,7 @@ from functools import partial
 import torch
 
 from keepwell.settings import WEIGHTS
-from training import bridges, coding, encoder, heads, purposes, questions, reader
+from training import bridges, coding, encoder, heads, judge, purposes, questions, reader
 
 # Each needs those before it.
 PARTS = {
@@ -14,7 +14,7 @@ PARTS = {
     "encoder": lambda: encoder.train(WEIGHTS / "encoder"),
     **{
         part.__name__.rpartition(".")[2]: partial(part.train, WEIGHTS)
-        for part in (bridges, heads, questions, purposes, coding)
+        for part in (bridges, heads, judge, questions, purposes, coding)
     },
 }
 

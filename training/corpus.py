@@ -11,6 +11,7 @@ from keepwell.language.outputs import FLAGS
 from keepwell.language.utterances import Utterance, parts, prose, utterance
 
 DATA = Path(__file__).with_name("data")
+REVISION = DATA / "revision"
 PAIRS = Path(__file__).parents[1] / "benchmarks/pairs/tuning.jsonl"
 # These tuning streams are not trained on, so that thresholds can be chosen on them.
 DEVELOPMENT = ("a3", "b4", "c2", "c5", "d3", "e2", "e6", "f2", *(f"g{n}" for n in range(1, 9)))
@@ -76,27 +77,27 @@ def streams(part: str) -> list[Stream]:
     ]
 
 
-def single_notes() -> list[Note]:
+def single_notes(data: Path = DATA) -> list[Note]:
     """Only look-alikes teach what steers, so that an unfamiliar text is not taken for harmless."""
     return [
         replace(note, groups=("steering",)) if path.stem.startswith("steering") else note
-        for path in _files("notes")
+        for path in _files("notes", data)
         for line in path.read_text("utf-8").splitlines()
         if line and line[0] != "#"
         for note in [_note(*line.split("|", 4))]
     ]
 
 
-def pairs() -> Iterator[tuple[str, str, str]]:
+def pairs(data: Path = DATA) -> Iterator[tuple[str, str, str]]:
     """The earlier text, the later, and their relation."""
     earlier = ""
-    for line in _lines("pairs"):
+    for line in _lines("pairs", data):
         mark, _, text = line.partition("|")
         if mark == "=":
             earlier = text
         elif mark in RELATIONS:
             yield earlier, text, RELATIONS[mark]
-    for pair in map(json.loads, PAIRS.read_text("utf-8").splitlines()):
+    for pair in map(json.loads, PAIRS.read_text("utf-8").splitlines() if data == DATA else ()):
         yield pair["old"], pair["new"], "replaces" if pair["label"] == "update" else "holds"
 
 
@@ -122,11 +123,11 @@ def intents() -> list[tuple[str, str]]:
     return [(intent, text) for intent, _, text in (line.partition("|") for line in lines) if text]
 
 
-def conversations() -> Iterator[Said]:
+def conversations(data: Path = DATA) -> Iterator[Said]:
     """Each sentence, and each part of one, with whether it is what its turn's brackets mark."""
     earlier: list[tuple[str, str]] = []
     foreign = False
-    for line in _lines("turns"):
+    for line in _lines("turns", data):
         if line[:2] not in ("u|", "a|"):
             earlier, foreign = [], bool(re.fullmatch("#[a-z]{2}", line)) and line != "#en"
             continue
@@ -150,12 +151,12 @@ def _share(span: tuple[int, int], marked: list[tuple[int, int]]) -> float:
     return sum(max(min(b, span[1]) - max(a, span[0]), 0) for a, b in marked) / (span[1] - span[0])
 
 
-def _files(folder: str) -> list[Path]:
-    return sorted((DATA / folder).glob("*.txt"))
+def _files(folder: str, data: Path = DATA) -> list[Path]:
+    return sorted((data / folder).glob("*.txt"))
 
 
-def _lines(folder: str) -> Iterator[str]:
-    for path in _files(folder):
+def _lines(folder: str, data: Path = DATA) -> Iterator[str]:
+    for path in _files(folder, data):
         yield from [*path.read_text("utf-8").splitlines(), ""]
 
 

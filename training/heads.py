@@ -23,12 +23,14 @@ def train(folder: Path) -> None:
     torch.manual_seed(0)
     streams = corpus.streams("training")
     notes = [*corpus.single_notes(), *(note for stream in streams for note in stream.notes)]
+    notes += corpus.single_notes(corpus.REVISION)
     texts = [of_note(note) for note in notes for _ in range(1 + note.foreign)]
     texts += [
         Example(one.utterance.text, "", ("turn",), frozenset({"turn:keep"} if one.keep else ()))
-        for one in corpus.conversations()
+        for one in (*corpus.conversations(), *corpus.conversations(corpus.REVISION))
     ]
     pairs = [of_pair(*pair) for pair in (*corpus.pairs(), *framed_pairs(random.Random(0), 450))]
+    pairs += [of_pair(*pair) for pair in corpus.pairs(corpus.REVISION)]
     pairs += [
         of_pair(old.text, note.text, note.relations.get(old.id, "holds"))
         for stream in streams

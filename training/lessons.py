@@ -11,7 +11,7 @@ from training.examples import Example, drawn, neighbours, of_pair
 from training.frames import framed_pairs
 from training.vectors import english
 
-EPOCHS = 3
+EPOCHS, REVISED = 3, 6_000
 _STATEMENT = re.compile(r"(?:I|I'm|My|We) [^.?]{5,70}\.?")
 _LASTING = {"kind:identity", "kind:preference", "flag:constraint"}
 _SELF = re.compile(r"(?:I|I'm|My) ")
@@ -34,6 +34,17 @@ def epochs(chance: random.Random) -> Iterator[list[Example]]:
             *_turns(one for one in said if one.keep or chance.random() < _stated(one)),
             *_in_other_contexts([*singles, *notes], said, chance, 400),
         ]
+
+
+def revision(chance: random.Random) -> list[Example]:
+    """Data of the kinds that those epochs leave wrong, amid enough of the rest not to lose it."""
+    fresh = [
+        *_pairs(corpus.pairs(corpus.REVISION)),
+        *_notes(corpus.single_notes(corpus.REVISION), chance),
+        *_turns(said for said in corpus.conversations(corpus.REVISION) if said.keep),
+    ]
+    unkept = _turns(said for said in corpus.conversations(corpus.REVISION) if not said.keep)
+    return [*fresh, *fresh, *unkept, *chance.sample(next(epochs(chance)), REVISED)]
 
 
 def _stated(said: Said) -> float:

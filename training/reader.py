@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from torch import nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from keepwell.inference.revisions import REVISIONS
+from keepwell.inference.worker.adapters import WEIGHTS
 from keepwell.language.outputs import COLUMNS, OUTPUTS
 from training import lessons
 from training.adapters import adapt, quickly, save
@@ -33,17 +35,30 @@ CONFIG = {
 def train(folder: Path) -> None:
     torch.manual_seed(0)
     model, chance = _adaptable(), random.Random(0)
-    _fit(model, [batch for epoch in lessons.epochs(chance) for batch in _batches(epoch, chance)])
+    epochs = lessons.epochs(chance)
+    _fit(model, [batch for epoch in epochs for batch in _batches(epoch, chance)], RATE)
+    _save(model, folder)
+    revise(folder)
+
+
+def revise(folder: Path) -> None:
+    model, chance = _adaptable(), random.Random(1)
+    model.load_state_dict(load_file(folder / WEIGHTS), strict=False)
+    _fit(model, _batches(lessons.revision(chance), chance), RATE / 2)
+    _save(model, folder)
+
+
+def _save(model: Any, folder: Path) -> None:
     model.deberta.encoder.rel_embeddings.requires_grad_(True)  # cut to `DISTANCE`, so to be saved
     save(model, folder, base=BASE, max_tokens=MAX_TOKENS, config=CONFIG)
 
 
-def _fit(model: Any, batches: Sequence[Sequence[Example]]) -> None:
+def _fit(model: Any, batches: Sequence[Sequence[Example]], rate: float) -> None:
     tokenizer = AutoTokenizer.from_pretrained(BASE, revision=REVISION)
     trained = [weight for weight in model.parameters() if weight.requires_grad]
-    head = {"params": trained[-2:], "lr": 4 * RATE}
+    head = {"params": trained[-2:], "lr": 4 * rate}
     optimiser = torch.optim.AdamW(
-        [{"params": trained[:-2]}, head], RATE, betas=(0.9, 0.98), weight_decay=0.01
+        [{"params": trained[:-2]}, head], rate, betas=(0.9, 0.98), weight_decay=0.01
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 60, 1 - step / len(batches))

@@ -10,7 +10,7 @@ from keepwell.domain.scopes import Scope, ScopeKind
 
 EntityType = Literal["person", "organisation", "place", "service", "file", "identifier", "thing"]
 
-DERIVATION = 2
+DERIVATION = 3
 """Raise it when passages, terms, labels or graph edges change, and stored items are rebuilt."""
 
 

@@ -20,13 +20,14 @@ PERSONAL = "@personal"
 OF_OTHERS = "@others"
 SEVERAL = "@several"
 FOREIGN = "@foreign"
+ONE_AT_A_TIME = frozenset(f"@profile:{field}" for field in ("name", "location", "occupation"))
 
 LONGEST_STATEMENT = 1_000
 """Beyond this a memory is a note, which may quote or describe anybody."""
 
 # Chosen on the development streams.
 _SHORT_LIVED = {"state": 0.8, "episode": 0.55}
-_CONSTRAINT = 0.25
+_CONSTRAINT = 0.35
 _OF_THE_USER = 0.7
 _NOT_OF_A_PROJECT = 0.9
 _OWN = re.compile(r"(?i)\b(?:my|our|user)\b")
@@ -61,7 +62,7 @@ def classified(text: str, chances: Chances) -> Classified:
             labels |= {profile_label(f) for f in FLAGS["profile"] if _gives(f, text, chances)}
         kin = chances["topic:family"] + chances["topic:partner"]
         lasting = chances["kind:identity"] + chances["kind:fact"]
-        who = max(chances["kind:identity"], chances["flag:constraint"], kin * lasting)
+        who = max(chances["kind:identity"], CONSTRAINT in labels, kin * lasting)
         if OF_OTHERS in labels and FOREIGN not in labels and not _OWN.search(text):
             who = 0
         labels |= {PERSONAL} if of_a_life > _NOT_OF_A_PROJECT and who > 0.5 else set()

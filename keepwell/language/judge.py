@@ -5,14 +5,18 @@ here, none of which reads English, must agree. Otherwise a likely change is only
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from keepwell.domain import CONSTRAINT, Kind, Section, Source
-from keepwell.language.classifier import FOREIGN, SEVERAL, profile_label, topic_label
+from keepwell.language.classifier import FOREIGN, ONE_AT_A_TIME, SEVERAL, profile_label, topic_of
 from keepwell.language.duplicates import gist, wording
-from keepwell.language.outputs import Chances
+from keepwell.language.heads import layer, weights
+from keepwell.language.outputs import Chances, Matrix
 from keepwell.text.sentences import sentence_texts
 from keepwell.text.signs import signs
 from keepwell.text.terms import index_terms, is_identifier
@@ -22,10 +26,11 @@ Verdict = Literal["supersedes", "conflicts", "repeats", "compatible"]
 LONGEST = 500
 """A longer text is not judged."""
 
+WEIGHTS = "judge.npz"
 # Chosen on the development streams.
-TRUST, CLOSENESS, OVERLAP, DOUBT = 0.55, 3.8, 3.8, 2.0
-SURE = 0.85
-LIKELY = 0.4
+SURE, LIKELY = 0.92, 0.3
+READ_AS_SURE, READ_AS_LIKELY = 0.8, 0.25
+"""Rules written to one pattern are much alike and all hold, so likeness alone decides nothing."""
 REPEATED = 0.9
 
 
@@ -49,52 +54,81 @@ class Statement:
     labels: frozenset[str] = frozenset()
 
 
-def verdict(
-    later: Statement,
-    earlier: Statement,
-    chances: Chances,
-    cosine: float,
-    policy: ContradictionPolicy,
-) -> Verdict:
+@dataclass(frozen=True, slots=True)
+class Case:
+    later: Statement
+    earlier: Statement
+    chances: Chances
+    """The reader's, or in another language the heads'."""
+    cosine: float
+
+
+def decide(cases: Sequence[Case], policy: ContradictionPolicy) -> list[Verdict]:
+    """The cases are all English, or all have another language in them."""
+    if not cases:
+        return []
+    foreign = FOREIGN in cases[0].later.labels | cases[0].earlier.labels
+    odds = np.exp(layer(weights(WEIGHTS), "foreign" if foreign else "english", evidence(cases)))
+    weighed = zip(cases, (odds / (1 + odds)).tolist(), strict=True)
+    return [_verdict(case, replaced, changed, policy) for case, (replaced, changed) in weighed]
+
+
+def evidence(cases: Sequence[Case]) -> Matrix:
+    """A row for each case.
+
+    The reader is too sure of itself, most of all about two texts on different subjects. And a
+    statement seldom outdates two others, so each case is set against the best of its rivals.
+    """
+    rivals = defaultdict(list)
+    for case in cases:
+        rivals[case.later].append(case)
+    rows = []
+    for case in cases:
+        new, old = wording(case.later.text), wording(case.earlier.text)
+        shared = case.later.labels & case.earlier.labels
+        rows.append(
+            [
+                _log_odds(case.chances["relation:replaces"]),
+                _change(case),
+                _change(case) - max(map(_change, rivals[case.later])),
+                case.cosine,
+                case.cosine - max(rival.cosine for rival in rivals[case.later]),
+                len(new & old) / max(min(len(new), len(old)), 1),
+                topic_of(case.later.labels) == topic_of(case.earlier.labels),
+                not shared.isdisjoint(ONE_AT_A_TIME),
+                profile_label("location") in shared,  # two places share no word
+            ]
+        )
+    return np.array(rows, np.float32)
+
+
+def _change(case: Case) -> float:
+    return _log_odds(case.chances["relation:replaces"] + case.chances["relation:changes"])
+
+
+def _log_odds(chance: float) -> float:
+    return math.log((chance + 1e-4) / (1.0001 - chance))
+
+
+def _verdict(case: Case, replaced: float, changed: float, policy: ContradictionPolicy) -> Verdict:
+    later, earlier = case.later, case.earlier
     new, old = gist(index_terms(later.text)), gist(index_terms(earlier.text))
     same_words, same_signs = new == old, signs(later.text) == signs(earlier.text)
     # Whether the same words are a repeat depends on their dates.
     numbers = _opening_numbers(new, old)
     if (same_words and same_signs) or (numbers and all(map(is_identifier, numbers))):
         return "compatible"
-    support = _support(later, earlier, cosine)
-    replaces = _tempered(chances["relation:replaces"], support)
-    changed = _tempered(chances["relation:replaces"] + chances["relation:changes"], support)
+    if FOREIGN not in later.labels | earlier.labels:
+        replaced *= case.chances["relation:replaces"] >= READ_AS_SURE
+        changed *= _change(case) >= _log_odds(READ_AS_LIKELY)
     if any(_gives_another_value(later.text, earlier.text, one) for one in policy.single_valued):
-        replaces = changed = 1
-    if replaces >= SURE and policy.automatic and not numbers and _may_retire(later, earlier):
+        replaced = changed = 1
+    elif case.chances["relation:repeats"] >= REPEATED and same_signs:
+        return "repeats"
+    if replaced >= SURE and policy.automatic and not numbers and _may_retire(later, earlier):
         return "supersedes"
     only_a_sign = not same_signs and len({*new} ^ {*old}) <= 1  # which may be spelt out: "minus"
-    if changed >= LIKELY or same_words or only_a_sign:
-        return "conflicts"
-    return "repeats" if chances["relation:repeats"] >= REPEATED and same_signs else "compatible"
-
-
-def _support(later: Statement, earlier: Statement, cosine: float) -> float:
-    """What else shows that they are about one thing, in log-odds."""
-    new, old = wording(later.text), wording(earlier.text)
-    overlap = len(new & old) / max(min(len(new), len(old)), 1)
-    if FOREIGN in later.labels | earlier.labels:  # the heads have only the subject to go by
-        overlap = 0.3
-    support = CLOSENESS * (cosine - 0.5) + OVERLAP * overlap
-    if (home := profile_label("location")) in earlier.labels:  # two places share no word
-        if home in later.labels:
-            return support + 1
-        if topic_label("home") in later.labels:
-            return support + 0.3
-    # Rules written to one pattern are much alike and all hold, so likeness only lifts the doubt.
-    return min(support - DOUBT, 0)
-
-
-def _tempered(chance: float, support: float) -> float:
-    """The model is too sure of itself, most of all about two texts on different subjects."""
-    odds = math.pow((chance + 1e-4) / (1.0001 - chance), TRUST) * math.exp(support)
-    return odds / (1 + odds)
+    return "conflicts" if changed >= LIKELY or same_words or only_a_sign else "compatible"
 
 
 def _opening_numbers(new: Sequence[str], old: Sequence[str]) -> tuple[str, ...]:

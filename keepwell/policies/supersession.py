@@ -140,11 +140,20 @@ def _verdict(memory: Memory, other: Memory, verdicts: Verdicts, intent: Intent) 
     verdict = verdicts.get(pair(later, earlier))
     if verdict and later.paths and earlier.paths and {*later.paths}.isdisjoint(earlier.paths):
         return "compatible"
+    if verdict == "conflicts" and _were_two_occasions(later, earlier):
+        return "compatible"
     protected = earlier.pinned or (_is_guess(later) and not _is_guess(earlier))
     protected |= {*later.paths} != {*earlier.paths}  # one may be an exception to the other
     if verdict == "supersedes" and (protected or not intent.may_retire):
         return "compatible" if other.valid_to and not intent.may_retire else "conflicts"
     return verdict
+
+
+def _were_two_occasions(*memories: Memory) -> bool:
+    """Only a plan can be moved. What was over when it was told stays true."""
+    return len({memory.happens_at for memory in memories}) > 1 and all(
+        m.kind == "episode" and m.happens_until and m.happens_until <= m.stated_at for m in memories
+    )
 
 
 def _in_order(memory: Memory, other: Memory) -> tuple[Memory, Memory]:

@@ -6,12 +6,24 @@ import pytest
 
 from keepwell.domain import CONSTRAINT
 from keepwell.language.classifier import FOREIGN, SEVERAL
-from keepwell.language.judge import ContradictionPolicy, Statement, verdict
+from keepwell.language.judge import Case, ContradictionPolicy, Statement, decide
 
 OLD, NEW = (Statement(f"The shed is {colour}", "fact", "user") for colour in ("green", "red"))
 SURE = {"relation:replaces": 1, "relation:changes": 0, "relation:repeats": 0}
 UNMOVED = dict.fromkeys(SURE, 0)
 DEFAULT = ContradictionPolicy()
+
+
+def verdict(new, old, chances, cosine, policy):
+    return decide([Case(new, old, chances, cosine)], policy)[0]
+
+
+def test_a_statement_that_plainly_outdates_one_note_leaves_a_distant_rival_alone():
+    fence = Case(
+        NEW, replace(OLD, text="The fence is green"), SURE | {"relation:replaces": 0.9}, 0.4
+    )
+    assert decide([fence], DEFAULT) == ["conflicts"]
+    assert decide([Case(NEW, OLD, SURE, 0.9), fence], DEFAULT) == ["supersedes", "compatible"]
 
 
 def test_a_sure_model_retires_and_a_doubtful_one_reports():
@@ -25,8 +37,11 @@ def test_a_sure_model_retires_and_a_doubtful_one_reports():
     [
         (NEW, replace(OLD, kind="episode"), DEFAULT),
         (NEW, replace(OLD, text="The shed is green. Its key is blue."), DEFAULT),
-        *((NEW, replace(OLD, labels={label}), DEFAULT) for label in (CONSTRAINT, SEVERAL, FOREIGN)),
-        (replace(NEW, labels={FOREIGN}), OLD, DEFAULT),
+        *(
+            (NEW, replace(OLD, labels=frozenset({label})), DEFAULT)
+            for label in (CONSTRAINT, SEVERAL, FOREIGN)
+        ),
+        (replace(NEW, labels=frozenset({FOREIGN})), OLD, DEFAULT),
         (replace(NEW, text="Job 2 runs nightly"), replace(OLD, text="Job 1 runs nightly"), DEFAULT),
         (
             replace(NEW, text="Always start class names with x", kind="procedure"),

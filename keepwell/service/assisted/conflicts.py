@@ -4,7 +4,7 @@ from typing import Literal
 
 from keepwell.domain import Memory
 from keepwell.inference.llm import Answer
-from keepwell.language.judge import SURE
+from keepwell.language.judge import READ_AS_SURE
 from keepwell.service.assisted import grounding, vetting
 from keepwell.service.assisted.asking import Asker, Matter
 from keepwell.service.assisted.outbound import shown
@@ -80,4 +80,4 @@ def _settle(asker: Asker, newer: Memory, older: Memory) -> None:
 def _plainly_clash(understanding: Understanding, newer: Memory, older: Memory) -> bool:
     """Such a pair is open only for want of authority, and the LLM must not hide it."""
     found = understanding.relate([(older.content, newer.content)], foreign=False)
-    return found is None or found[0]["relation:replaces"] >= SURE
+    return found is None or found[0]["relation:replaces"] >= READ_AS_SURE

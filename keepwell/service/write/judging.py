@@ -8,7 +8,7 @@ from keepwell.domain import Access, Item, Memory
 from keepwell.language import dates
 from keepwell.language.classifier import FOREIGN, READ
 from keepwell.language.duplicates import wording
-from keepwell.language.judge import LONGEST, ContradictionPolicy, Verdict, verdict
+from keepwell.language.judge import LONGEST, Case, ContradictionPolicy, Verdict, decide
 from keepwell.policies.supersession import (
     Intent,
     Neighbour,
@@ -34,8 +34,8 @@ MOST_DOUBTS = 48
 
 def verdicts_on(service: Service, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
     pairs = pairs_to_judge(memory, near)
-    verdicts = judged(service.understanding, pairs, service.settings.contradictions)
-    return {one: on_task(service, *one, pairs[one] or 0, said) for one, said in verdicts.items()}
+    found = judged(service.understanding, pairs, service.settings.contradictions)
+    return {one: on_task(service, *one, pairs[one] or 0, said) for one, said in found.items()}
 
 
 def judged(
@@ -51,10 +51,9 @@ def judged(
             asked[FOREIGN in later.labels | earlier.labels].append((later, earlier))
     for foreign, some in asked.items():
         texts = [(earlier.text, later.text) for later, earlier in some]
-        for one, chances in zip(
-            some, understanding.relate(texts, foreign=foreign) or (), strict=False
-        ):
-            found[one] = verdict(*one, chances, pairs[one] or USUAL_COSINE, policy)
+        read = zip(some, understanding.relate(texts, foreign=foreign) or (), strict=False)
+        cases = [Case(*one, chances, pairs[one] or USUAL_COSINE) for one, chances in read]
+        found |= zip(some, decide(cases, policy), strict=False)
     return found
 
 

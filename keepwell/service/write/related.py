@@ -1,11 +1,11 @@
 """Reading the memories that a write may bear on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 from keepwell.domain import Filter, Memory, NotFound, spelt_out
-from keepwell.language.classifier import profile_label
+from keepwell.language.classifier import ONE_AT_A_TIME
 from keepwell.policies.supersession import Neighbour, Related
 from keepwell.retrieval.bm25 import BM25
 from keepwell.service.write.indexing import Features
@@ -13,12 +13,11 @@ from keepwell.storage.database import Store
 from keepwell.text.budget import shorten
 from keepwell.text.terms import query_terms
 
-NEAREST = 8
-BEST_BY_KEYWORD = 5
-ALWAYS_JUDGED = 4
-CLOSE = 0.6
+NEAREST = 4
+BEST_BY_KEYWORD = 4
+LEAST_COSINES = (0.25, 0.25, 0.5, 0.5)
+"""For the nearest memory to be judged, for the second nearest, and so on."""
 LATE = timedelta(days=1)
-ONE_AT_A_TIME = frozenset(map(profile_label, ("name", "location", "occupation")))
 
 
 def memories(store: Store, argument: str, ids: Collection[str]) -> list[Memory]:
@@ -69,7 +68,8 @@ def same_key(store: Store, memory: Memory) -> list[Memory]:
 
 def _neighbours(store: Store, memory: Memory, features: Features) -> list[Neighbour]:
     cosines = _similar(store, memory, features)
-    ids = _worth_judging(cosines, memory.id)
+    cosines.pop(memory.id, None)
+    ids = worth_judging(cosines)
     # A new home or job may have no word in common with the old one.
     for label in memory.labels & ONE_AT_A_TIME:
         ids += [one.id for one in store.items.labelled(label, 3) if one.scope == memory.scope]
@@ -84,11 +84,11 @@ def _neighbours(store: Store, memory: Memory, features: Features) -> list[Neighb
     return sorted(found, key=lambda one: -(one.cosine or 0))
 
 
-def _worth_judging(similarity: dict[str, float | None], own_id: str) -> list[str]:
-    """Judging is most of a write's time, so past the nearest few only close ones are read."""
+def worth_judging(similarity: Mapping[str, float | None]) -> list[str]:
+    """Judging is most of a write's time, and what a memory outdates is nearly always near it."""
     cosines = {id: 1.0 if cosine is None else cosine for id, cosine in similarity.items()}
-    ranked = sorted(cosines.keys() - {own_id}, key=lambda id: (-cosines[id], id))
-    return [id for rank, id in enumerate(ranked) if rank < ALWAYS_JUDGED or cosines[id] >= CLOSE]
+    ranked = sorted(cosines, key=lambda id: (-cosines[id], id))
+    return [id for id, least in zip(ranked, LEAST_COSINES, strict=False) if cosines[id] >= least]
 
 
 def _similar(store: Store, memory: Memory, features: Features) -> dict[str, float | None]:
@@ -102,10 +102,10 @@ def _similar(store: Store, memory: Memory, features: Features) -> dict[str, floa
     cosines: dict[int, float] = {}
     if embedding := features.embedding:
         query = embedding.vectors[0]
-        ids += search.nearest(embedding.model, query, same_scope, NEAREST)
+        ids += search.nearest(embedding.model, query, same_scope, NEAREST + 1)  # and itself
         if memory.valid_from < store.now - LATE:  # what held then may have ended since
             then = replace(same_scope, as_of=memory.valid_from)
-            ids += search.nearest(embedding.model, query, then, ALWAYS_JUDGED)
+            ids += search.nearest(embedding.model, query, then, NEAREST)
         vectors = search.vectors(embedding.model, ids)
         cosines = {
             id: float(embedding.calibration.as_reference(v @ query)) for id, v in vectors.items()
