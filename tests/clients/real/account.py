@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from tests.clients.real.model import Call
 from tests.harness import CACHE, HUB
 
 _TRUST = ("trusted_hash", "trusted_content_hash")
+_HOOK_TIMEOUT = re.compile(r'"timeout": 1[05](?:000)?\b')
 
 
 class Program(NamedTuple):
@@ -75,7 +77,7 @@ class Account:
             "HOME": str(self.home),
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "KEEPWELL_CACHE": CACHE,
-            "KEEPWELL_HOOK_SECONDS": "30",  # a slow machine is not the subject
+            "KEEPWELL_HOOK_SECONDS": "90",  # a slow machine is not the subject
             "HF_HOME": HUB,
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "any",
@@ -130,6 +132,12 @@ class Account:
         program, *usual = PROGRAMS[client].command.split()
         self.run(program, *flags, *usual, prompt)
         return [json.dumps(request) for request in self._model.requests]
+
+    def lengthen_hook_timeouts(self):
+        """Tenfold, as a person with a slow machine might."""
+        for pattern in (".*/settings.json", ".*/hooks.json", ".copilot/hooks/*.json"):
+            for path in self.home.glob(pattern):
+                path.write_text(_HOOK_TIMEOUT.sub(r"\g<0>0", path.read_text()))
 
     def trust_codex_hooks(self):
         """Writes what /hooks would."""

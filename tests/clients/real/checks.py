@@ -57,6 +57,7 @@ def visit(request, account):
     client, before = request.param, account.used[-1] if account.used else None
     module, fact = WORK[client]
     account.keepwell("install", client, "--hooks")
+    account.lengthen_hook_timeouts()
     if client == "codex":
         assert "open /hooks" in doctor(account)["codex hooks"]["detail"]
         account.trust_codex_hooks()
