@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
 from typing import NoReturn, TextIO
 
@@ -21,7 +21,7 @@ CLOSING_SECONDS = 1.0
 MAX_OUTPUT = 9_999
 """Of anything longer, Claude Code shows the model only the start."""
 UNBRIEFED = "unbriefed"
-"""Stands among the shown ids until the briefing is given. If that times out, a prompt brings it."""
+"""Stands among the shown ids once the briefing has run out of time. The next prompt brings it."""
 
 
 def run_hook(arguments: Sequence[str]) -> NoReturn:
@@ -40,7 +40,8 @@ def run_hook(arguments: Sequence[str]) -> NoReturn:
 
 def _run(arguments: Sequence[str], output: TextIO) -> None:
     seconds = _seconds()
-    _give_up_after(seconds, "it took too long; the store may be locked by another program")
+    if_late: list[Callable[[], None]] = []
+    _give_up_after(seconds, "it took too long; the store may be locked by another program", if_late)
     options = read_options(arguments)
     if (event := _event(options.client)) is None:
         return
@@ -49,7 +50,8 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
         return
     if event.fresh:
         session.sweep()
-        session.set_shown([UNBRIEFED])
+        session.set_shown([])
+        if_late.append(lambda: session.set_shown([*session.shown(), UNBRIEFED]))
     elif event.task == "recall" and UNBRIEFED in session.shown():
         session.set_shown([])  # tried only once more, lest it hold up every prompt
         event = event._replace(task="brief")
@@ -60,6 +62,7 @@ def _run(arguments: Sequence[str], output: TextIO) -> None:
             with importing():
                 from keepwell.cli.hook.serverless import answered
             answer = stack.enter_context(answered(options, request, session.read))
+        if_late.clear()
         _deliver(answer, options.client, event, session, output)
         _give_up_after(CLOSING_SECONDS, "the store is busy, so the audit log lacks this read")
 
@@ -105,8 +108,8 @@ def _deliver(
     if text := events_of(client).output(event, text):
         output.buffer.write(text.encode(errors="replace") + b"\n")
         output.flush()
-    if answer.ids or event.fresh:
-        session.set_shown([*(() if event.fresh else session.shown()), *answer.ids])
+    if answer.ids:
+        session.set_shown([*session.shown(), *answer.ids])
     if answer.offset is not None:
         session.set_offset(answer.offset)
     if answer.problem:
@@ -120,11 +123,13 @@ def _seconds() -> float:
     return SECONDS
 
 
-def _give_up_after(seconds: float, why: str) -> None:
+def _give_up_after(seconds: float, why: str, first: Sequence[Callable[[], None]] = ()) -> None:
     """Ending the process is safe at any moment: an open transaction just doesn't commit."""
 
     def give_up() -> None:
         try:
+            for step in first:
+                step()
             _complain(why)
         finally:
             os._exit(0)
