@@ -109,8 +109,8 @@ class Memories:
         # Without a date it may be older news than what it contradicts, so `review` gets to ask.
         supersedes = item.dated and not item.foreign
         memory = replace(drafted.memory, id=self._next_id())
-        names = {*wording(record.subject)}
-        if names and names.isdisjoint({"user", "me", *wording(run.caller.user)}):
+        names = {*record.subject.casefold().split()}
+        if names and names.isdisjoint({"user", "me", run.caller.user.casefold()}):
             memory = of_someone_else(memory)
         drafted = replace(drafted, memory=memory, supersedes=supersedes)
         step = partial(self._store, item, drafted, then, news, moved)
