@@ -1,7 +1,7 @@
 """Whether anything found is really about the query."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 
 from keepwell.retrieval.fusion import Parts
 from keepwell.retrieval.matching import Match
@@ -12,9 +12,10 @@ from keepwell.retrieval.selection import Hit
 FLOOR_AT_50 = 1.7
 FLOOR_RANGE = (1.1, 2.2)
 UNRELATED = 0.0
-KEYWORD_COVER = 0.5
+KEYWORD_COVER, WHOLE = 0.5, 0.9
+STRANGER = 0.8
 DOUBTED = 3
-LISTED, COMPANY = 5.0, 0.6
+LISTED, COMPANY = 7.8, 1.5
 """A list goes further down when its best item is a clear answer."""
 LEAST_SHARE = 0.15
 _EXACT = ("identifier", "quoted", "graph", "date")
@@ -43,6 +44,18 @@ def relevant(
     return kept, on_topic
 
 
+def is_of_a_stranger(names: Set[str], matches: Collection[Match], floor: float) -> bool:
+    """Whether the query names someone who is in no memory, and those are only on its topic."""
+    return bool(names) and all(
+        not match.passage.thread_id
+        and match.meaning is not None
+        and names.isdisjoint(match.terms)
+        and match.vector < floor + STRANGER
+        and match.cover < KEYWORD_COVER
+        for match in matches
+    )
+
+
 def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
     """Stops where relevance stops. Only the first few memories get the benefit of the doubt."""
     memories = [
@@ -53,11 +66,11 @@ def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
     best = max((hit.score for hit in hits), default=0)
     padding = {hit.item.id for hit in hits if hit.score < LEAST_SHARE * best}
     own = {
-        hit.item.id: matches[hit.item.id].score + sum(hit.parts.get(name, 0) for name in _EXACT)
+        hit.item.id: matches[hit.item.id].vector + sum(hit.parts.get(name, 0) for name in _EXACT)
         for hit in memories
     }
     least = max(LISTED - COMPANY * max(own.values(), default=0), FLOOR_AT_50)
-    padding |= {id for id in list(own)[DOUBTED:] if own[id] < least}
+    padding |= {id for id in list(own)[DOUBTED:] if own[id] < least and matches[id].cover < WHOLE}
     return [hit for hit in hits if hit.item.id not in padding]
 
 
@@ -65,9 +78,10 @@ def is_on_topic(match: Match, parts: Parts, floor: float) -> bool:
     if match.meaning is None:
         return match.cover > 0 or "graph" in parts
     exact = "identifier" in parts or "graph" in parts
-    # "What happened last Tuesday?" names no subject at all.
-    dated = parts.get("date", 0) > 3 and match.meaning >= floor - 1
-    return exact or dated or match.meaning >= floor or match.cover >= KEYWORD_COVER
+    # "What did Ana do last Tuesday?" names no subject at all.
+    placed = parts.get("date", 0) > 3 or parts.get("speaker", 0) > 0
+    least = floor - 1 if placed else floor
+    return exact or match.meaning >= least or match.cover >= KEYWORD_COVER
 
 
 def is_unrelated(match: Match, parts: Parts) -> bool:

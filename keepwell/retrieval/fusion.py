@@ -38,7 +38,7 @@ WEIGHTS: dict[Signal, float] = {
     "identifier": 10.0,
     "quoted": 10.0,
     "graph": 4.0,
-    "reranker": 0.35,
+    "reranker": 0.25,
 }
 REACH = 2
 """Turns on each side."""

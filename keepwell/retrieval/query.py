@@ -29,6 +29,7 @@ _ABOUT_ASSISTANT = regex.compile(r"(?i)\b(?:you (?:said|told|gave|wrote|\w{1,30}
 _ASKS = regex.compile(r"(?i)\b(?:what|when|where|who|why|which|did|should)\b")
 # A capital inside a sentence marks a name. Alone, the language and the city may be meant too.
 _NAMES = regex.compile(r"\b\p{Ll}+ \p{Lu}\p{Ll}|^(?:Go|Nice)\??$")
+_NAME = regex.compile(r"(?<=\p{Ll},? )\p{Lu}\p{Ll}+")
 _WORDS = regex.compile(r"\w+")
 
 
@@ -47,6 +48,7 @@ class Reading:
     """Whether it asks about the user, and names nobody and nothing of theirs."""
     periods: Sequence[Period]
     identifiers: frozenset[str]
+    names: frozenset[str]
     quotable: str | None
     """The text in lower case, if it is long enough for finding it whole to mean something."""
 
@@ -81,5 +83,6 @@ def read(text: str, speakers: Iterable[str], periods: Sequence[Period]) -> Readi
         of_self=bool(_OF_SELF.search(text)) and not _OF_ANOTHER.search(text),
         periods=periods,
         identifiers=frozenset(filter(is_identifier, terms)).difference(query_terms(called)),
+        names=frozenset(query_terms(" ".join(_NAME.findall(text)))),
         quotable=lower.strip() if len(terms) >= 4 else None,
     )

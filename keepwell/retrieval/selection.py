@@ -18,7 +18,7 @@ RECENCY, IMPORTANCE = 0.04, 0.1
 NEWS_HALF_LIFE_DAYS = 180
 FORMER, NAMED, COMING, PASSED = 0.35, 0.5, 0.1, -0.15
 ANOTHERS = -0.3
-RIVAL_TURNS, RIVAL_SHARE = 5, 0.75
+RIVAL_TURNS, RIVAL_SHARE = 8, 0.7
 WHOLE_UP_TO = 700
 """Characters. Of a longer text, only the passage that matched is shown."""
 
@@ -85,7 +85,7 @@ def newer_first(hits: list[Hit], matches: Mapping[str, Match]) -> list[Hit]:
         if isinstance(turn := hit.item, Turn)
         and (turn.role, turn.speaker) == (best.role, best.speaker)
         and hit.score >= RIVAL_SHARE * hits[0].score
-        and 2 * len(terms & matches[turn.id].terms.keys()) > len(terms)
+        and 2 * len(terms & matches[turn.id].terms.keys()) >= max(len(terms), 1)
     ]
     newest = max(rivals, key=lambda hit: hit.item.valid_from.date(), default=hits[0])
     return [replace(newest, score=hits[0].score), *(hit for hit in hits if hit is not newest)]

@@ -23,7 +23,7 @@ class Asked:
 
 def asked_in(service: Service, question: Question) -> Asked:
     text = question.reading.text
-    if len(text) > LONGEST:
+    if len(text) > LONGEST or question.reading.speaker:
         return Asked("other")
     probes = next(filter(None, question.probes.values()), None)
     chances = about(text, probes[0].vectors[0] if probes and has_default_encoder(service) else None)

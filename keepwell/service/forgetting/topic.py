@@ -128,7 +128,9 @@ def sort_out(
             and text.version is None
             and len(short.content) <= ONE_THOUGHT
         ):
-            labels |= {*short.sensitive, _LABEL_OF_TOPIC.get(topic_of(short.labels), "")} - {""}
+            labels |= {*short.sensitive}
+            if topic.terms.isdisjoint(terms):  # or the word alone may have given it its topic
+                labels |= {_LABEL_OF_TOPIC.get(topic_of(short.labels), "")} - {""}
         if topic.label:  # the word itself may be software's: "health check"
             return topic.label in labels or (close and topic.terms.isdisjoint(terms))
         if not terms.isdisjoint(names):

@@ -16,10 +16,13 @@ from keepwell.service.timing import stage
 from keepwell.service.write.indexing import backlog_texts, calibrated, model_notice
 from keepwell.settings import ENGLISH_ENCODER
 from keepwell.storage.sqlite.vector_cache import Vectors
+from keepwell.text.terms import STOP_WORDS, index_terms
 
 CATCH_UP = 32
 """A backlog of up to this many passages is embedded before the search, not after it."""
 COUNTED = 500
+ASKING_TERMS = 3
+"""With more than these beside its date, a question has a subject."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +62,8 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
         turns = not only_memories and store.candidates.has_turns()
         types = [type for type in filter.types if type == "memory" or turns]
         speakers = store.candidates.speakers() if turns and policy.weights["speaker"] else ()
-        periods = [found.period for found in dates.find_dates(texts[0], service.local_now())]
-        reading = read(texts[0], speakers, periods[:3])
+        times = dates.find_dates(texts[0], service.local_now())
+        reading = read(texts[0], speakers, [found.period for found in times[:3]])
         wanted = service.encoders_for(types) if "vector" in policy.retrievers else []
         encoders = [(model, model.get(), of) for model, of in wanted]
         backlog_size = store.passages.backlog_size
@@ -105,8 +108,13 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
             if model.name == ENGLISH_ENCODER and types:
                 if not (reading.speaker or reading.identifiers):
                     intent = intent_of(probes[types[0]][-1].vectors[0])
-                if turns and isinstance(encoder, Bilingual):
+                if (turns or reading.names) and isinstance(encoder, Bilingual):
                     foreign = encoder.foreign(texts[:1])[0]
+    if foreign:  # a capital may be any noun's
+        reading = replace(reading, names=frozenset())
+    if intent in ("time", "upcoming") and times:
+        rest = f"{texts[0][: times[0].start]} {texts[0][times[-1].end :]}"
+        intent = intent if len(set(index_terms(rest)) - STOP_WORDS) <= ASKING_TERMS else "plain"
     if intent == "past" and not filter.as_of:
         filter = replace(filter, statuses=("active", "superseded", "expired", "archived"))
     return Question(reading, wordings, probes, filter, shortfall, intent)

@@ -70,7 +70,10 @@ def search(
         scores, on_topic = abstention.relevant(
             matches, scores, floor, strict=strict, drop=policy.abstain
         )
-        if policy.abstain and abstain and not on_topic:
+        strange = not found.memories and abstention.is_of_a_stranger(
+            question.reading.names, [matches[id] for id in on_topic], floor
+        )
+        if policy.abstain and abstain and (strange or not on_topic):
             trail.kept["relevant"] = ()
             return []
     if deep:
@@ -108,7 +111,9 @@ def _selected(
     hits = [for_whom(hit, question.reading) for hit in hits]
     sources = store.links.partners(strengths, "evidence") if len(strengths) < len(hits) else {}
     hits = distinct(sorted(hits, key=lambda hit: -hit.score), matches, sources)
-    return hits if question.intent == "past" else newer_first(hits, matches)
+    reading = question.reading
+    of_a_time = question.intent == "past" or reading.asks_when or reading.periods
+    return hits if of_a_time else newer_first(hits, matches)
 
 
 def _gather(

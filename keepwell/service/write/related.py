@@ -15,7 +15,7 @@ from keepwell.text.terms import query_terms
 
 NEAREST = 4
 BEST_BY_KEYWORD = 4
-LEAST_COSINES = (0.25, 0.25, 0.5, 0.5)
+LEAST_COSINES = (0.15, 0.25, 0.5, 0.5)
 """For the nearest memory to be judged, for the second nearest, and so on."""
 LATE = timedelta(days=1)
 

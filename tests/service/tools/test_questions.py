@@ -45,6 +45,15 @@ def test_a_question_finds_its_answer_in_other_words_and_other_languages(known):
     assert found(known, "量子力学") == []
 
 
+def test_a_question_about_a_stranger_is_not_answered_with_the_users_own(known):
+    assert found(known, "Which sports does Thandiwe enjoy?") == []
+
+
+def test_a_question_with_a_subject_is_searched_for_whatever_time_it_names(known):
+    asked = "In what order did the amateur orchestra play the cello pieces in January?"
+    assert found(known, asked)[0] == LIFE[5]
+
+
 def test_an_overview_goes_by_topic(known):
     results = known.call("recall", query="What do you know about me?")["results"]
     topics = [one["topic"] for one in results]
