@@ -11,7 +11,7 @@ from keepwell.service.transfer import claims
 from keepwell.service.transfer.claims import Claim
 from keepwell.service.transfer.file_identity import FileIdentity
 from keepwell.service.transfer.memories import Incoming, Memories
-from keepwell.service.transfer.run import MEMORY_COST, Run
+from keepwell.service.transfer.run import MEMORY_COST, Run, fingerprint
 from keepwell.service.write import placing
 from keepwell.service.write.related import heir_of
 from keepwell.storage.database import Store
@@ -92,8 +92,11 @@ class FollowedFile:
         if may_be_another and is_another_file(self._earlier, len(self._met), recognised):
             self._run.tally.note("remark", self._origin, _ANOTHER_FILE)
             self._retiring, found = False, {}
+        arrival = fingerprint(*(entry.whole for entry, _ in new))
         for index, (entry, item) in enumerate(new):
             old, how = found.get(index, (None, None))
+            if self._shared and old is None:  # a teammate may have added it beside what it outdates
+                item = replace(item, peers=arrival)
             with self._run.skipping(item.record.origin):
                 self._take(entry, item, None if old is None else gone[old], moved=how == "same")
         if damaged and len(found) < len(gone):

@@ -11,7 +11,12 @@ from keepwell.language.classifier import KINDLESS
 from keepwell.server.tools import TOOLS
 from keepwell.service.caller import Caller, access_for
 from keepwell.service.transfer.exporting import export_lines, export_markdown
-from keepwell.service.transfer.importing import ImportOptions, import_path
+from keepwell.service.transfer.importing import (
+    ImportOptions,
+    embed_waiting,
+    finish_jobs,
+    import_path,
+)
 from keepwell.service.transfer.sharing import share
 from keepwell.storage import tables as t
 from keepwell.storage.database import backend_for
@@ -121,3 +126,9 @@ def furnish(ana):
         {"role": "assistant", "content": "RabbitMQ, for its routing.", "ref": "2"},
     ]
     shop.call("record", thread="queues", turns=turns, summary="We chose a queue.")
+
+
+def settled(person):
+    for stage in (embed_waiting, finish_jobs):
+        stage(person.service, lambda done, total: None)
+    return [link for link in person.exported("link") if link["kind"] == "conflict"]

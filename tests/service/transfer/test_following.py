@@ -4,9 +4,8 @@ import pytest
 
 from keepwell.service.caller import access_for
 from keepwell.service.resources.profile import read_profile
-from keepwell.service.transfer.importing import embed_waiting, finish_jobs
 from tests.importers.samples import entity, lines
-from tests.service.transfer.people import Person
+from tests.service.transfer.people import Person, settled
 
 RULES = """\
 # CLAUDE.md
@@ -31,12 +30,6 @@ def shop(ana):
 
 def outcomes(report):
     return [(one.outcome, one.line) for one in report.details]
-
-
-def settled(person):
-    for stage in (embed_waiting, finish_jobs):
-        stage(person.service, lambda done, total: None)
-    return [link for link in person.exported("link") if link["kind"] == "conflict"]
 
 
 def test_instructions_become_standing_rules_and_descriptions_stay_facts(world, file):

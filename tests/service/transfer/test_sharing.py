@@ -17,7 +17,7 @@ from keepwell.text import fields
 from tests import items
 from tests.importers.reading import zipped
 from tests.importers.samples import SAMPLES
-from tests.service.transfer.people import Person
+from tests.service.transfer.people import Person, settled
 
 TOKEN = "ghp_" + "a1B2c3" * 6
 
@@ -160,6 +160,13 @@ def test_what_a_repository_holds_in_other_formats_is_not_the_persons_either(ana,
     sources = {content: memory.source for content, memory in shop.memories().items()}
     assert sources == {"My name is Ana": "user", "My name is Mallory": "repository"}
     assert shop.imports(folder / "agent.af").blocks == 1
+
+
+def test_a_rule_that_a_teammate_adds_is_set_beside_the_earlier_ones(world, file):
+    shop, rules = Person(world.service(), project="shop"), "- The API listens on port 80\n"
+    for listed in (rules, rules + rules.replace("80", "81")):
+        shop.imports(file("AGENTS.md", f"{BEGIN}\n{listed}{END}\n"))
+    assert len(settled(shop)) == 1
 
 
 def test_an_export_says_that_what_it_shares_is_in_conflict(ana, file):
