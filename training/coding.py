@@ -25,7 +25,8 @@ Example = tuple[str, str, float]
 
 def train(folder: Path) -> None:
     trained = {}
-    for name, examples in {"asked": _asked(), "stages": _stages(), "said": _said()}.items():
+    data = {"asked": _asked(), "stages": _stages(), "said": _said(), "deeds": _written("deeds")}
+    for name, examples in data.items():
         texts, sorts, shares = zip(*examples, strict=True)
         wanted = [LAYERS[name].index(sort) for sort in sorts]
         words = sparse.csr_matrix(features(texts, None))

@@ -1,4 +1,4 @@
-"""Three readings of what is said in a software project, each by one trained layer."""
+"""Readings of what is said in a software project, each by one trained layer."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -20,10 +20,13 @@ Stage = Literal["to do", "under way", "done", "lasting"]
 """Of a note. Under way is any news of something that isn't finished."""
 Span = Literal["for now", "lasting"]
 """Of a sentence in a prompt: whether it still holds once the request is met."""
+Deed = Literal["build", "fix", "remove", "test", "describe", "rework", "other", "finish"]
+"""What a task asks for, or what news says was done. To finish is to do whatever was left."""
 LAYERS: dict[str, tuple[str, ...]] = {
     "asked": get_args(About),
     "stages": get_args(Stage),
     "said": get_args(Span),
+    "deeds": get_args(Deed),
 }
 
 Sort = TypeVar("Sort", bound=str)
@@ -39,6 +42,11 @@ def stage(text: str, vector: Matrix | None) -> dict[Stage, float]:
 
 def span(text: str, vector: Matrix | None) -> dict[Span, float]:
     return _chances("said", get_args(Span), text, vector)
+
+
+def deed(text: str) -> Deed:
+    chances: dict[Deed, float] = _chances("deeds", get_args(Deed), text, None)
+    return max(chances, key=chances.__getitem__)
 
 
 @cache

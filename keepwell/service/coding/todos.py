@@ -4,11 +4,12 @@ import re
 
 from keepwell.domain import Memory
 from keepwell.language.classifier import FOREIGN
-from keepwell.language.coding import stage
+from keepwell.language.coding import deed, stage
 from keepwell.language.judge import Statement, Verdict
 from keepwell.service.runtime import Service
+from keepwell.text.terms import STOP_WORDS, index_terms
 
-UNMARKED, UNFINISHED = 0.6, 0.5
+UNMARKED, SURELY, UNFINISHED = 0.6, 0.8, 0.5
 CLOSE, OUTDATED = 0.5, 0.5
 
 _MARK = re.compile(
@@ -25,20 +26,34 @@ def is_task(memory: Memory, worded_so: float) -> bool:
 def on_task(
     service: Service, later: Statement, earlier: Statement, cosine: float, verdict: Verdict
 ) -> Verdict:
-    """The judge takes any news of a task for its end, and doubts an end that says how.
+    """The judge takes any news of a task's subject for its end, and doubts an end that says how.
 
-    So for a memory that is marked as a task, this asks again whether it is done.
+    So for a memory that is a task, this asks again whether it is done.
     """
     mark, labels = _MARK.match(earlier.text), later.labels | earlier.labels
-    if not mark or _MARK.match(later.text) or FOREIGN in labels or later.source == "external":
+    if _MARK.match(later.text) or FOREIGN in labels or later.source == "external":
         return verdict
-    # By its words alone, since a vector has little of the tense.
-    chances = stage(later.text, None)
+    # By the words alone, since a vector has little of the tense.
+    if not mark and (verdict == "compatible" or stage(earlier.text, None)["to do"] < SURELY):
+        return verdict
+    task, chances = earlier.text[mark.end() if mark else 0 :].rstrip("."), stage(later.text, None)
     if chances["to do"] + chances["under way"] > UNFINISHED:
-        return verdict if verdict == "repeats" else "compatible"
-    undone = f"We have not managed to {earlier.text[mark.end() :].rstrip('.')} yet"
-    if not (read := service.understanding.relate([(undone, later.text)], foreign=False)):
-        return verdict
-    if cosine >= CLOSE and read[0]["relation:replaces"] >= OUTDATED:
+        return "compatible" if mark and verdict != "repeats" else verdict
+    if chances["done"] > UNFINISHED and _is_other_work(task, later.text):
+        return "compatible"
+    undone = [(f"We have not managed to {task} yet", later.text)]
+    undone += [(f"We still need to {task}", later.text)]
+    read = service.understanding.relate(undone, foreign=False) if mark and cosine >= CLOSE else None
+    if any(one["relation:replaces"] >= OUTDATED for one in read or ()):
         return "supersedes" if service.settings.contradictions.automatic else "conflicts"
     return verdict
+
+
+def _is_other_work(task: str, news: str) -> bool:
+    """Building a thing isn't documenting it, and one half of a task isn't the whole."""
+    said = set(index_terms(news))
+    parts = [set(index_terms(part)) - STOP_WORDS for part in task.split(" and ")]
+    if all(part <= said for part in parts):
+        return False
+    lacking = any(len(part) > 1 and part.isdisjoint(said) for part in parts)
+    return lacking or (deed(news) not in (deed(task), "finish") and deed(task) != "finish")

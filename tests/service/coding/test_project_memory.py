@@ -20,11 +20,12 @@ def test_a_full_briefing_drops_news_first_and_a_finished_todo_leaves(coder_in):
     for number in range(3):
         for news in NEWS:
             coder.remember(news.format(400 + number), key=f"{news[:2]}{number}")
+    coder.remember("Implemented the refund flow")
     coder.remember("Identifiers in URLs are ULIDs")
     coder.remember("Added rate limiting to the login endpoint")
     for query in (None, "write a haiku"):
         text = coder.call("context", max_tokens=330, query=query)["text"]
-        assert f"[{cents} " in text and "ULIDs" in text and "refund flow" in text
+        assert f"[{cents} " in text and "ULIDs" in text and "tests for the refund flow" in text
         assert "TODO: add rate" not in text, text
         assert sum(news.format(400 + n) in text for news in NEWS for n in range(3)) < 9
     found = [one["content"] for one in coder.call("recall", query="open TODOs")["results"]]
