@@ -1,6 +1,6 @@
 """How long Claude Code waits for each hook, beside the start of a hello-world SDK server.
 
-python -m benchmarks.hooks [--memories N] [--runs N] [--work FOLDER]
+python -m benchmarks.hooks [--memories N] [--runs N] [--work FOLDER] [--against CHECKOUT]
 """
 
 import argparse
@@ -21,7 +21,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.client import connect, environment, maintain, stdio_server
-from benchmarks.common import header, is_filled, row, workplace
+from benchmarks.common import header, is_filled, row, timed, workplace
 from keepwell.domain import Kind, Memory, new_id
 from keepwell.policies.access import destination
 from keepwell.service.caller import Caller, access_for
@@ -41,6 +41,9 @@ def hello(name: str) -> str:
     return f"Hello, {name}"
 server.run()
 """
+LIBRARIES = "import numpy, pydantic_settings, regex, sqlmodel, os; os._exit(0)"
+"""What every hook with no server needs, before any of Keepwell's own code."""
+SEED = "import sys, pathlib, benchmarks.hooks as h; h.seed(*map(pathlib.Path, sys.argv[1:]), {})"
 OPENING = {"protocolVersion": "2025-06-18", "capabilities": {}}
 AREAS = "billing search checkout login export catalogue shipping refund invoice email".split()  # noqa: SIM905
 PARTS = "service worker cache queue dashboard gateway scheduler database client webhook".split()  # noqa: SIM905
@@ -201,11 +204,34 @@ def measure(title: str, conversation: Conversation, runs: int) -> None:
     row(["hello-world server", start, starts[0], max(starts), 1.0, ""])
 
 
+def earlier_version(checkout: Path, seeded: Path, project: Path, count: int) -> dict[str, str]:
+    """Has it seed a store of its own. Returns the variables that make a hook run its code."""
+    variables = {"PYTHONPATH": str(checkout.absolute())}
+    if not is_filled(seeded):
+        command = [sys.executable, "-c", SEED.format(count), str(seeded), str(project)]
+        subprocess.run(command, cwd=checkout, env=environment(seeded, variables), check=True)
+    return variables
+
+
+def compare(now: Conversation, earlier: Conversation, runs: int) -> None:
+    timings: list[Timings] = [defaultdict(list), defaultdict(list)]
+    floors = []
+    for _ in range(runs):
+        for conversation, its_timings in zip((now, earlier), timings, strict=True):
+            conversation.round(its_timings)
+        floors.append(timed(subprocess.run, [sys.executable, "-c", LIBRARIES]) / 1000)
+    header(["With no server", "median s", "earlier s", "ratio", "ratio of the libraries alone"])
+    for name in timings[0]:
+        ours, theirs = (median(some[name]) for some in timings)
+        row([name, ours, theirs, ours / theirs, median(floors) / theirs])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--work", type=Path, help="keep the seeded store here, and reuse it")
+    parser.add_argument("--against", type=Path, help="a checkout of an earlier version")
     arguments = parser.parse_args()
     # An installed package has its bytecode, as the SDK has here.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -223,6 +249,12 @@ def main() -> None:
             time.sleep(2)  # the person is typing, and the server loads its encoder
             measure("With a server", conversation, arguments.runs)
         measure("With no server", conversation, arguments.runs)
+        if arguments.against:
+            seeded = seeded.with_name(f"{seeded.name}-{arguments.against.resolve().name}")
+            variables = earlier_version(arguments.against, seeded, project, arguments.memories)
+            earlier = Conversation(shutil.copytree(seeded, scratch / "earlier"), project)
+            earlier.variables |= variables
+            compare(Conversation(home, project), earlier, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ class OnnxBackend:
         )
         # Kept only for that fallback, this copy of the file would double the model's memory.
         self._session._model_bytes = None
-        tokenizer = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
+        tokenizer = _tokenizer((folder / TOKENIZER).read_bytes())
         lean = (folder / TEXTS).exists() and Pieces(tokenizers, tokenizer, folder)
         self._tokenize = lean.tokenize if lean else tokenizer.encode_batch_fast
         self._table = mapped(folder / TABLE) if (folder / TABLE).exists() else None
@@ -123,6 +124,12 @@ class OnnxBackend:
         given = {**feed, TABLE: self._table}
         with self._runs:
             return self._session.run(None, {name: given[name] for name in self._input_names})[0]
+
+
+@lru_cache(maxsize=4)
+def _tokenizer(described: bytes) -> Any:
+    """Most of the default models have the same one as another."""
+    return import_libraries()[1].Tokenizer.from_buffer(described)
 
 
 def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
