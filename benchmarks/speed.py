@@ -4,10 +4,13 @@ import json
 import os
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -21,6 +24,13 @@ from benchmarks.stores import USER, seeded
 
 CALLS = 200
 STARTS = 5
+LIBRARIES = """
+from keepwell.cli.startup import importing
+with importing():
+    import faiss, mcp.server.stdio, onnxruntime, pydantic_settings, regex, sqlmodel, tokenizers
+import os; os._exit(0)
+"""
+"""What a server imports, apart from Keepwell itself. No start can take less."""
 PEER_SETTINGS = {
     "MCP_MEMORY_STORAGE_BACKEND": "sqlite_vec",
     "MCP_MEMORY_USE_ONNX": "1",
@@ -141,8 +151,11 @@ def compare(
                 for text in inputs
             ][20:]  # both are warm by then
             report(f"`{verb}` p50, {size:,} memories", *map(list, zip(*times, strict=True)))
-    starts = [list(map(first_answer, both, homes)) for _ in range(STARTS)]
-    report(f"spawn to first semantic answer, {size:,}", *map(list, zip(*starts, strict=True)))
+    libraries = partial(timed, subprocess.run, [sys.executable, "-c", LIBRARIES])
+    starts = [[libraries(), *map(first_answer, both, homes)] for _ in range(STARTS)]
+    floor, first, second = map(list, zip(*starts, strict=True))
+    report(f"spawn to first semantic answer, {size:,}", first, second)
+    report("the same, against only importing Keepwell's libraries", floor, second)
 
 
 def main() -> None:

@@ -88,7 +88,7 @@ class OnnxBackend:
         tokenizer = _tokenizer((folder / TOKENIZER).read_bytes())
         lean = (folder / TEXTS).exists() and Pieces(tokenizers, tokenizer, folder)
         self._tokenize = lean.tokenize if lean else tokenizer.encode_batch_fast
-        self._table = mapped(folder / TABLE) if (folder / TABLE).exists() else None
+        self._table = mapped(folder / TABLE)
         self._feeding = Feeding.model_validate_json((folder / FEEDING).read_bytes())
         self._input_names = [graph_input.name for graph_input in self._session.get_inputs()]
         self._runs = threading.BoundedSemaphore(CONCURRENT_RUNS)

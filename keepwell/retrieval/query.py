@@ -59,6 +59,10 @@ def needs_memory(query: str) -> bool:
     return not polite or bool(_ASKS.search(query) or _NAMES.search(query.strip()))
 
 
+def asks_when(query: str) -> bool:
+    return bool(_ASKS_WHEN.search(query))
+
+
 def read(text: str, speakers: Iterable[str], periods: Sequence[Period]) -> Reading:
     named, topic, lower = [], text, text.lower()
     for speaker in speakers:
@@ -78,7 +82,7 @@ def read(text: str, speakers: Iterable[str], periods: Sequence[Period]) -> Readi
         speaker=whose,
         speaker_terms=frozenset(query_terms(called)),
         role_sign=1 if _ABOUT_ASSISTANT.search(text) else -1 if _ABOUT_USER.search(text) else 0,
-        asks_when=bool(_ASKS_WHEN.search(text)),
+        asks_when=asks_when(text),
         looks_back=bool(_LOOKS_BACK.search(text)),
         of_self=bool(_OF_SELF.search(text)) and not _OF_ANOTHER.search(text),
         periods=periods,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from keepwell.domain import ModelError
 from keepwell.inference.errors import cause
@@ -33,6 +34,7 @@ USE_TORCH = 'set runtime = "torch" in [models]'
 # The child works in a scratch folder, and a relative path keeps non-ASCII from native code.
 TRACED, CONVERTED = Path("traced.onnx"), Path("converted.onnx")
 MAX_GRAPH_BYTES = 2**31
+ROWS = 1024
 
 
 def export(
@@ -44,10 +46,10 @@ def export(
     progress("exporting it to ONNX")
     try:
         _write_feeding(original, output)
-        _trace(original)
+        table = _trace(original)
         for precision, tolerance in TOLERANCES.items():
             progress(f"checking the {precision} export")
-            _optimise(_without_table(_converted(precision), output), output)
+            _optimise(_converted(precision, table, output), output)
             actual = _outputs(original.tasks, OnnxBackend(output, threads).run)
             error = _relative_error(expected, actual)
             if error <= tolerance:
@@ -88,7 +90,8 @@ def _write_feeding(original: Original, output: Path) -> None:
     (output / FEEDING).write_text(feeding.model_dump_json(), encoding="utf-8")
 
 
-def _trace(original: Original) -> None:
+def _trace(original: Original) -> Matrix:
+    """Returns the table of tokens' vectors, which the graph takes as an input."""
     model, task = original.model, original.tasks[0]
     if sum(weight.nbytes for weight in model.parameters()) >= MAX_GRAPH_BYTES:
         raise ValueError("one ONNX file holds at most 2 GB")
@@ -98,6 +101,10 @@ def _trace(original: Original) -> None:
     example["pooling_mask"] = example["attention_mask"].clone()
     names = ["input_ids", "attention_mask", "token_type_ids", "pooling_mask"]
     names = [name for name in names if name in example]
+    transformer = next(one for one in model.modules() if hasattr(one, "get_input_embeddings"))
+    embedding = transformer.get_input_embeddings()
+    table = embedding.weight
+    del embedding.weight  # most of a model, which every step would otherwise copy
     result = "sentence_embedding" if original.kind == "encoder" else "scores"
 
     class Whole(torch.nn.Module):  # type: ignore[misc]
@@ -107,7 +114,8 @@ def _trace(original: Original) -> None:
             super().__init__()
             self.model = model
 
-        def forward(self, *tensors: Any) -> Any:
+        def forward(self, table: Any, *tensors: Any) -> Any:
+            embedding.weight = table
             features = dict(zip(names, tensors, strict=True))
             pooling_mask = features.pop("pooling_mask")
             for module in self.model:
@@ -121,22 +129,26 @@ def _trace(original: Original) -> None:
     with torch.no_grad():
         torch.onnx.export(
             Whole().eval(),
-            tuple(example[name] for name in names),
+            (table.detach(), *(example[name] for name in names)),
             str(TRACED),
-            input_names=names,
+            input_names=[TABLE, *names],
             output_names=["output"],
             dynamic_axes={"output": {0: "batch"}} | {n: {0: "batch", 1: "token"} for n in names},
             opset_version=17,
             dynamo=False,
         )
+    embedding.weight = table
+    return np.asarray(table.detach())
 
 
-def _converted(precision: str) -> Any:
+def _converted(precision: str, table: Matrix, output: Path) -> Any:
+    """Returns the graph, and saves the table to `output`."""
     import onnx
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     model = onnx.load(str(TRACED))
     if precision == "fp32":
+        np.save(output / TABLE, table)
         return model
     quantize_dynamic(
         model,
@@ -147,22 +159,32 @@ def _converted(precision: str) -> Any:
         weight_type=QuantType.QInt8,
         nodes_to_exclude=_kept_exact(model.graph, precision),
     )
-    return onnx.load(str(CONVERTED))
-
-
-def _without_table(model: Any, output: Path) -> Any:
-    import onnx
-
-    graph = model.graph
-    looked_up = {node.input[0] for node in graph.node if node.op_type == "Gather"}
-    if tables := [weight for weight in graph.initializer if weight.name in looked_up]:
-        table = max(tables, key=lambda weight: np.prod(weight.dims))
-        np.save(output / TABLE, onnx.numpy_helper.to_array(table))
-        graph.input.append(onnx.helper.make_tensor_value_info(TABLE, table.data_type, table.dims))
-        for node in graph.node:
-            node.input[:] = [TABLE if name == table.name else name for name in node.input]
-        graph.initializer.remove(table)
+    model = onnx.load(str(CONVERTED))
+    np.save(output / TABLE, _as_bytes(table, model.graph))
     return model
+
+
+def _as_bytes(table: Matrix, graph: Any) -> NDArray[np.uint8]:
+    """Quantises the table as ONNX Runtime would, and has the graph widen what it looks up."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    lowest, highest = min(table.min(), 0), max(table.max(), 0)
+    scale = np.float32(np.float64(highest - lowest) / 255)
+    zero = np.uint8(round(-lowest / scale))
+    constants = {f"{TABLE} scale": scale, f"{TABLE} zero": zero}
+    graph.initializer.extend(numpy_helper.from_array(np.array(v), n) for n, v in constants.items())
+    graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
+    for place, node in reversed(list(enumerate(graph.node))):
+        if TABLE in node.input:
+            wide, node.output[0] = node.output[0], f"{node.output[0]} bytes"
+            widening = helper.make_node("DequantizeLinear", [node.output[0], *constants], [wide])
+            graph.node.insert(place + 1, widening)
+    quantised = np.empty(table.shape, np.uint8)
+    for row in range(0, len(table), ROWS):
+        quantised[row : row + ROWS] = ((table[row : row + ROWS] / scale).round() + zero).clip(
+            0, 255
+        )
+    return quantised
 
 
 def _optimise(model: Any, output: Path) -> None:

@@ -11,7 +11,7 @@ from keepwell.domain import Access, Filter, Item, ItemType, Memory, Status
 from keepwell.language import dates
 from keepwell.language.classifier import topic_of
 from keepwell.language.questions import Intent
-from keepwell.retrieval.query import read
+from keepwell.retrieval.query import asks_when
 from keepwell.retrieval.selection import WHOLE_UP_TO, Hit, shown_part, with_other_sides
 from keepwell.service import assisted
 from keepwell.service.arguments import (
@@ -166,7 +166,7 @@ def _filter(service: Service, request: Recall) -> Filter:
     since, until = span(request.since, request.until, zone)
     # A query about a later time reaches what is scheduled by then.
     ends = [found.period.end for found in dates.find_dates(request.query, now)]
-    ends += [now + timedelta(days=3650)] if read(request.query, (), ()).asks_when else []
+    ends += [now + timedelta(days=3650)] if asks_when(request.query) else []
     later = max([*ends, *([until + timedelta(milliseconds=1)] if until else [])], default=now)
     return Filter(
         types=TYPES[request.search],

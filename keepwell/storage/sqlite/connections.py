@@ -87,7 +87,8 @@ def nameless_copy(source: sqlite3.Connection) -> sqlite3.Connection:
 def engine_for(
     creator: Callable[[], sqlite3.Connection], pool: type[sa.Pool] = sa.QueuePool
 ) -> sa.Engine:
-    limits = {"max_overflow": -1} if pool is sa.QueuePool else {}
+    # The connection that was used last has the pages and statements that are wanted next.
+    limits = {"max_overflow": -1, "pool_use_lifo": True} if pool is sa.QueuePool else {}
     return sa.create_engine(
         "sqlite://", creator=creator, poolclass=pool, hide_parameters=True, **limits
     )
