@@ -14,6 +14,7 @@ from tests.service.assisted.user import User
 
 STAGING = "The staging database listens on port 6543"
 NEVER = {"mcp", "torch", "sentence_transformers", "typer"}
+SEARCH = {"faiss", "onnxruntime"}
 
 
 def profiled(claude, name, **fields):
@@ -24,7 +25,7 @@ def profiled(claude, name, **fields):
 
 
 def converse(world, claude):
-    """Runs each task, and gives all that they imported."""
+    """Runs each task, and gives what briefing or recording imported, and what recalling did."""
     briefing, briefed = profiled(claude, "SessionStart", source="startup")
     assert STAGING in briefing
     claude.write("user", "The okapi feeder is in Frankfurt.")
@@ -33,14 +34,14 @@ def converse(world, claude):
     later = Conversation(world, claude.folder)
     shown, recalled = profiled(later, "UserPromptSubmit", prompt="Where is the okapi feeder?")
     assert "Frankfurt" in shown and STAGING not in shown
-    return briefed | recorded | recalled
+    return briefed | recorded, recalled
 
 
 def test_a_running_server_answers_so_that_the_hook_loads_no_library(world, claude):
     world.configure('[models]\nturn_encoder = ""\nreranker = ""')
     with world.spawn(env={"CLAUDE_PROJECT_DIR": str(claude.folder)}) as server:
         server.call("remember", content=STAGING, scope="project")
-        imported = converse(world, claude)
+        imported = set.union(*converse(world, claude))
     assert "keepwell" in imported and not imported & {*NEVER, "numpy", "pydantic", "sqlalchemy"}
     assert list((world.home / "hooks" / "servers").iterdir()) == []
 
@@ -48,8 +49,9 @@ def test_a_running_server_answers_so_that_the_hook_loads_no_library(world, claud
 def test_with_no_server_the_hook_does_the_same_without_mcp_or_torch(world, claude):
     User(world.service()).remember(STAGING)
     world.close()
-    imported = converse(world, claude)
-    assert {"sqlalchemy", "onnxruntime"} <= imported and not imported & NEVER
+    others, recalled = converse(world, claude)
+    assert {"sqlalchemy", *SEARCH} <= recalled and not recalled & NEVER
+    assert not others & {*NEVER, *SEARCH}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the address is a Unix socket's")
