@@ -15,7 +15,7 @@ from sqlalchemy.dialects import sqlite
 
 from keepwell.storage.sqlite.connections import driver
 
-Query = sa.Select[Any] | sa.CompoundSelect[Any]
+Query = sa.Select[*tuple[Any, ...]] | sa.CompoundSelect[*tuple[Any, ...]]
 Lengths = tuple[tuple[str, int | None], ...]
 """Each parameter's name, and its length if it is a list."""
 
@@ -38,14 +38,14 @@ def rows(connection: sa.Connection, query: Query, given: Mapping[str, Any]) -> S
 
 def _padded(values: Sequence[Any]) -> list[Any]:
     """To a multiple of eight, so that few lengths occur. A repeat changes nothing in an IN."""
-    return [*values, *values[-1:] * (-len(values) % 8 if len(values) > 8 else 0)]
+    return [*values, *[values[-1]] * (-len(values) % 8)] if len(values) > 8 else list(values)
 
 
 class _Compiled:
     def __init__(self, query: Query) -> None:
         self.statement = query.compile(dialect=_DIALECT)
         columns = query.selected_columns
-        self._row = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
+        self._row: Any = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
         self._converters = [
             (place, convert)
             for place, column in enumerate(columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from types import ModuleType
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,4 +99,4 @@ def library() -> ModuleType:
 
     # OpenMP's helpers spin for milliseconds after each call. Every thread has its own setting.
     faiss.omp_set_num_threads(1)
-    return faiss
+    return cast(ModuleType, faiss)
