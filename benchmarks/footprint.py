@@ -1,7 +1,8 @@
 """The memory of servers that have every default model loaded, alone and five together.
 
-Proportional memory counts a shared page once, split among the processes that use it. Only Linux
-reports it, and any other process with the same models loaded takes a share, so close those.
+Proportional memory counts a shared page once, split among all the processes that use it. Only Linux
+reports it. Other programs with the same libraries or models loaded take their shares, so "joint"
+works out what it would be without them.
 """
 
 import shutil
@@ -19,6 +20,7 @@ from benchmarks.stores import seeded
 
 SERVERS = 5
 CALLS = 20
+MB = 10**6
 FOREIGN = ("Ich wohne seit Mai in Graz.", "Soy alérgica a las nueces.", "我在一家医院当护士。")
 
 
@@ -29,8 +31,15 @@ def use(server: Connection, texts: list[str], queries: list[str]) -> None:
     server.call("recall", query=queries[0], deep=True)
 
 
-def megabytes(processes: list[psutil.Process], measure: str) -> float:
-    return float(sum(getattr(one.memory_full_info(), measure) for one in processes) / 1e6)
+def megabytes(processes: list[psutil.Process]) -> tuple[int, int, int]:
+    """Resident, proportional, and joint: the memory of each, and every mapped file once."""
+    usage = [one.memory_full_info() for one in processes]
+    maps = [mapping for one in processes for mapping in one.memory_maps()]
+    files: dict[str, int] = {}
+    for one in maps:
+        files[one.path] = max(files.get(one.path, 0), one.rss - one.anonymous)
+    joint = sum(one.anonymous for one in maps) + sum(files.values())
+    return sum(u.rss for u in usage) // MB, sum(u.pss for u in usage) // MB, joint // MB
 
 
 def main() -> None:
@@ -51,18 +60,18 @@ def main() -> None:
             server.call("record", thread="earlier", turns=turns)
         maintain(home)
 
-        header(["MB", "resident", "proportional", "private", "proportional, against one"])
-        servers, processes, alone = [], [], 0.0
+        header(["MB", "resident", "proportional", "joint", "joint, against one"])
+        servers, processes, alone = [], [], 0
         for number in range(SERVERS):
             server, process = running.enter_context(serving(home))
             servers.append(server)
             processes.append(process)
             use(server, texts[number * CALLS :][:CALLS], queries)
-            sizes = [megabytes(processes, measure) for measure in ("rss", "pss", "uss")]
-            alone = alone or sizes[1]
-            row([f"servers: {number + 1}", *map(round, sizes), f"{sizes[1] / alone:.2f}×"])
+            sizes = megabytes(processes)
+            alone = alone or sizes[-1]
+            row([f"servers: {number + 1}", *sizes, f"{sizes[-1] / alone:.2f}×"])
         use(servers[0], list(FOREIGN), list(FOREIGN))
-        row(["one, after other languages", round(megabytes(processes[:1], "rss")), "", "", ""])
+        row(["the first, after other languages", *megabytes(processes[:1]), ""])
 
 
 if __name__ == "__main__":
