@@ -58,13 +58,22 @@ def timeless(filter: Filter) -> Filter:
     return replace(filter, **times) if times else filter
 
 
+def by_index(filter: Filter) -> list[Filter]:
+    """Filters that share out its items, so that rare statuses are each found in an index."""
+    others = tuple(status for status in filter.statuses if status != "archived")
+    if filter.as_of or "active" in others or others in ((), filter.statuses):
+        return [filter]
+    archived = replace(filter, statuses=("archived",), upcoming=None, planned=False)
+    return [replace(filter, statuses=others), archived]
+
+
 def allowed(filter: Filter) -> list[Condition]:
     """Conditions on `item`. The scope is the business of the Transaction."""
     status = _STATUS_AS_OF if filter.as_of else STATUS
     wanted: Condition = status.in_(filter.statuses)
-    if filter.upcoming:
+    if filter.upcoming and "scheduled" not in filter.statuses:
         wanted |= sa.and_(status == "scheduled", _c.valid_from <= _time(filter, "upcoming"))
-    if filter.planned:
+    if filter.planned and "scheduled" not in filter.statuses:
         wanted |= sa.and_(status == "scheduled", _c.kind == "episode")
     conditions = [_c.type.in_(filter.types), wanted]
     if not filter.as_of and not {"active", "archived"} & set(filter.statuses):

@@ -20,6 +20,8 @@ def test_the_count_of_active_memories_follows_writes_and_the_clock(world):
             with service.database.read(ANA, lambda hours=hours: now + hours * HOUR) as store:
                 listed = len(store.items.ids(Filter()))
                 assert store.items.count(Filter()) == listed
+                lapsed = Filter(statuses=("archived", "expired"))
+                assert store.items.count(lapsed) == len(store.items.ids(lapsed))
                 yield listed
 
     with service.write(ANA) as store:

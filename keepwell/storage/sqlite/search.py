@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from keepwell.domain import Filter
 from keepwell.storage import tables as t
-from keepwell.storage.conditions import allowed, moments, of_item, timeless
+from keepwell.storage.conditions import allowed, by_index, moments, of_item, timeless
 from keepwell.storage.sqlite.connections import driver
 from keepwell.storage.sqlite.faiss_indexes import Ids
 from keepwell.storage.sqlite.keywords import Keywords, holding, sections
@@ -159,13 +159,14 @@ def _check(filter: Filter) -> sa.Select[int, int]:
 
 
 @lru_cache(maxsize=64)
-def _list(filter: Filter) -> sa.Select[int]:
-    return (
-        sa.select(_p.id)
-        .join(t.item, sa.and_(_p.scope_id == t.item.c.scope_id + 0, _p.item_id == t.item.c.id))
-        .where(t.item.c.scope_id.in_(SCOPES), *allowed(filter))
-        .limit(sa.bindparam("most"))
+def _list(filter: Filter) -> sa.CompoundSelect[int]:
+    # An outer join keeps the planner from starting with every passage, rather than the filter.
+    passages = sa.select(sa.func.coalesce(_p.id, 0)).select_from(t.item)
+    passages = passages.outerjoin(t.passage, of_item(t.passage)).where(
+        t.item.c.scope_id.in_(SCOPES)
     )
+    parts = (passages.where(*allowed(part)) for part in by_index(filter))
+    return sa.union_all(*parts).limit(sa.bindparam("most"))
 
 
 def _highest(scores: np.ndarray, count: int) -> Ids:

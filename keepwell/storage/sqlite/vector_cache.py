@@ -16,7 +16,7 @@ from keepwell.storage.sqlite.vector_packs import Shelf
 
 __all__ = ["Shelf", "VectorCache", "VectorIndex", "Vectors"]
 
-SPARE = 400
+SPARE = 250
 """From the packs, this many more than the limit are compared exactly."""
 ALWAYS_KEPT = 16
 """As many as one call can search: four scopes, each with its memories and turns, both twice."""

@@ -26,7 +26,15 @@ from keepwell.domain import (
 from keepwell.storage import counters
 from keepwell.storage import tables as t
 from keepwell.storage.columns import EPOCH, MILLISECOND, Instant
-from keepwell.storage.conditions import PENDING, SETTLED, STATUS, allowed, moments, of_item
+from keepwell.storage.conditions import (
+    PENDING,
+    SETTLED,
+    STATUS,
+    allowed,
+    by_index,
+    moments,
+    of_item,
+)
 from keepwell.storage.prepared import Query
 from keepwell.storage.transaction import IDS, SCOPE, SCOPES, Condition, Transaction, batches
 
@@ -143,7 +151,10 @@ class Items:
         # Those that are active are mostly counted already.
         quick = filter == Filter(types=filter.types, scopes=filter.scopes)
         scopes, times = self._tx.selected(filter), moments(self._tx.now, filter)
-        count: int = self._execute(_count(filter, quick), {**times, "scopes": scopes}).scalar_one()
+        count: int = sum(
+            self._execute(_count(part, quick), {**times, "scopes": scopes}).scalar_one()
+            for part in by_index(filter)
+        )
         tomorrow = (self._tx.now - EPOCH).days + 1
         times["at"] = EPOCH + timedelta(days=tomorrow)
         for scope in scopes if quick else ():
