@@ -13,7 +13,7 @@ from keepwell.service.background.retention import apply_policies
 from keepwell.service.results import Result, notices, optional
 from keepwell.service.runtime import Service
 from keepwell.service.write.indexing import embed_backlog
-from keepwell.service.write.judging import judge_stored
+from keepwell.service.write.judging import judge_in_order
 
 
 class Maintained(Result):
@@ -107,7 +107,5 @@ def _catch_up(service: Service, access: Access) -> Iterator[Step]:
 
 
 def _judge(service: Service, access: Access, items: Sequence[Item], *, may_retire: bool) -> Step:
-    for item in items:
-        service.foreground.give_way()
-        judge_stored(service, access, item.id, may_retire=may_retire)
+    judge_in_order(service, access, [item.id for item in items], may_retire=may_retire)
     return Step(compared=len(items))

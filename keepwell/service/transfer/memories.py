@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from keepwell.domain import Access, InvalidInput, Memory, new_id
@@ -20,7 +22,7 @@ from keepwell.service.write import placing
 from keepwell.service.write.admission import admit, plan
 from keepwell.service.write.drafting import Draft, Remember, draft
 from keepwell.service.write.indexing import embed_backlog, index
-from keepwell.service.write.judging import judge_stored
+from keepwell.service.write.judging import judge_in_order
 from keepwell.service.write.labelling import as_told, of_someone_else
 from keepwell.storage.database import Store
 from keepwell.text import framing
@@ -121,11 +123,14 @@ class Memories:
         self._run.commit()
         service = self._run.service
         encoder = service.encoder.get() if self._dated and service.understanding.ready else None
+        if not encoder:
+            return  # their jobs do it later
         for access in {access for access, _ in self._dated}:
-            while encoder and embed_backlog(service, access, encoder, ["memory"], 256):
+            while embed_backlog(service, access, encoder, ["memory"], 256):
                 continue
-        for access, id in self._dated if encoder else ():  # otherwise their jobs do it later
-            if placement := judge_stored(self._run.service, access, id, may_retire=True):
+        for access, run in groupby(self._dated, itemgetter(0)):
+            placements = judge_in_order(service, access, [id for _, id in run], may_retire=True)
+            for placement in filter(None, placements):
                 ended = len(placement.closed) + bool(placement.memory.valid_to)
                 self._run.tally.counts["superseded"] += ended
 

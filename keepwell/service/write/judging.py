@@ -1,6 +1,7 @@
 """Asking what one memory means for another. It is slow, so no lock may be held."""
 
-from collections.abc import Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
 
@@ -14,6 +15,7 @@ from keepwell.policies.supersession import (
     Neighbour,
     Pair,
     Placement,
+    Related,
     Verdicts,
     pair,
     pairs_to_judge,
@@ -26,9 +28,11 @@ from keepwell.service.write import placing
 from keepwell.service.write.indexing import describe_stored
 from keepwell.service.write.related import read_related
 from keepwell.service.write.retry import retried
+from keepwell.storage.database import Store
 
 USUAL_COSINE = 0.5
 RIVALS = 2
+TOGETHER = 16
 MOST_DOUBTS = 48
 
 
@@ -57,7 +61,6 @@ def judged(
     return found
 
 
-@retried
 def judge_stored(
     service: Service, access: Access, id: str, *, may_retire: bool
 ) -> Placement | None:
@@ -65,31 +68,76 @@ def judge_stored(
 
     None if it is gone, unread or no longer current. The job stays until the models have done it.
     """
+    return _judge_leading(service, access, [id], may_retire)[0]
+
+
+def judge_in_order(
+    service: Service, access: Access, ids: Sequence[str], *, may_retire: bool
+) -> list[Placement | None]:
+    """As `judge_stored` on each, but several share a run of the reader and a commit."""
+    done: list[Placement | None] = []
+    while len(done) < len(ids):
+        service.foreground.give_way()
+        done += _judge_leading(service, access, ids[len(done) : len(done) + TOGETHER], may_retire)
+    return done
+
+
+@retried
+def _judge_leading(
+    service: Service, access: Access, ids: Sequence[str], may_retire: bool
+) -> list[Placement | None]:
+    """It stops short of a memory whose neighbours the earlier ones have changed."""
     with service.read(access) as store:
-        memory, version = store.items.get([id]).get(id), store.version
-        if not isinstance(memory, Memory) or READ not in memory.labels:
-            return None
-        features = describe_stored(service, store, memory)
-        related = read_related(store, memory, features)
-    verdicts = verdicts_on(service, memory, related.near)
+        version = store.version
+        read = {
+            id: (memory, features, read_related(store, memory, features))
+            for id, memory in store.items.get(ids).items()
+            if isinstance(memory, Memory) and READ in memory.labels
+            for features in [describe_stored(service, store, memory)]
+        }
+    if not read:
+        return [None] * len(ids)
+    pairs = {id: pairs_to_judge(one, related.near) for id, (one, _, related) in read.items()}
+    if len(read) > 1:  # the reader remembers its answers
+        judged(service.understanding, ChainMap(*pairs.values()), service.settings.contradictions)
+    said = {id: verdicts_on(service, one, related.near) for id, (one, _, related) in read.items()}
+    done: list[Placement | None] = []
+    with service.write(access) as store:
+        for id in ids:
+            if id not in read:
+                done.append(None)
+                continue
+            memory, features, related = read[id]
+            if store.version != version:
+                current = store.items.get([id]).get(id)
+                if not isinstance(current, Memory) or current.content != memory.content:
+                    done.append(None)
+                    continue
+                memory, related = current, read_related(store, current, features)
+                if done and pairs_to_judge(memory, related.near).keys() != pairs[id].keys():
+                    break
+            placement = _place(service, store, memory, related, said[id], may_retire)
+            if features.embedding and (placement is None or placement.judged):
+                store.jobs.claim("judge" if may_retire else "compare", id)
+            done.append(placement)
+    return done
+
+
+def _place(
+    service: Service,
+    store: Store,
+    memory: Memory,
+    related: Related,
+    verdicts: Verdicts,
+    may_retire: bool,
+) -> Placement | None:
+    if memory.held or memory.status == "superseded":
+        return None
     said = memory.stated_at.astimezone(service.settings.zone)
     intent = Intent(dates.stated_start(memory.spelt_out, said) != memory.valid_from, may_retire)
-
-    with service.write(access) as store:
-        if store.version != version:
-            current = store.items.get([id]).get(id)
-            if not isinstance(current, Memory) or current.content != memory.content:
-                return None
-            memory, related = current, read_related(store, current, features)
-        placement = None
-        if not memory.held and memory.status != "superseded":
-            placement = plan_place(
-                memory, replace(related, same_key=()), verdicts, intent, store.now
-            )
-            placing.apply(store, placement, memory)
-        if features.embedding and (placement is None or placement.judged):
-            store.jobs.claim("judge" if may_retire else "compare", id)
-        return placement
+    placement = plan_place(memory, replace(related, same_key=()), verdicts, intent, store.now)
+    placing.apply(store, placement, memory)
+    return placement
 
 
 def outranked(
