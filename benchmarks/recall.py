@@ -30,7 +30,8 @@ def only(signals: Iterable[str], extra: str = "") -> str:
 
 def configurations(stages: bool) -> list[tuple[str, str, bool]]:
     """A name, a config.toml, and whether to ask with `deep`."""
-    listed = []
+    one_encoder = '[models]\nmemory_encoder = ""\nturn_encoder = ""\n'
+    listed = [("plain cosine", one_encoder + only(["match"], 'retrievers = ["vector"]'), False)]
     if stages:
         listed += [
             ("BM25 alone", only(["match"], 'retrievers = ["keyword"]'), False),

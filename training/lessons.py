@@ -43,8 +43,29 @@ def revision(chance: random.Random) -> list[Example]:
         *_notes(corpus.single_notes(corpus.REVISION), chance),
         *_turns(said for said in corpus.conversations(corpus.REVISION) if said.keep),
     ]
-    unkept = _turns(said for said in corpus.conversations(corpus.REVISION) if not said.keep)
-    return [*fresh, *fresh, *unkept, *chance.sample(next(epochs(chance)), REVISED)]
+    said = list(corpus.conversations(corpus.REVISION))
+    return [
+        *fresh,
+        *fresh,
+        *_turns(one for one in said if not one.keep),
+        *_pairs(framed_pairs(chance, 350)),
+        *_out_of_the_blue(said, chance, 1_100),
+        *chance.sample(next(epochs(chance)), REVISED),
+    ]
+
+
+def _out_of_the_blue(plain: Sequence[Said], chance: random.Random, count: int) -> list[Example]:
+    """A statement need not follow from the chat before it. Only a handover makes it another's."""
+    notes = [*corpus.single_notes(), *(n for s in corpus.streams("training") for n in s.notes)]
+    contexts = [one.utterance.context for one in plain if one.utterance.context.endswith("user: ")]
+    brief = sorted(contexts, key=len)[: len(contexts) // 2]
+    own = [context for context in contexts + brief * 2 if "assistant:" in context]
+    borrowed = _borrowed(list(corpus.conversations()))
+    return [
+        _of_turn(chance.choice(own if keep else borrowed), text, keep)
+        for text in chance.choices(_statements(notes), k=count)
+        for keep in [chance.random() < 0.7]
+    ]
 
 
 def _stated(said: Said) -> float:
@@ -86,19 +107,27 @@ def _in_other_contexts(
     notes: Iterable[Note], said: Sequence[Said], chance: random.Random, count: int
 ) -> Iterator[Example]:
     """The same plain statement is kept or not by what was said before it."""
-    statements = [n.text for n in notes if _STATEMENT.fullmatch(n.text) and n.truths & _LASTING]
     own = [one.utterance.context for one in said if one.keep]
     own += ["user: "] * len(own)
-    borrowed = [
+    borrowed = _borrowed(said)
+    for text in chance.choices(_statements(notes), k=count):
+        keep = chance.random() < 0.7
+        yield _of_turn(chance.choice(own if keep else borrowed), text, keep)
+
+
+def _statements(notes: Iterable[Note]) -> list[str]:
+    return [n.text for n in notes if _STATEMENT.fullmatch(n.text) and n.truths & _LASTING]
+
+
+def _borrowed(said: Sequence[Said]) -> list[str]:
+    """Contexts in which "I" is someone else."""
+    return [
         one.utterance.context
         for one in said
         if not one.keep
         and _SELF.match(one.utterance.text)
         and _HANDOVER.search(one.utterance.context)
     ]
-    for text in chance.choices(statements, k=count):
-        keep = chance.random() < 0.7
-        yield _of_turn(chance.choice(own if keep else borrowed), text, keep)
 
 
 def _of_turn(context: str, text: str, keep: bool) -> Example:

@@ -8,9 +8,9 @@ from keepwell.domain import Kind, Turn
 from keepwell.language.utterances import Utterance, parts, prose, utterance
 from keepwell.text.framing import unframe
 
-KEPT, PLAIN = 0.2, 0.9
-UNSPLIT = 0.4
-"""Below this, a clause of the sentence may do better."""
+KEPT, PLAIN = 0.4, 0.9
+FINDING = 0.97
+"""For an assistant's sentence, which is far more often general knowledge."""
 MOST_SENTENCES = 16
 LONGEST_MESSAGE = 3_000
 """People seldom type more prose than this, so a longer run of it is a document."""
@@ -35,7 +35,7 @@ def extract_memories(turn: Turn, earlier: Sequence[Turn], weigh: Weigh) -> list[
             0.6 if turn.role == "assistant" else 0.8 if chance >= PLAIN else 0.7,
         )
         for said, chance in weighed(turn, earlier, weigh)
-        if chance >= (PLAIN if turn.role == "assistant" else KEPT)
+        if chance >= (FINDING if turn.role == "assistant" else KEPT)
     ]
 
 
@@ -55,7 +55,7 @@ def weighed(turn: Turn, earlier: Sequence[Turn], weigh: Weigh) -> list[tuple[str
     found = []
     for sentence, chance in zip(whole, weigh(whole), strict=True):
         options = [(sentence, chance)]
-        if chance < UNSPLIT and turn.role == "user":
+        if chance < KEPT and turn.role == "user":
             some = [utterance(content, p, turn.role, before) for p in parts(content, sentence.span)]
             options += zip(some, weigh(some), strict=True)
         best, chance = max(options, key=lambda one: (min(one[1], PLAIN), len(one[0].text)))

@@ -28,8 +28,8 @@ LONGEST = 500
 
 WEIGHTS = "judge.npz"
 # Chosen on the development streams.
-SURE, LIKELY = 0.92, 0.3
-READ_AS_SURE, READ_AS_LIKELY = 0.8, 0.25
+SURE, LIKELY = 0.94, 0.3
+READ_AS_CERTAIN, READ_AS_SURE, READ_AS_LIKELY = 0.99, 0.8, 0.25
 """Rules written to one pattern are much alike and all hold, so likeness alone decides nothing."""
 REPEATED = 0.9
 
@@ -70,7 +70,10 @@ def decide(cases: Sequence[Case], policy: ContradictionPolicy) -> list[Verdict]:
     foreign = FOREIGN in cases[0].later.labels | cases[0].earlier.labels
     odds = np.exp(layer(weights(WEIGHTS), "foreign" if foreign else "english", evidence(cases)))
     weighed = zip(cases, (odds / (1 + odds)).tolist(), strict=True)
-    return [_verdict(case, replaced, changed, policy) for case, (replaced, changed) in weighed]
+    return [
+        _verdict(case, 0 if _is_a_further_rule(case, cases) else replaced, changed, policy)
+        for case, (replaced, changed) in weighed
+    ]
 
 
 def evidence(cases: Sequence[Case]) -> Matrix:
@@ -102,6 +105,13 @@ def evidence(cases: Sequence[Case]) -> Matrix:
     return np.array(rows, np.float32)
 
 
+def _is_a_further_rule(case: Case, cases: Sequence[Case]) -> bool:
+    """Of several rules that look like the new one, only the nearest can be its earlier self."""
+    return case.earlier.kind == "procedure" and any(
+        other.later == case.later and other.cosine > case.cosine for other in cases
+    )
+
+
 def _change(case: Case) -> float:
     return _log_odds(case.chances["relation:replaces"] + case.chances["relation:changes"])
 
@@ -119,8 +129,12 @@ def _verdict(case: Case, replaced: float, changed: float, policy: ContradictionP
     if (same_words and same_signs) or (numbers and all(map(is_identifier, numbers))):
         return "compatible"
     if FOREIGN not in later.labels | earlier.labels:
-        replaced *= case.chances["relation:replaces"] >= READ_AS_SURE
-        changed *= _change(case) >= _log_odds(READ_AS_LIKELY)
+        read = case.chances["relation:replaces"]
+        if read >= READ_AS_CERTAIN and later.labels & earlier.labels & ONE_AT_A_TIME:
+            replaced = changed = 1  # two names, homes or jobs, however unlike
+        replaced *= read >= READ_AS_SURE
+        rules = later.kind == earlier.kind == "procedure"
+        changed *= _change(case) >= _log_odds(READ_AS_SURE if rules else READ_AS_LIKELY)
     if any(_gives_another_value(later.text, earlier.text, one) for one in policy.single_valued):
         replaced = changed = 1
     elif case.chances["relation:repeats"] >= REPEATED and same_signs:

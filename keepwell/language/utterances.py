@@ -61,9 +61,11 @@ def parts(content: str, sentence: Span) -> list[Span]:
 def utterance(content: str, span: Span, role: str, earlier: Sequence[tuple[str, str]]) -> Utterance:
     """`earlier` has the role and text of the turns before, in order."""
     turns = [f"{who}: {_shortened(text, BEFORE_A_TURN)}" for who, text in earlier[-2:]]
-    # The reader takes the first role for the speaker's, as it is when people take turns.
+    # The reader has learnt from people who take turns, so a missing turn is given as empty.
     if turns and not turns[0].startswith(role):
         turns.insert(0, f"{role}:")
+    if role == "user" and turns and turns[-1].startswith(role):
+        turns.append("assistant:")
     context = " ".join([*turns, f"{role}:", _shortened(content[: span[0]], BEFORE_A_SENTENCE)])
     return Utterance(context, " ".join(content[span[0] : span[1]].split()), span)
 

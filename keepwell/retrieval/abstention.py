@@ -14,6 +14,7 @@ FLOOR_RANGE = (1.1, 2.2)
 UNRELATED = 0.0
 KEYWORD_COVER, WHOLE = 0.5, 0.9
 STRANGER = 0.8
+WEAK, FAR_BEHIND = 2.0, 2.3
 DOUBTED = 3
 LISTED, COMPANY = 7.8, 1.5
 """A list goes further down when its best item is a clear answer."""
@@ -69,8 +70,14 @@ def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
         hit.item.id: matches[hit.item.id].vector + sum(hit.parts.get(name, 0) for name in _EXACT)
         for hit in memories
     }
-    least = max(LISTED - COMPANY * max(own.values(), default=0), FLOOR_AT_50)
-    padding |= {id for id in list(own)[DOUBTED:] if own[id] < least and matches[id].cover < WHOLE}
+    clearest = max(own.values(), default=0)
+    least = max(LISTED - COMPANY * clearest, FLOOR_AT_50)
+    for rank, (id, score) in enumerate(own.items()):
+        if rank >= DOUBTED:
+            weak = score < least and matches[id].cover < WHOLE
+        else:
+            weak = score < min(WEAK, clearest - FAR_BEHIND) and matches[id].cover < KEYWORD_COVER
+        padding |= {id} if weak else set()
     return [hit for hit in hits if hit.item.id not in padding]
 
 

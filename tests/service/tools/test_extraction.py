@@ -40,6 +40,13 @@ def test_chatter_tool_output_and_other_peoples_facts_make_no_memory_of_the_user(
     assert "fishing" not in assistant.read("memory://profile")
 
 
+def test_a_statement_out_of_the_blue_is_kept_however_the_turns_fall(world, assistant):
+    chat(world, assistant, "user: Hi", "assistant: Hello! Can I help?", "user: I live in Cardiff.")
+    lines = "assistant: Hello!", "assistant: What is on your mind?", "user: I work as a plumber."
+    chat(world, assistant, *lines, thread="other")
+    assert set(contents(assistant.call("list"))) == {"I live in Cardiff.", "I work as a plumber."}
+
+
 def test_a_remark_that_leans_on_the_conversation_makes_no_memory(world, assistant):
     chat(
         world,
