@@ -191,6 +191,7 @@ def _begin(connection: sa.Connection, statements: list[str]) -> Sequence[object]
         if not error.connection_invalidated:
             raise
     connection.rollback()
+    _ = connection.connection  # reconnects, so that a refusal isn't taken for the script's fault
     return connection.exec_driver_sql(script).one()
 
 

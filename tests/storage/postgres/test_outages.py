@@ -121,6 +121,19 @@ def test_a_connection_lost_within_a_write_changes_nothing(world):
 
 
 @postgres
+def test_a_dead_connection_is_replaced_or_else_reported_as_an_outage(world):
+    database = world.service().database
+    database.scopes()
+    cut_connections(world)
+    assert database.scopes() == []
+
+    sql(SERVER, f"ALTER DATABASE {name_of(world.database_url)} ALLOW_CONNECTIONS false")
+    cut_connections(world)
+    with pytest.raises(StoreError, match="can't be reached"):
+        database.scopes()
+
+
+@postgres
 @pytest.mark.skipif(not find_binaries(), reason="needs a server of its own to crash")
 def test_a_server_outlives_a_crash_of_the_database_and_loses_nothing(world):
     with throwaway(fsync="off", synchronous_commit="off") as server:
