@@ -38,13 +38,14 @@ class JobQueue:
         self._execute(t.job.insert(), {"scope_id": scope_id, "item_id": item.id, "kind": kind})
 
     def due(self, kind: JobKind, limit: int) -> list[str]:
-        """Items in the order of their times, since a later statement may correct an earlier."""
-        query = (
-            sa.select(t.job.c.item_id)
-            .join(t.item, of_item(t.job))
-            .where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
-            .order_by(t.item.c.valid_from, t.item.c.position)
-        )
+        """Items in the order of their times, since a later statement may correct an earlier.
+
+        Rebuilding needs no order, and after an upgrade there is a whole store of it to sort.
+        """
+        query = sa.select(t.job.c.item_id).where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
+        if kind != "rebuild":
+            query = query.join(t.item, of_item(t.job))
+            query = query.order_by(t.item.c.valid_from, t.item.c.position)
         return list(self._execute(query.limit(limit)).scalars())
 
     def any_due(self) -> bool:
