@@ -98,7 +98,7 @@ def sections(db: sqlite3.Connection, scope_ids: Collection[int]) -> list[Partiti
     return [Partition(*row) for row in rows]
 
 
-def listed(db: sqlite3.Connection, query: str, parameters: list[object]) -> Ids:
+def listed(db: sqlite3.Connection, query: str, parameters: Sequence[object]) -> Ids:
     """A column of ids. Passing them as one text is several times as fast as row by row."""
     joined = f"WITH found(id) AS ({query}) SELECT group_concat(id) FROM found"
     (text,) = db.execute(joined, parameters).fetchone()
