@@ -24,6 +24,8 @@ def train(folder: Path) -> None:
     asked = [q for stream in corpus.streams("training") for q in stream.questions]
     asked = [q for n, q in enumerate(asked) if q.type in _OF_TYPE or n % 2]
     labelled = [*corpus.intents(), *((_OF_TYPE.get(q.type, "plain"), q.text) for q in asked)]
+    requests = [q.text for store in corpus.requests() for q in store.questions]
+    labelled += [("request", text) for text in requests[::2]]
     texts = [text for intent, text in labelled if intent]
     wanted = torch.tensor([INTENTS.index(intent) for intent, _ in labelled if intent])
     own, carried = english(texts), unit_length(TO_ENGLISH.carried(multilingual(texts)))

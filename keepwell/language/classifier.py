@@ -27,7 +27,8 @@ LONGEST_STATEMENT = 1_000
 
 # Chosen on the development streams.
 _SHORT_LIVED = {"state": 0.8, "episode": 0.55}
-_CONSTRAINT = 0.35
+_CONSTRAINT, _ANY_TOPIC = 0.35, 0.15
+_GRAVE = ("health", "food", "beliefs", "assistant", "self", "family", "partner")
 _OF_THE_USER = 0.7
 _NOT_OF_A_PROJECT = 0.9
 _OWN = re.compile(r"(?i)\b(?:my|our|user)\b")
@@ -55,7 +56,9 @@ def classified(text: str, chances: Chances) -> Classified:
     of_a_life = 1 - chances["about:project"]
     kind = cast(Kind, next(kinds))
     if len(text) <= LONGEST_STATEMENT:
-        if chances["flag:constraint"] * of_a_life > _CONSTRAINT:
+        # However strongly a taste in cars or films is put, no harm comes of it.
+        grave = min(_ANY_TOPIC + sum(chances[f"topic:{topic}"] for topic in _GRAVE), 1)
+        if chances["flag:constraint"] * of_a_life * grave > _CONSTRAINT:
             labels.add(CONSTRAINT)
             kind = "fact" if kind in _SHORT_LIVED else kind
         if chances["about:user"] > _OF_THE_USER:

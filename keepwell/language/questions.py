@@ -11,7 +11,7 @@ WEIGHTS = "questions.npz"
 INTENDED = 0.6
 
 Intent = Literal[
-    "plain", "overview", "decisions", "rules", "preferences", "upcoming", "time", "past"
+    "plain", "overview", "decisions", "rules", "preferences", "upcoming", "time", "past", "request"
 ]
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 _OF_A_PERIOD: tuple[Intent, ...] = ("upcoming", "time")

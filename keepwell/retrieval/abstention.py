@@ -14,6 +14,7 @@ FLOOR_RANGE = (1.1, 2.2)
 UNRELATED = 0.0
 KEYWORD_COVER, WHOLE = 0.5, 0.9
 STRANGER = 0.8
+LOOSELY = 1.3
 WEAK, FAR_BEHIND = 2.0, 2.3
 DOUBTED = 3
 LISTED, COMPANY = 7.8, 1.5
@@ -57,8 +58,11 @@ def is_of_a_stranger(names: Set[str], matches: Collection[Match], floor: float) 
     )
 
 
-def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
-    """Stops where relevance stops. Only the first few memories get the benefit of the doubt."""
+def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match], *, request: bool) -> list[Hit]:
+    """Stops where relevance stops. Only the first few memories get the benefit of the doubt.
+
+    A question has one answer or none, while several things may bear on a `request` for help.
+    """
     memories = [
         hit
         for hit in hits
@@ -73,7 +77,9 @@ def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match]) -> list[Hit]:
     clearest = max(own.values(), default=0)
     least = max(LISTED - COMPANY * clearest, FLOOR_AT_50)
     for rank, (id, score) in enumerate(own.items()):
-        if rank >= DOUBTED:
+        if request:
+            weak = score < LOOSELY and rank >= DOUBTED
+        elif rank >= DOUBTED:
             weak = score < least and matches[id].cover < WHOLE
         else:
             weak = score < min(WEAK, clearest - FAR_BEHIND) and matches[id].cover < KEYWORD_COVER

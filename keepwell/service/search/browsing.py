@@ -24,7 +24,7 @@ def browse(
     """None if the question is for a search after all."""
     if intent in ("time", "upcoming") and periods:
         return [item for period in periods for item in during(store, period, filter)]
-    if "memory" not in filter.types or intent in ("plain", "past", "time"):
+    if "memory" not in filter.types or intent in ("plain", "request", "past", "time"):
         return None
     memories = replace(filter, types=("memory",))
     if intent == "upcoming":

@@ -85,7 +85,8 @@ def search(
         trail.kept["relevant"], trail.kept["best"] = scores, items
         hits = _selected(service.settings.decay, store, question, items, matches, scores)
         trail.keep("distinct", hits)
-        hits = abstention.unpadded(hits, matches) if policy.abstain and abstain else hits
+        if policy.abstain and abstain:
+            hits = abstention.unpadded(hits, matches, request=question.intent == "request")
         trail.keep("strong", hits)
         return hits
 
