@@ -175,7 +175,7 @@ def _embed(service: Service) -> None:
     from keepwell.service.transfer.importing import embed_waiting, finish_jobs
 
     with _resumable("`keepwell maintain`"):
-        with _bar("Embedding", "passages") as advance:
+        with _bar("Embedding", "vectors") as advance:
             embed_waiting(service, advance)
         with _bar("Reviewing", "memories and turns") as advance:
             finish_jobs(service, advance)

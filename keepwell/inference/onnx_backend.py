@@ -44,6 +44,8 @@ def import_libraries() -> tuple[Any, Any]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     try:
+        import mmap  # noqa: F401  numpy would import it late, which can hang Windows
+
         import onnxruntime
         import tokenizers
     except (ImportError, OSError) as error:

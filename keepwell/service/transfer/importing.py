@@ -197,7 +197,7 @@ def prepare_models(service: Service, progress: Callable[[str], None]) -> str | N
 
 
 def embed_waiting(service: Service, progress: Progress) -> None:
-    """Makes all that is stored findable by meaning. `progress` hears of passages."""
+    """Makes all that is stored findable by meaning. `progress` counts vectors."""
     work = []
     total = done = 0
     for scope in service.database.scopes():

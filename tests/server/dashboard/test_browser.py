@@ -112,13 +112,13 @@ def test_a_search_from_the_keyboard_finds_by_meaning_and_a_filter_narrows_it(ana
     ana.remember("I love Thai food", kind="preference")
     ana.remember("The build server is called Hermes")
     page.goto(ana.link())
-    search(page, "which foods are unsafe for me")
+    search(page, "what can the caterer cook for me")
     assert set(rows(page)) == {"I'm allergic to peanuts", "I love Thai food"}
-    assert "unsafe" not in page.url
+    assert "caterer" not in page.url
     with page.expect_navigation():
         page.get_by_label("Kind").select_option("identity")
     assert rows(page) == ["I'm allergic to peanuts"]
-    assert page.get_by_role("searchbox").input_value() == "which foods are unsafe for me"
+    assert page.get_by_role("searchbox").input_value() == "what can the caterer cook for me"
 
 
 def test_an_edit_keeps_what_an_assistant_set_meanwhile_and_a_double_click_counts_once(ana, page):

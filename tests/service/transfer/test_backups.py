@@ -26,6 +26,7 @@ def test_a_restore_gives_back_every_row_and_keeps_what_it_replaces(ana, elsewher
     later = ana.rows()
     kept = restore(ana.service, backup, tmp_path / "kept").kept
     assert ana.rows() == rows
+    elsewhere.service.database.path.unlink()
     assert restore(elsewhere.service, Path(kept), tmp_path / "kept").kept is None
     assert elsewhere.rows() == later
     assert backup.stat().st_mode == ana.service.database.path.stat().st_mode

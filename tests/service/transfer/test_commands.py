@@ -26,7 +26,7 @@ def test_the_real_command_reports_on_stdout_and_shows_progress_on_stderr(world, 
     done = world.run("import", str(file("list.txt", "- Prefers tea\n- Has a beagle\n")), "--json")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["memories"] == 2
-    assert "Importing" in done.stderr and "Embedding 2 of 2 passages" in done.stderr
+    assert "Importing" in done.stderr and "Embedding 2 of 4 vectors" in done.stderr
 
 
 def test_options_reach_the_reader_and_the_store(keepwell, file):
