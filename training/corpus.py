@@ -12,6 +12,7 @@ from keepwell.language.utterances import Utterance, parts, prose, utterance
 
 DATA = Path(__file__).with_name("data")
 REVISION = DATA / "revision"
+LAST = REVISION / "last"
 PAIRS = Path(__file__).parents[1] / "benchmarks/pairs/tuning.jsonl"
 # These tuning streams are not trained on, so that thresholds can be chosen on them.
 DEVELOPMENT = ("a3", "b4", "c2", "c5", "d3", "e2", "e6", "f2", *(f"g{n}" for n in range(1, 9)))

@@ -23,7 +23,7 @@ def train(folder: Path) -> None:
     torch.manual_seed(0)
     streams = corpus.streams("training")
     notes = [*corpus.single_notes(), *(note for stream in streams for note in stream.notes)]
-    notes += corpus.single_notes(corpus.REVISION)
+    notes += corpus.single_notes(corpus.REVISION) + corpus.single_notes(corpus.LAST) * 3
     texts = [of_note(note) for note in notes for _ in range(1 + note.foreign)]
     texts += [
         Example(one.utterance.text, "", ("turn",), frozenset({"turn:keep"} if one.keep else ()))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from keepwell.language.outputs import OF_SUBJECT
+from keepwell.language.utterances import BEFORE_A_TURN
 from training import corpus
 from training.corpus import Note, Said, Stream
 from training.examples import Example, drawn, neighbours, of_pair
@@ -15,6 +16,9 @@ EPOCHS, REVISED = 3, 6_000
 _STATEMENT = re.compile(r"(?:I|I'm|My|We) [^.?]{5,70}\.?")
 _LASTING = {"kind:identity", "kind:preference", "flag:constraint"}
 _SELF = re.compile(r"(?:I|I'm|My) ")
+_OPENINGS = (*[""] * 6, "Hi!", "Hi, I'm {}.", "My name is {}.", "I'm {}.", "Some things about me.")
+_NAMES = ("Ana", "Ben", "Chloe", "Dev", "Emeka", "Freya", "Hugo", "Mei", "Sam", "Yusuf")
+_REPLIES = ("", "OK.", "Noted.", "Got it.", "Go on.", "Thanks for telling me.", "Nice!", "I see.")
 _HANDOVER = re.compile(r"(?i)role|pretend|play|character|proofread|translate|story|wrote|example")
 
 
@@ -54,25 +58,52 @@ def revision(chance: random.Random) -> list[Example]:
     ]
 
 
+def last_round(chance: random.Random) -> list[Example]:
+    """People tell one thing about themselves after another, which is no sign of role-play."""
+    notes = [note for note in _all_notes() if note.truths & {*_LASTING, "kind:fact"}]
+    statements = [n.text.rstrip(".") + "." for n in notes if _STATEMENT.fullmatch(n.text)]
+    said = list(corpus.conversations(corpus.REVISION))
+    replies = [one.utterance.text for one in said if _by_assistant(one) and not one.keep]
+    borrowed = _borrowed(list(corpus.conversations()))
+    steering = [note for note in corpus.single_notes() if note.groups == ("steering",)]
+    lesson = chance.sample(revision(chance), 1_600)
+    lesson += _notes([*corpus.single_notes(corpus.LAST) * 4, *steering], chance)
+    for _ in range(900):
+        text, *before = chance.sample(statements, chance.choice([2, 2, 2, 3, 4]))
+        opening = chance.choice(_OPENINGS).format(chance.choice(_NAMES))
+        told = " ".join([opening, *before][: None if chance.random() < 0.85 else 1]).strip()
+        reply = chance.choice(chance.choice([_REPLIES, replies]))[:BEFORE_A_TURN]
+        between = "" if chance.random() < 0.5 else f" {f'assistant: {reply}'.strip()} user: "
+        lesson.append(_of_turn(f"user: {told}{between}", text, keep=True))
+    return lesson + [
+        _of_turn(chance.choice(borrowed), text, False) for text in chance.choices(statements, k=400)
+    ]
+
+
+def _all_notes() -> list[Note]:
+    return [*corpus.single_notes(), *(n for s in corpus.streams("training") for n in s.notes)]
+
+
 def _out_of_the_blue(plain: Sequence[Said], chance: random.Random, count: int) -> list[Example]:
     """A statement need not follow from the chat before it. Only a handover makes it another's."""
-    notes = [*corpus.single_notes(), *(n for s in corpus.streams("training") for n in s.notes)]
     contexts = [one.utterance.context for one in plain if one.utterance.context.endswith("user: ")]
     brief = sorted(contexts, key=len)[: len(contexts) // 2]
     own = [context for context in contexts + brief * 2 if "assistant:" in context]
     borrowed = _borrowed(list(corpus.conversations()))
     return [
         _of_turn(chance.choice(own if keep else borrowed), text, keep)
-        for text in chance.choices(_statements(notes), k=count)
+        for text in chance.choices(_statements(_all_notes()), k=count)
         for keep in [chance.random() < 0.7]
     ]
 
 
 def _stated(said: Said) -> float:
     """How often to show what is not kept. Questions and an assistant's chat are soon learnt."""
-    context, text, _ = said.utterance
-    by_assistant = context.rfind("assistant:") > context.rfind("user:")
-    return 0.12 if by_assistant or text.endswith("?") else 0.7
+    return 0.12 if _by_assistant(said) or said.utterance.text.endswith("?") else 0.7
+
+
+def _by_assistant(said: Said) -> bool:
+    return said.utterance.context.rfind("assistant:") > said.utterance.context.rfind("user:")
 
 
 def _pairs(pairs: Iterable[tuple[str, str, str]]) -> list[Example]:

@@ -1,7 +1,7 @@
 """Trains the reader: low-rank changes to an NLI model, and a head for all its outputs."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +38,14 @@ def train(folder: Path) -> None:
     epochs = lessons.epochs(chance)
     _fit(model, [batch for epoch in epochs for batch in _batches(epoch, chance)], RATE)
     _save(model, folder)
-    revise(folder)
+    revise(folder, lessons.revision, RATE / 2)
+    revise(folder, lessons.last_round, RATE / 4)
 
 
-def revise(folder: Path) -> None:
+def revise(folder: Path, lesson: Callable[[random.Random], list[Example]], rate: float) -> None:
     model, chance = _adaptable(), random.Random(1)
     model.load_state_dict(load_file(folder / WEIGHTS), strict=False)
-    _fit(model, _batches(lessons.revision(chance), chance), RATE / 2)
+    _fit(model, _batches(lesson(chance), chance), rate)
     _save(model, folder)
 
 

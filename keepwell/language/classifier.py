@@ -27,7 +27,7 @@ LONGEST_STATEMENT = 1_000
 
 # Chosen on the development streams.
 _SHORT_LIVED = {"state": 0.8, "episode": 0.55}
-_CONSTRAINT, _ANY_TOPIC = 0.35, 0.15
+_CONSTRAINT, _ANY_TOPIC = 0.37, 0.25
 _GRAVE = ("health", "food", "beliefs", "assistant", "self", "family", "partner")
 _OF_THE_USER = 0.7
 _NOT_OF_A_PROJECT = 0.9
@@ -55,6 +55,9 @@ def classified(text: str, chances: Chances) -> Classified:
     labels |= {OF_OTHERS} if chances["about:others"] > 0.5 else set()
     of_a_life = 1 - chances["about:project"]
     kind = cast(Kind, next(kinds))
+    episode, state = chances["kind:episode"], chances["kind:state"]
+    if episode + state >= _SHORT_LIVED["state"] and 2 * episode > state:
+        kind = "episode"  # it is surely one of the two, and this fades the more slowly
     if len(text) <= LONGEST_STATEMENT:
         # However strongly a taste in cars or films is put, no harm comes of it.
         grave = min(_ANY_TOPIC + sum(chances[f"topic:{topic}"] for topic in _GRAVE), 1)

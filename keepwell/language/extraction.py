@@ -8,7 +8,7 @@ from keepwell.domain import Kind, Turn
 from keepwell.language.utterances import Utterance, parts, prose, utterance
 from keepwell.text.framing import unframe
 
-KEPT, PLAIN = 0.4, 0.9
+KEPT, PLAIN = 0.45, 0.9
 FINDING = 0.97
 """For an assistant's sentence, which is far more often general knowledge."""
 MOST_SENTENCES = 16
@@ -46,6 +46,8 @@ def weighed(turn: Turn, earlier: Sequence[Turn], weigh: Weigh) -> list[tuple[str
     if turn.role == "assistant" and not turn.scope.project:  # elsewhere it only gives advice
         return []
     content, before = unframe(turn.content).text, [(one.role, one.content) for one in earlier]
+    if ":\n" in content:  # it may hand text over, which earlier turns would only obscure
+        before = []
     spans = list(islice(prose(content), 200))
     if turn.role == "assistant":  # it gives a finding first or last, around its explanation
         spans = list(dict.fromkeys([*spans[:2], *spans[-2:]]))

@@ -5,6 +5,7 @@ here, none of which reads English, must agree. Otherwise a likely change is only
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,10 +29,11 @@ LONGEST = 500
 
 WEIGHTS = "judge.npz"
 # Chosen on the development streams.
-SURE, LIKELY = 0.94, 0.3
+SURE, LIKELY = 0.95, 0.3
 READ_AS_CERTAIN, READ_AS_SURE, READ_AS_LIKELY = 0.99, 0.8, 0.25
 """Rules written to one pattern are much alike and all hold, so likeness alone decides nothing."""
 REPEATED = 0.9
+_WORD = re.compile(r"`[^`]*`|\S+")
 
 
 class ContradictionPolicy(Section):
@@ -156,7 +158,7 @@ def _opening_numbers(new: Sequence[str], old: Sequence[str]) -> tuple[str, ...]:
 
 def _are_two_rules(later: Statement, earlier: Statement) -> bool:
     """Rules that open alike are often two of a list, unless just one word is changed."""
-    new, old = (one.text.lower().rstrip(".").split() for one in (later, earlier))
+    new, old = (_WORD.findall(one.text.lower().rstrip(".")) for one in (later, earlier))
     swapped = min(len(set(new) - set(old)), len(set(old) - set(new)))
     return later.kind == earlier.kind == "procedure" and new[:1] == old[:1] and swapped > 1
 

@@ -15,7 +15,7 @@ from keepwell.policies.safety.quarantine import gives_instruction
 from keepwell.service.bilingual import Bilingual
 
 CACHED = 512
-HARMLESS = 0.1
+HARMLESS = 0.01
 LONGEST_EXCUSED = 300
 
 

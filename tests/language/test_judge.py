@@ -56,6 +56,14 @@ def test_a_guard_turns_retiring_into_a_conflict(new, old, policy):
     assert verdict(new, old, SURE, 0.5, policy) == "conflicts"
 
 
+def test_a_command_counts_as_one_word_of_a_rule():
+    old, new = (
+        Statement(f"Run the tests with `{command}`.", "procedure", "user")
+        for command in ("tox -e unit", "make check")
+    )
+    assert verdict(new, old, SURE, 0.7, DEFAULT) == "supersedes"
+
+
 def test_another_sign_is_a_conflict_whatever_the_model_thinks():
     old, new = (replace(OLD, text=f"The freezer is at {value}") for value in ("18", "-18"))
     assert verdict(new, old, UNMOVED, 0.5, DEFAULT) == "conflicts"

@@ -27,7 +27,7 @@ from keepwell.text.framing import Heading
 # With a query or a thread to serve too: the share of the budget that the standing part may reach.
 ESSENTIAL_SHARE = 0.7
 STANDING_SHARE = 0.3
-IN_A_PROJECT_SHARE = 0.8
+IN_A_PROJECT_SHARE = 0.6
 # Of the room that the standing part has.
 WORK_SHARE, IN_HAND_SHARE, TO_DO_SHARE = 0.42, 0.55, 0.12
 MOST_OF_A_SECTION = 200
