@@ -8,12 +8,13 @@ from keepwell.domain import Kind, Turn
 from keepwell.language.utterances import Utterance, parts, prose, utterance
 from keepwell.text.framing import unframe
 
-KEPT, PLAIN = 0.45, 0.9
-FINDING = 0.97
+KEPT, PLAIN = 0.65, 0.9
+FINDING = 0.995
 """For an assistant's sentence, which is far more often general knowledge."""
 MOST_SENTENCES = 16
 LONGEST_MESSAGE = 3_000
 """People seldom type more prose than this, so a longer run of it is a document."""
+_ASKS = ("?", "？", "؟")
 _UNNAMED = ("", "user", "the user", "human", "me", "you", "assistant")
 
 Weigh = Callable[[Sequence[Utterance]], Sequence[float]]
@@ -57,9 +58,10 @@ def weighed(turn: Turn, earlier: Sequence[Turn], weigh: Weigh) -> list[tuple[str
     found = []
     for sentence, chance in zip(whole, weigh(whole), strict=True):
         options = [(sentence, chance)]
-        if chance < KEPT and turn.role == "user":
+        if (chance < KEPT or sentence.text.endswith(_ASKS)) and turn.role == "user":
             some = [utterance(content, p, turn.role, before) for p in parts(content, sentence.span)]
             options += zip(some, weigh(some), strict=True)
+        options = [(one, 0 if one.text.endswith(_ASKS) else chance) for one, chance in options]
         best, chance = max(options, key=lambda one: (min(one[1], PLAIN), len(one[0].text)))
         found.append((best.text, chance))
     return found
