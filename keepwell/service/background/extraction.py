@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from keepwell.clients.steps import client_of
 from keepwell.domain import Access, InvalidInput, Item, NotFound, Refused, Turn
+from keepwell.language.duplicates import wording
 from keepwell.language.extraction import Keepable, extract_memories, speaker_name
 from keepwell.policies.access import grant
 from keepwell.policies.decay import DecayPolicy
@@ -130,7 +131,9 @@ def admit_extracted(store: Store, decay: DecayPolicy, drafted: Draft, consulted:
     ):
         return False  # an assistant that repeats what it was shown is no second witness
     for known in placement.duplicates:
-        store.links.add(known, "evidence", drafted.request.evidence[0])
-        return False
+        # One in another turn's words must go with that turn, unless this one has them all too.
+        if known.confidence is None or wording(known.content) <= wording(drafted.memory.content):
+            store.links.add(known, "evidence", drafted.request.evidence[0])
+            return False
     admit(store, drafted, placement)
     return placement.outcome != "reinforced"

@@ -152,9 +152,8 @@ def draft(
     if not verbatim:
         memory = with_event(labelled(service.understanding, memory, screen), zone)
     memory = happening_at(memory, request.happens_at, zone)
-    if source not in OTHERS_WORDS and (
-        PERSONAL in memory.labels or (key or "").startswith("user.")
-    ):
+    personal = PERSONAL in memory.labels and request.kind != "procedure"
+    if source not in OTHERS_WORDS and (personal or (key or "").startswith("user.")):
         memory = replace(memory, scope=destination(access, request.scope, personal=True))
     return Draft(
         request, memory, describe(service, memory, relations, embed=embed), screen.redacted
