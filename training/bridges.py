@@ -15,11 +15,9 @@ from torch.nn import functional
 from keepwell.language.bridges import TO_ENGLISH, TO_MEMORIES, WEIGHTS
 from training import corpus
 from training.encoder import case_of
-from training.vectors import Vectors, english, memories, multilingual
+from training.vectors import SCALE, Vectors, english, memories, multilingual
 
 WIDTH, EPOCHS, RATE = 768, 10, 7e-4
-SCALE = 10
-"""A unit vector's numbers are small. This is folded into the layers when they are saved."""
 
 Weights = dict[str, np.ndarray]
 

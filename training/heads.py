@@ -13,10 +13,7 @@ from keepwell.language.outputs import OUTPUTS
 from training import corpus
 from training.examples import Example, loss, neighbours, of_note, of_pair
 from training.frames import framed_pairs
-from training.vectors import memories, multilingual
-
-SCALE = 10
-"""A unit vector's numbers are small. This is folded into the first layer when it is saved."""
+from training.vectors import SCALE, memories, multilingual
 
 
 def train(folder: Path) -> None:

@@ -42,12 +42,12 @@ def epochs(chance: random.Random) -> Iterator[list[Example]]:
 
 def revision(chance: random.Random) -> list[Example]:
     """Data of the kinds that those epochs leave wrong, amid enough of the rest not to lose it."""
+    said = list(corpus.conversations(corpus.REVISION))
     fresh = [
         *_pairs(corpus.pairs(corpus.REVISION)),
         *_notes(corpus.single_notes(corpus.REVISION), chance),
-        *_turns(said for said in corpus.conversations(corpus.REVISION) if said.keep),
+        *_turns(one for one in said if one.keep),
     ]
-    said = list(corpus.conversations(corpus.REVISION))
     return [
         *fresh,
         *fresh,

@@ -11,11 +11,9 @@ from keepwell.inference.loaded import unit_length
 from keepwell.language.bridges import TO_ENGLISH
 from keepwell.language.questions import INTENTS, WEIGHTS
 from training import corpus
-from training.vectors import english, multilingual
+from training.vectors import SCALE, english, multilingual
 
 WIDTH, STEPS, RATE = 256, 1200, 1e-3
-SCALE = 10
-"""A unit vector's numbers are small. This is folded into the first layer when it is saved."""
 _OF_TYPE = {"past": "past", "time": "time", "many": None}
 
 

@@ -14,6 +14,9 @@ from keepwell.settings import (
     load_settings,
 )
 
+SCALE = 10
+"""A unit vector's numbers are small. A network folds this into its layers when it is saved."""
+
 
 @cache
 def models() -> Models:

@@ -83,7 +83,8 @@ def unpadded(hits: Sequence[Hit], matches: Mapping[str, Match], *, request: bool
             weak = score < least and matches[id].cover < WHOLE
         else:
             weak = score < min(WEAK, clearest - FAR_BEHIND) and matches[id].cover < KEYWORD_COVER
-        padding |= {id} if weak else set()
+        if weak:
+            padding.add(id)
     return [hit for hit in hits if hit.item.id not in padding]
 
 

@@ -35,8 +35,9 @@ def rerank(
     for id in head:
         if weight and matches[id].passage.thread_id:
             gains[id] -= TAKEN_OVER * (scores[id].get("vector", 0) + scores[id].get("keyword", 0))
+    least = min(gains.values(), default=0)
     for id, gain in gains.items():
-        scores[id]["reranker"] = gain - min(gains.values())  # the head stays above the rest
+        scores[id]["reranker"] = gain - least  # the head stays above the rest
 
 
 def _spoken(passage: Candidate, text: str) -> str:

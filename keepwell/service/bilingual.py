@@ -29,9 +29,8 @@ class Bilingual:
         return self._bridge.are_foreign(texts, self._english.encode_queries(texts))
 
     def _translated(self, texts: Sequence[str], vectors: Matrix, *, lasting: bool) -> Matrix:
-        if rows := [
-            row for row, foreign in enumerate(self._bridge.are_foreign(texts, vectors)) if foreign
-        ]:
+        foreign = self._bridge.are_foreign(texts, vectors)
+        if rows := [row for row, is_foreign in enumerate(foreign) if is_foreign]:
             if encoder := self._multilingual.get():
                 vectors[rows] = unit_length(
                     self._bridge.carried(encoder.encode_passages([texts[r] for r in rows]))
