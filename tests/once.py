@@ -14,6 +14,7 @@ from jsonschema import Draft202012Validator
 
 from keepwell.inference.cache import CacheEntry
 from keepwell.inference.onnx_backend import OnnxBackend
+from keepwell.inference.threads import Threads
 from keepwell.storage.migrate import migrate
 from keepwell.storage.sqlite.backend import SQLite
 
@@ -22,7 +23,7 @@ class SharedBackend(OnnxBackend):
     """The real model, which isn't asked the same thing twice."""
 
     def __init__(self, folder):
-        super().__init__(folder, threads=1)
+        super().__init__(folder, Threads(1))
         self._outputs = lru_cache(20_000)(super().run)
 
     def run(self, task, inputs):

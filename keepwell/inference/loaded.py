@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import Future
 from typing import Literal, Protocol
 
 import numpy as np
@@ -20,8 +20,9 @@ Input = str | tuple[str, str]
 SLICE = 64
 # Far above any tokenizer's average, so the cut only spares tokenizing what would be truncated.
 CHARACTERS_PER_TOKEN = 32
-# The steps of one call often want the same vectors, and one may have asked for them ahead.
-RECENT = 8
+# The steps of one call often want the same answers, and one may have asked for them ahead.
+# Pairs also recur between calls, as when a project's rule outranks the user's.
+RECENT: dict[Task, int] = {"query": 16, "passage": 16, "pair": 512}
 
 
 class Encoder(Protocol):
@@ -61,12 +62,6 @@ class ModelBackend(Protocol):
         """Release any process that it holds."""
 
 
-@dataclass(slots=True)
-class _Answer:
-    turn: threading.Lock = field(default_factory=threading.Lock)
-    vectors: Matrix | None = None
-
-
 class LoadedModel:
     """An `Encoder` or a `PairScorer`, according to what was prepared."""
 
@@ -76,27 +71,43 @@ class LoadedModel:
         self.labels = description.labels
         self.backend = backend
         self._max_characters = description.max_tokens * CHARACTERS_PER_TOKEN
-        self._recent: dict[int, _Answer] = {}
+        self._recent: dict[int, tuple[Future[Matrix], int]] = {}
         self._lock = threading.Lock()
 
     def encode_queries(self, texts: Sequence[str]) -> Matrix:
-        return self._encode("query", texts)
+        return unit_length(self._answers("query", [*map(self._clean, texts)]))
 
     def encode_passages(self, texts: Sequence[str]) -> Matrix:
-        return self._encode("passage", texts)
+        return unit_length(self._answers("passage", [*map(self._clean, texts)]))
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
-        return self._run("pair", [(self._clean(a), self._clean(b)) for a, b in pairs])
+        return self._answers("pair", [(self._clean(a), self._clean(b)) for a, b in pairs])
 
-    def _encode(self, task: Task, texts: Sequence[str]) -> Matrix:
+    def _answers(self, task: Task, inputs: Sequence[Input]) -> Matrix:
+        """Runs only those that are neither recent nor under way. No text is kept."""
+        keys = [hash((task, one)) for one in inputs]
+        run: Future[Matrix] = Future()
         with self._lock:
-            answer = self._recent.setdefault(hash((task, *texts)), _Answer())
-            if len(self._recent) > RECENT:
-                del self._recent[next(iter(self._recent))]
-        with answer.turn:
-            if answer.vectors is None:
-                answer.vectors = unit_length(self._run(task, [*map(self._clean, texts)]))
-            return answer.vectors.copy()
+            new = {
+                key: one for key, one in zip(keys, inputs, strict=True) if key not in self._recent
+            }
+            self._recent |= {key: (run, row) for row, key in enumerate(new)}
+            places = [self._recent[key] for key in keys]
+            for oldest in list(self._recent)[: -RECENT[task]]:
+                del self._recent[oldest]
+        try:
+            run.set_result(self._run(task, list(new.values())))
+        except BaseException as error:
+            with self._lock:
+                self._recent = {key: at for key, at in self._recent.items() if key not in new}
+            run.set_exception(error)
+            raise
+        rows = [
+            # Another caller's run may have failed on a text that is not among these.
+            self._run(task, [one])[0] if its.exception() else its.result()[row]
+            for one, (its, row) in zip(inputs, places, strict=True)
+        ]
+        return np.array(rows, np.float32).reshape(len(rows), self.dimensions)
 
     def _clean(self, text: str) -> str:
         # JSON can carry a lone surrogate, which tokenizers reject.

@@ -17,6 +17,7 @@ from keepwell.inference.loaded import Encoder, LoadedModel, ModelBackend, PairSc
 from keepwell.inference.onnx_backend import OnnxBackend, import_libraries
 from keepwell.inference.options import ModelOptions
 from keepwell.inference.preparation import prepare_entry
+from keepwell.inference.threads import Threads
 from keepwell.inference.torch_backend import TorchBackend
 
 __all__ = ["Adapted", "Encoder", "Model", "ModelOptions", "Models", "PairScorer"]
@@ -37,6 +38,7 @@ class _Host:
             runtime=options.runtime, device=options.device, threads=options.threads
         )
         self.children = Children()
+        self.threads = Threads(options.threads)
         self.runtime_problem: str | None = None
 
     def import_runtime(self) -> None:
@@ -59,7 +61,7 @@ class _Host:
         entry.verify(manifest)
         backend: ModelBackend
         if self.options.runtime == "onnx":
-            backend = OnnxBackend(entry.folder, self.options.threads)
+            backend = OnnxBackend(entry.folder, self.threads)
         else:
             backend = TorchBackend(entry, manifest.description, self.options, self.children)
         # Another process may have replaced the files, and their vectors need their own identity.
@@ -255,6 +257,7 @@ class Models:
     def __init__(self, cache: Path, options: ModelOptions) -> None:
         self._cache = cache
         self._host = _Host(options)
+        self.ahead = self._host.threads.ahead
         self._lock = threading.Lock()
         self._models: dict[tuple[ModelKind, str], Model[LoadedModel]] = {}
 

@@ -1,9 +1,10 @@
 """Running an exported model with ONNX Runtime, in this process."""
 
+import math
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from keepwell.domain import ModelError
 from keepwell.inference.errors import cause
 from keepwell.inference.loaded import Input, Matrix, Task
 from keepwell.inference.pieces import TEXTS, Pieces, Tokens, mapped
+from keepwell.inference.threads import Threads
 
 GRAPH = "model.onnx"
 WEIGHTS = "weights.bin"
@@ -28,6 +30,8 @@ TABLE = "table.npy"
 BATCH_TOKENS = 256
 # Each run needs its own working memory, which ONNX Runtime never gives back.
 CONCURRENT_RUNS = 4
+# A smaller model's steps are over before a second thread has woken. Its texts are shared out.
+LARGE_BYTES = 128 * 2**20
 
 
 class Feeding(BaseModel):
@@ -63,10 +67,12 @@ class OnnxBackend:
 
     alive = True
 
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: Threads) -> None:
         onnxruntime, tokenizers = import_libraries()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        size = sum(one.stat().st_size for one in folder.iterdir() if one.name in (GRAPH, WEIGHTS))
+        options.intra_op_num_threads = threads.count if size > LARGE_BYTES else 1
+        self._threads = Threads(1) if size > LARGE_BYTES else threads
         options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")
@@ -103,8 +109,11 @@ class OnnxBackend:
         ]
         try:
             encodings = self._tokenize(prompted)
-            plan = list(batches([len(encoding.ids) for encoding in encodings]))
-            outputs = [self._run_batch(task, [encodings[row] for row in rows]) for rows in plan]
+            lengths = [len(encoding.ids) for encoding in encodings]
+            plan = list(batches(lengths, math.ceil(len(lengths) / self._threads.count)))
+            outputs = self._threads.each(
+                [partial(self._run_batch, task, [encodings[row] for row in rows]) for rows in plan]
+            )
         except Exception as error:  # Neither library has a narrower base class for its errors.
             raise ModelError(
                 f'the model failed ({cause(error)}); set runtime = "torch" in [models]'
@@ -134,11 +143,11 @@ def _tokenizer(described: bytes) -> Any:
     return import_libraries()[1].Tokenizer.from_buffer(described)
 
 
-def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+def batches(lengths: Sequence[int], most: int) -> Iterator[list[int]]:
     """Positions grouped by length, within `BATCH_TOKENS` once padded. A longer one goes alone."""
     batch: list[int] = []
     for row in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[row] > BATCH_TOKENS:
+        if batch and (len(batch) == most or (len(batch) + 1) * lengths[row] > BATCH_TOKENS):
             yield batch
             batch = []
         batch.append(row)

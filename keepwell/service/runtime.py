@@ -10,7 +10,6 @@ from types import TracebackType
 from typing import Any, Self
 
 from keepwell.domain import Access, AuditEntry, Clock, ItemType, StoreError
-from keepwell.inference.ahead import Ahead
 from keepwell.inference.llm import LLM
 from keepwell.inference.models import Adapted, Encoder, Model, Models
 from keepwell.language.bridges import TO_MEMORIES
@@ -38,7 +37,6 @@ class Service:
         self.clock = clock
         self.database = Database(settings.home, settings.database_url)
         self.models = Models(settings.cache, settings.models)
-        self.ahead = Ahead(settings.models.threads - 1)
         names = settings.models
         self.encoder = self.models.encoder(names.encoder)
         self.turn_encoder = self.models.encoder(names.turn_encoder) if names.turn_encoder else None

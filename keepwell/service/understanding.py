@@ -1,6 +1,5 @@
 """Putting texts to the trained models. Each method gives None until they are ready."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,7 +13,6 @@ from keepwell.language.utterances import Utterance
 from keepwell.policies.safety.quarantine import gives_instruction
 from keepwell.service.bilingual import Bilingual
 
-CACHED = 512
 HARMLESS = 0.01
 LONGEST_EXCUSED = 300
 
@@ -33,8 +31,6 @@ class Understanding:
         """`english` and `memories` are the default encoders, on which heads were trained."""
         self._english, self._memories = english, memories
         self._encoder, self._reader, self._multilingual = encoder, reader, multilingual
-        self._known: dict[int, Chances] = {}
-        self._lock = threading.Lock()
 
     @property
     def enabled(self) -> bool:
@@ -116,20 +112,12 @@ class Understanding:
         return self._reader.get() if self._reader and self._encoder.get() else None
 
     def _read(self, pairs: Sequence[tuple[str, str]]) -> list[Chances] | None:
-        with self._lock:
-            known = {pair: self._known[hash(pair)] for pair in pairs if hash(pair) in self._known}
-        if new := [pair for pair in pairs if pair not in known]:
-            if not (reader := self._loaded()):
-                return None
-            try:
-                known |= zip(new, chances(reader.score(new)), strict=True)
-            except ModelError:
-                return None
-            with self._lock:
-                self._known |= {hash(pair): known[pair] for pair in new}
-                for oldest in list(self._known)[:-CACHED]:
-                    del self._known[oldest]
-        return [known[pair] for pair in pairs]
+        if not pairs:
+            return []
+        with suppress(ModelError):
+            if reader := self._loaded():
+                return chances(reader.score(pairs))
+        return None
 
 
 def _embedded(model: Model[Encoder] | None, texts: Sequence[str]) -> Matrix | None:

@@ -73,7 +73,7 @@ def test_many_texts_from_many_threads_come_back_in_order(tiny_encoder):
 def test_batches_keep_to_their_budget_and_a_longer_text_goes_alone():
     lengths = [5, BATCH_TOKENS + 1, 200, *[40] * 30, 0]
 
-    plan = list(batches(lengths))
+    plan = list(batches(lengths, len(lengths)))
 
     assert sorted(row for batch in plan for row in batch) == list(range(len(lengths)))
     assert plan.pop() == [1]

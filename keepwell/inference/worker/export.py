@@ -23,6 +23,7 @@ from keepwell.inference.onnx_backend import (
     import_libraries,
 )
 from keepwell.inference.pieces import set_aside
+from keepwell.inference.threads import Threads
 from keepwell.inference.worker.deberta import streamline
 from keepwell.inference.worker.original import Original
 from keepwell.inference.worker.probes import PROBES
@@ -50,7 +51,7 @@ def export(
         for precision, tolerance in TOLERANCES.items():
             progress(f"checking the {precision} export")
             _optimise(_converted(precision, table, output), output)
-            actual = _outputs(original.tasks, OnnxBackend(output, threads).run)
+            actual = _outputs(original.tasks, OnnxBackend(output, Threads(threads)).run)
             error = _relative_error(expected, actual)
             if error <= tolerance:
                 return precision, error

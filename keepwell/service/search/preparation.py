@@ -80,7 +80,7 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
     intent: Intent = "plain"
     with stage("embed query"):
         seconds = [(e, wordings[type]) for _, e, of in encoders[:0:-1] if e for type in of]
-        service.ahead.start([partial(encoder.encode_queries, some) for encoder, some in seconds])
+        service.models.ahead([partial(encoder.encode_queries, some) for encoder, some in seconds])
         for (model, encoder, of), backlog, due in zip(encoders, waiting, few, strict=True):
             if not all(probes[type] for type in of) and model is not service.encoder:
                 break  # a second opinion needs a first

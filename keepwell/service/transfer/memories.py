@@ -104,7 +104,7 @@ class Memories:
             item.access,
             self._request(item),
             stated_at=record.at,
-            embed=False,
+            embed=not record.document,  # labelling it takes one of its two vectors anyway
             verbatim=record.document,
             source="repository" if from_repository else None,
         )

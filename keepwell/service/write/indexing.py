@@ -79,7 +79,7 @@ def embed_ahead(service: Service, text: str) -> None:
     """Begins the slow part of `describe`, for a memory whose dates are spelt out in `text`."""
     if len(text) <= PASSAGE_CHARACTERS:
         models = [model for model, _ in reversed(service.encoders_for(("memory",)))]
-        service.ahead.start([partial(_embedding, model, [text]) for model in models])
+        service.models.ahead([partial(_embedding, model, [text]) for model in models])
 
 
 def _embedding(model: Model[Encoder], texts: Sequence[str]) -> Embedding | None:

@@ -31,6 +31,7 @@ _PROBLEMS = {
 _PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
+    "cache_size = -16000",  # KB: all of a store of a few thousand memories
     "synchronous = FULL",
     # On macOS, a plain sync leaves the data in the drive's cache.
     "fullfsync = ON",
