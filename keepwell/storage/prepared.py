@@ -12,6 +12,8 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.sql.operators import in_op
+from sqlalchemy.sql.visitors import replacement_traverse
 
 from keepwell.storage.sqlite.connections import driver
 
@@ -25,7 +27,7 @@ _DIALECT = sqlite.dialect()
 def rows(connection: sa.Connection, query: Query, given: Mapping[str, Any]) -> Sequence[Any]:
     """As `execute(query, given).all()`, for a query that was built once and is kept."""
     if connection.dialect.name != _DIALECT.name:
-        return connection.execute(query, given).all()
+        return connection.execute(_with_arrays(query), given).all()
     lengths: list[tuple[str, int | None]] = []
     values: list[Any] = []
     for name, value in given.items():
@@ -34,6 +36,18 @@ def rows(connection: sa.Connection, query: Query, given: Mapping[str, Any]) -> S
         lengths.append((name, len(some) if listed else None))
     text, bind = _expanded(query, tuple(lengths))
     return _compiled(query).read(driver(connection).execute(text, bind(values)).fetchall())
+
+
+@lru_cache(maxsize=256)
+def _with_arrays(query: Query) -> Query:
+    """For PostgreSQL, which is sent a list of ids as one value, and so always the same text."""
+
+    def as_array(part: Any, **_: object) -> Any:
+        if getattr(part, "operator", None) is in_op and getattr(part.right, "key", None) == "ids":
+            return part.left == sa.any_(sa.bindparam("ids", type_=sa.ARRAY(part.left.type)))
+        return None
+
+    return replacement_traverse(query, {}, as_array)
 
 
 def _padded(values: Sequence[Any]) -> list[Any]:
