@@ -38,6 +38,8 @@ _SESSION = f"""
     SET tcp_keepalives_idle = 15;
     SET tcp_keepalives_interval = 5;
     SET tcp_keepalives_count = 3;
+    -- A plan made for a scope of ten memories must not be reused for one of 100,000.
+    SET plan_cache_mode = force_custom_plan;
     -- Each takes longer to start than a search takes to run.
     SET jit = off;
     SET max_parallel_workers_per_gather = 0;
@@ -62,8 +64,7 @@ class Postgres:
         try:
             self.engine = sa.create_engine(
                 parsed,
-                # A plan made for a scope of ten memories must not be reused for one of 100,000.
-                connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
+                connect_args={"prepare_threshold": 1, "client_encoding": "utf8"},
                 isolation_level="AUTOCOMMIT",  # `read` and `write` begin their own transactions
                 pool_size=pool_size,
                 max_overflow=0,
@@ -99,6 +100,7 @@ class Postgres:
         with self._connect() as connection:
             if locks is None:
                 yield connection, _begin(connection, [_READING, first])[0]
+                connection.commit()  # on a rollback, the driver forgets its prepared statements
                 return
             yield connection, _begin_holding(connection, sorted(map(_key, locks)), first)
             try:
