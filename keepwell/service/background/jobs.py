@@ -8,8 +8,11 @@ from keepwell.service.background.backlog import Step
 from keepwell.service.logs import log_crash
 from keepwell.service.runtime import Service
 from keepwell.storage.stores.job_queue import JobKind
+from keepwell.storage.transaction import batches
 
 BATCH = 32
+PAGE = 8_192
+"""Asking for the next jobs sorts all that wait, so many are asked for at once."""
 
 Work = Callable[[Service, Access, Sequence[Item]], Step]
 """It claims the job of each item that it has dealt with."""
@@ -23,13 +26,15 @@ def work_through(service: Service, access: Access, kind: JobKind, work: Work) ->
     tried: list[str] = []
     while True:
         with service.read(access) as store:
-            due = store.jobs.due(kind, len(waiting) + len(tried) + BATCH)
-            waiting |= set(due) & set(tried)
-            tried = [id for id in due if id not in waiting][:BATCH]
-            items = list(store.items.get(tried).values())
-        if not items:
+            waiting.update(store.jobs.still_due(kind, tried))
+            due = store.jobs.due(kind, len(waiting) + PAGE)
+        if not (tried := [id for id in due if id not in waiting]):
             return
-        yield from _attempt(service, access, kind, work, items)
+        for ids in batches(tried, BATCH):
+            with service.read(access) as store:  # another process may have done some
+                items = list(store.items.get(store.jobs.still_due(kind, ids)).values())
+            if items:
+                yield from _attempt(service, access, kind, work, items)
 
 
 def _attempt(

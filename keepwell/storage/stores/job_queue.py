@@ -1,6 +1,6 @@
 """Background work that is owed to the items of a scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from keepwell.domain import CONSTRAINT, DERIVATION, Item, Kind, Scope
 from keepwell.storage import tables as t
 from keepwell.storage.conditions import of_item
-from keepwell.storage.transaction import SCOPES, Transaction
+from keepwell.storage.transaction import SCOPES, Transaction, batches
 
 JobKind = Literal["assist", "compare", "extract", "judge", "rebuild"]
 """A memory that waits to be judged may retire others. One that is only compared may not."""
@@ -47,6 +47,15 @@ class JobQueue:
             query = query.join(t.item, of_item(t.job))
             query = query.order_by(t.item.c.valid_from, t.item.c.position)
         return list(self._execute(query.limit(limit)).scalars())
+
+    def still_due(self, kind: JobKind, ids: Sequence[str]) -> list[str]:
+        query = sa.select(t.job.c.item_id).where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
+        found = {
+            id
+            for some in batches(ids)
+            for id in self._execute(query.where(t.job.c.item_id.in_(some))).scalars()
+        }
+        return [id for id in ids if id in found]
 
     def any_due(self) -> bool:
         query = sa.select(t.job.c.kind).where(self._tx.within(t.job), t.job.c.kind != "assist", DUE)
