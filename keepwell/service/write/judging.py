@@ -10,6 +10,7 @@ from keepwell.language import dates
 from keepwell.language.classifier import FOREIGN, READ
 from keepwell.language.duplicates import wording
 from keepwell.language.judge import LONGEST, Case, ContradictionPolicy, Verdict, decide
+from keepwell.language.outputs import Chances
 from keepwell.policies.supersession import (
     Intent,
     Neighbour,
@@ -35,30 +36,52 @@ RIVALS = 2
 TOGETHER = 16
 MOST_DOUBTS = 48
 
+Readings = Mapping[Pair, Chances | None]
+"""None for a pair that is never judged."""
+
 
 def verdicts_on(service: Service, memory: Memory, near: Iterable[Neighbour]) -> Verdicts:
     pairs = pairs_to_judge(memory, near)
-    found = judged(service.understanding, pairs, service.settings.contradictions)
+    return _verdicts(service, pairs, read_pairs(service.understanding, pairs))
+
+
+def _verdicts(service: Service, pairs: Mapping[Pair, float | None], read: Readings) -> Verdicts:
+    found = judged(pairs, read, service.settings.contradictions)
     return {one: on_task(service, *one, pairs[one] or 0, said) for one, said in found.items()}
 
 
-def judged(
-    understanding: Understanding, pairs: Mapping[Pair, float | None], policy: ContradictionPolicy
-) -> Verdicts:
-    """Those whose model isn't ready are left out."""
-    found: dict[Pair, Verdict] = {}
+def read_pairs(understanding: Understanding, pairs: Iterable[Pair]) -> Readings:
+    """In one run of each model. Those whose model isn't ready are left out."""
+    found: dict[Pair, Chances | None] = {}
     asked: dict[bool, list[Pair]] = {False: [], True: []}
-    for later, earlier in pairs:
-        if max(len(later.text), len(earlier.text)) > LONGEST or not understanding.enabled:
-            found[later, earlier] = "compatible"
+    for one in pairs:
+        if max(len(said.text) for said in one) > LONGEST or not understanding.enabled:
+            found[one] = None
         else:
-            asked[FOREIGN in later.labels | earlier.labels].append((later, earlier))
+            asked[_is_foreign(one)].append(one)
     for foreign, some in asked.items():
         texts = [(earlier.text, later.text) for later, earlier in some]
-        read = zip(some, understanding.relate(texts, foreign=foreign) or (), strict=False)
-        cases = [Case(*one, chances, pairs[one] or USUAL_COSINE) for one, chances in read]
-        found |= zip(some, decide(cases, policy), strict=False)
+        found |= zip(some, understanding.relate(texts, foreign=foreign) or (), strict=False)
     return found
+
+
+def judged(
+    pairs: Mapping[Pair, float | None], read: Readings, policy: ContradictionPolicy
+) -> Verdicts:
+    """`pairs` are weighed against each other, and have their cosines."""
+    found: dict[Pair, Verdict] = {one: "compatible" for one in pairs if one in read}
+    for foreign in (False, True):
+        cases = {
+            one: Case(*one, chances, cosine or USUAL_COSINE)
+            for one, cosine in pairs.items()
+            if _is_foreign(one) == foreign and (chances := read.get(one))
+        }
+        found |= zip(cases, decide(list(cases.values()), policy), strict=True)
+    return found
+
+
+def _is_foreign(pair: Pair) -> bool:
+    return any(FOREIGN in said.labels for said in pair)
 
 
 def judge_stored(
@@ -98,9 +121,8 @@ def _judge_leading(
     if not read:
         return [None] * len(ids)
     pairs = {id: pairs_to_judge(one, related.near) for id, (one, _, related) in read.items()}
-    if len(read) > 1:  # the reader remembers its answers
-        judged(service.understanding, ChainMap(*pairs.values()), service.settings.contradictions)
-    said = {id: verdicts_on(service, one, related.near) for id, (one, _, related) in read.items()}
+    readings = read_pairs(service.understanding, ChainMap(*pairs.values()))
+    said = {id: _verdicts(service, its, readings) for id, its in pairs.items()}
     done: list[Placement | None] = []
     with service.write(access) as store:
         for id in ids:
@@ -166,5 +188,6 @@ def outranked(
         for one in nlargest(RIVALS, filter(shared.get, shared), key=shared.__getitem__):
             doubts[pair(one, memory)] = memory.id, one
     policy = service.settings.contradictions.model_copy(update={"automatic": True})
-    verdicts = judged(service.understanding, dict.fromkeys(list(doubts)[:MOST_DOUBTS]), policy)
+    asked = dict.fromkeys(list(doubts)[:MOST_DOUBTS])
+    verdicts = judged(asked, read_pairs(service.understanding, asked), policy)
     return dict(doubts[one] for one, said in verdicts.items() if said == "supersedes") | found
