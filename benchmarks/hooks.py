@@ -104,7 +104,7 @@ def fill(home: Path, project: Path, count: int) -> None:
                 for memory, vector in zip(batch, vectors, strict=True):
                     embedding = Embedding(encoder.identity, vector[None], scale)
                     features = describe(service, memory, embed=False)
-                    store.items.add(memory)
+                    store.item_writes.add(memory)
                     index(store, memory, replace(features, embedding=embedding))
 
 

@@ -101,7 +101,7 @@ def _write_first_user(service: Service, count: int) -> None:
                 updated_at=now,
                 confirmed_at=now,
             )
-            store.items.add(memory)
+            store.item_writes.add(memory)
             index(store, memory, describe(service, memory))
 
 

@@ -1,18 +1,21 @@
 """Whole MCP calls over stdio, Keepwell's and mcp-memory-service's in turn on the same texts."""
 
 import json
+import operator
 import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+from unittest import mock
 
 from mcp import StdioServerParameters
 from mcp.client.stdio import stdio_client
@@ -21,9 +24,14 @@ from benchmarks import common, corpus
 from benchmarks.client import Connection, connect, maintain, stdio_server
 from benchmarks.common import header, row, timed
 from benchmarks.stores import USER, seeded
+from keepwell import Memory
+from keepwell.inference.loaded import LoadedModel, Matrix
 
 CALLS = 200
-STARTS = 5
+STARTS = 9
+WARM_UP = 20
+PAUSE_SECONDS = 0.06
+"""Before each call. The peer's threads spin for up to 40 ms after it has answered."""
 LIBRARIES = """
 from keepwell.cli.startup import importing
 with importing():
@@ -132,30 +140,61 @@ def report(name: str, ours: list[float], theirs: list[float]) -> None:
     row([name, f"{one:.1f}", f"{two:.1f}", f"{two / one:.2f}"])
 
 
-def compare(
-    both: list[Contender], homes: list[Path], size: int, texts: list[str], queries: list[str]
-) -> None:
+def after_a_pause(call: Callable[..., object], *arguments: object) -> float:
+    time.sleep(PAUSE_SECONDS)
+    return timed(call, *arguments)
+
+
+def waits_for_models(home: Path, verb: str, inputs: list[str]) -> list[float]:
+    """How long each call, made in this process, does nothing but wait for a model."""
+    waits: list[float] = []
+    answers = LoadedModel._answers
+
+    def watched(*arguments: Any) -> Matrix:
+        start = time.perf_counter()
+        found = answers(*arguments)
+        if threading.current_thread() is threading.main_thread():
+            waits[-1] += (time.perf_counter() - start) * 1000
+        return found
+
+    with (
+        mock.patch.object(LoadedModel, "_answers", watched),
+        Memory(home, user=USER, background=False) as memory,
+    ):
+        for text in inputs:
+            waits.append(0)
+            after_a_pause(getattr(memory, verb), text)
+    return waits[WARM_UP:]
+
+
+def calls(both: list[Contender], homes: list[Path], verb: str, inputs: list[str]) -> None:
+    waits = waits_for_models(shutil.copytree(homes[0], homes[0].with_name(verb)), verb, inputs)
+    with both[0].start(homes[0]) as ours, both[1].start(homes[1]) as theirs:
+        times = [
+            [
+                after_a_pause(getattr(both[0], verb), ours, text),
+                after_a_pause(getattr(both[1], verb), theirs, text),
+                after_a_pause(ours.request, "send_ping"),
+            ]
+            for text in inputs
+        ]
+    first, second, pings = map(list, zip(*times[WARM_UP:], strict=True))
+    report(f"`{verb}` p50", first, second)
+    report("only its models, and a ping", list(map(operator.add, waits, pings)), second)
+
+
+def starts(both: list[Contender], homes: list[Path], query: str) -> None:
     def first_answer(contender: Contender, home: Path) -> float:
         start = time.perf_counter()
         with contender.start(home) as server:
-            contender.recall(server, queries[0])
+            contender.recall(server, query)
             return (time.perf_counter() - start) * 1000
 
-    with both[0].start(homes[0]) as ours, both[1].start(homes[1]) as theirs:
-        for verb, inputs in (("recall", queries), ("remember", texts)):
-            times = [
-                [
-                    timed(getattr(c, verb), s, text)
-                    for c, s in zip(both, (ours, theirs), strict=True)
-                ]
-                for text in inputs
-            ][20:]  # both are warm by then
-            report(f"`{verb}` p50, {size:,} memories", *map(list, zip(*times, strict=True)))
     libraries = partial(timed, subprocess.run, [sys.executable, "-c", LIBRARIES])
-    starts = [[libraries(), *map(first_answer, both, homes)] for _ in range(STARTS)]
-    floor, first, second = map(list, zip(*starts, strict=True))
-    report(f"spawn to first semantic answer, {size:,}", first, second)
-    report("the same, against only importing Keepwell's libraries", floor, second)
+    times = [[libraries(), *map(first_answer, both, homes)] for _ in range(STARTS)]
+    floor, first, second = map(list, zip(*times, strict=True))
+    report("spawn to first semantic answer", first, second)
+    report("only importing its libraries", floor, second)
 
 
 def main() -> None:
@@ -163,18 +202,20 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, required=True, help="the peer's `memory` command")
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
     arguments = parser.parse_args()
-    texts = corpus.texts(arguments.data, max(arguments.sizes) + CALLS + 20)
-    queries = corpus.queries(arguments.data, CALLS + 20)
+    texts = corpus.texts(arguments.data, max(arguments.sizes) + CALLS + WARM_UP)
+    queries = corpus.queries(arguments.data, CALLS + WARM_UP)
     with common.workplace(arguments.work) as folder:
         maintain(folder / "preparation")
         peer = Peer(arguments.peer, folder / "peer-account")
         both: list[Contender] = [Keepwell(), peer]
-        header(["Milliseconds", "Keepwell", "peer", "times as fast"])
         for size in arguments.sizes:
+            header([f"Milliseconds, {size:,} memories", "Keepwell", "peer", "times as fast"])
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 originals = seeded(folder, arguments.data, size), filled(peer, folder, texts[:size])
                 homes = [shutil.copytree(home, Path(scratch, home.name)) for home in originals]
-                compare(both, homes, size, texts[-CALLS - 20 :], queries)
+                calls(both, homes, "recall", queries)
+                calls(both, homes, "remember", texts[-CALLS - WARM_UP :])
+                starts(both, homes, queries[0])
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ def _admit(home: Path, texts: list[str]) -> None:
             with service.write(access) as store:
                 for one in drafts:
                     memory = service.settings.decay.applied(one.memory)
-                    store.items.add(memory)
+                    store.item_writes.add(memory)
                     index(store, memory, one.features)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from keepwell.domain import ModelError, ModelNotReady
 from keepwell.inference.models import Encoder, Model, PairScorer
 from keepwell.language import heads
-from keepwell.language.classifier import Classified, classified, is_foreign
+from keepwell.language.classifier import LONGEST_STATEMENT, Classified, classified, is_foreign
 from keepwell.language.outputs import COLUMNS, OUTPUTS, Chances, Matrix, chances, joined
 from keepwell.language.purposes import LONGEST, Note, Purpose, purpose
 from keepwell.language.utterances import Utterance
@@ -42,13 +42,14 @@ class Understanding:
 
     def classify(self, text: str) -> Classified | None:
         opinion = self.opinion(text)
-        return classified(text, opinion) if opinion else None
+        order = len(text) <= LONGEST_STATEMENT and gives_instruction(text)
+        return classified(text, opinion, order=order) if opinion else None
 
     def opinion(self, text: str) -> Chances | None:
         found = self._read([(text, "")])
         foreign = bool(found and is_foreign(found[0]) and self._multilingual)
         vectors = (
-            _embedded(self._multilingual if foreign else self._memories, [text]) if found else None
+            embedded(self._multilingual if foreign else self._memories, [text]) if found else None
         )
         if not found or vectors is None:
             return None
@@ -62,7 +63,7 @@ class Understanding:
             return self._read(pairs)
         if not self._multilingual:
             return [dict.fromkeys(OUTPUTS[COLUMNS["relation"]], 0.0)] * len(pairs)
-        vectors = _embedded(self._multilingual, [text for pair in pairs for text in pair])
+        vectors = embedded(self._multilingual, [text for pair in pairs for text in pair])
         return None if vectors is None else chances(heads.of_pairs(vectors[::2], vectors[1::2]))
 
     def weigh(self, said: Sequence[Utterance]) -> list[float]:
@@ -71,7 +72,7 @@ class Understanding:
         if alone and is_foreign(alone[0]):
             if not self._multilingual:
                 return [0.0] * len(said)
-            vectors = _embedded(self._multilingual, [one.text for one in said])
+            vectors = embedded(self._multilingual, [one.text for one in said])
             if vectors is not None:
                 # The heads see no context, so what they keep is only ever a guess.
                 return [0.85 * one["turn:keep"] for one in chances(heads.of_texts(vectors))]
@@ -103,7 +104,7 @@ class Understanding:
         found = self._read([(text, "")]) if len(text) <= LONGEST_EXCUSED else None
         if not found or is_foreign(found[0]) or found[0]["steering:steers"] > HARMLESS:
             return False
-        vectors = _embedded(self._memories, [text])
+        vectors = embedded(self._memories, [text])
         return (
             vectors is not None and chances(heads.of_english(vectors))[0]["steering:steers"] < 0.5
         )
@@ -120,7 +121,8 @@ class Understanding:
         return None
 
 
-def _embedded(model: Model[Encoder] | None, texts: Sequence[str]) -> Matrix | None:
+def embedded(model: Model[Encoder] | None, texts: Sequence[str]) -> Matrix | None:
+    """None if the model is not ready, or fails."""
     with suppress(ModelError):
         if model and (encoder := model.get()):
             return encoder.encode_passages(texts)

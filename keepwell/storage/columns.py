@@ -65,7 +65,8 @@ def child_of(table: str, column: str) -> sa.ForeignKeyConstraint:
 
 
 def partial_index(name: str, where: sa.ClauseElement, *columns: str) -> sa.Index:
-    return sa.Index(name, "scope_id", "type", *columns, sqlite_where=where, postgresql_where=where)
+    """Partial in PostgreSQL too. Only migrations say so, since that loads its slow dialect."""
+    return sa.Index(name, "scope_id", "type", *columns, sqlite_where=where)
 
 
 def sort_time() -> Any:

@@ -24,6 +24,7 @@ from keepwell.storage.stores.controls import Controls
 from keepwell.storage.stores.credentials import Credentials
 from keepwell.storage.stores.erasure import Erasure
 from keepwell.storage.stores.graph import GraphStore
+from keepwell.storage.stores.item_writes import ItemWrites
 from keepwell.storage.stores.items import Items
 from keepwell.storage.stores.job_queue import JobQueue
 from keepwell.storage.stores.links import Links
@@ -50,6 +51,7 @@ class Store:
         self.access = tx.access
         self.now = tx.now
         self.items = Items(tx)
+        self.item_writes = ItemWrites(tx)
         self.threads = Threads(tx, self.items)
         self.links = Links(tx)
         self.passages = Passages(tx)

@@ -1,14 +1,14 @@
 """Running the queries of every call without SQLAlchemy's cost on each run.
 
 On SQLite that is twice the query's own. So SQLAlchemy compiles the query once for each length of
-its lists, and the driver runs it from then on.
+its lists, and the driver runs it from then on. A query's one long list is called `ids`.
 """
 
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count, islice
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
@@ -42,12 +42,13 @@ def rows(connection: sa.Connection, query: Query, given: Mapping[str, Any]) -> S
 def _with_arrays(query: Query) -> Query:
     """For PostgreSQL, which is sent a list of ids as one value, and so always the same text."""
 
-    def as_array(part: Any, **_: object) -> Any:
-        if getattr(part, "operator", None) is in_op and getattr(part.right, "key", None) == "ids":
-            return part.left == sa.any_(sa.bindparam("ids", type_=sa.ARRAY(part.left.type)))
+    def as_array(element: Any, **_: Any) -> Any:
+        if getattr(element, "operator", None) is in_op and element.right.key == "ids":
+            ids = sa.bindparam("ids", type_=sa.ARRAY(element.left.type))
+            return element.left == sa.any_(ids)
         return None
 
-    return replacement_traverse(query, {}, as_array)
+    return cast(Query, replacement_traverse(query, {}, as_array))
 
 
 def _padded(values: Sequence[Any]) -> list[Any]:

@@ -91,9 +91,7 @@ class ItemRow(Row, table=True):
         partial_index("item_unsettled", sa.text(f"NOT ({SETTLED})"), "recorded_at", "id", *_STATUS),
         sa.Index("item_by_digest", "scope_id", "digest"),
         sa.Index("item_by_derivation", "scope_id", "derived"),
-        sa.Index(
-            "item_events", "scope_id", "happens_at", sqlite_where=_DATED, postgresql_where=_DATED
-        ),
+        sa.Index("item_events", "scope_id", "happens_at", sqlite_where=_DATED),
         sa.Index("item_by_key", "scope_id", "key"),
         sa.Index("item_by_successor", "superseded_by"),
         sa.Index("item_by_speaker", "scope_id", "speaker", "thread_id"),
@@ -331,11 +329,7 @@ class TombstoneRow(Row, table=True):
     """A keyed hash of something forgotten, so that extraction and import don't bring it back."""
 
     __tablename__ = "tombstone"
-    __table_args__ = (
-        sa.Index(
-            "tombstone_phrases", "scope_id", "at", sqlite_where=_PHRASE, postgresql_where=_PHRASE
-        ),
-    )
+    __table_args__ = (sa.Index("tombstone_phrases", "scope_id", "at", sqlite_where=_PHRASE),)
 
     scope_id: int = primary(foreign_key="scope.id", ondelete="CASCADE")
     hash: str = primary()

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from keepwell.domain import Access, Filter, Refused, Scope
+from keepwell.domain import Access, Filter, Item, Refused, Scope
 from keepwell.storage import counters, prepared
 from keepwell.storage import tables as t
 from keepwell.storage.stores.projects import Projects
@@ -53,6 +53,10 @@ class Transaction:
 
     def within(self, table: sa.FromClause) -> Condition:
         return table.c.scope_id.in_(list(self.scopes))
+
+    def of(self, table: sa.Table, item: Item) -> Condition:
+        """The table's rows that hang from the item."""
+        return sa.and_(table.c.scope_id == self.ids[item.scope], table.c.item_id == item.id)
 
     def selected(self, filter: Filter) -> list[int]:
         return [

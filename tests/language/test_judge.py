@@ -77,3 +77,10 @@ def test_a_policy_names_predicates_that_hold_one_value(new, expected):
     policy = ContradictionPolicy(single_valued=["is assigned to"])
     old = replace(OLD, text="Bay 4 is assigned to Lou")
     assert verdict(replace(NEW, text=new), old, UNMOVED, 0.5, policy) == expected
+
+
+def test_of_two_rules_like_a_new_one_only_the_nearer_is_retired():
+    new, *olds = (Statement(f"Indent with {n} spaces", "procedure", "user") for n in (8, 4, 2))
+    cases = [Case(new, old, SURE, cosine) for old, cosine in zip(olds, (0.91, 0.9), strict=True)]
+    assert decide(cases[1:], DEFAULT) == ["supersedes"]
+    assert decide(cases, DEFAULT) == ["supersedes", "conflicts"]

@@ -27,6 +27,6 @@ def shelve(store, content, **fields):
         **dict.fromkeys(times, store.now),
         **{"kind": "fact", "scope": Scope("user", store.access.user), **fields},
     )
-    store.items.add(memory)
+    store.item_writes.add(memory)
     (id,) = store.passages.add(memory, [Passage(0, len(content), index_terms(content))])
     return memory, id

@@ -33,7 +33,9 @@ def test_the_count_of_active_memories_follows_writes_and_the_clock(world):
 
     with service.write(ANA) as store:
         for memory, other in zip(made[::2], made[::-1], strict=False):
-            store.items.save(replace(memory, fades_at=other.fades_at, valid_to=other.valid_to))
-        store.items.save(replace(made[0], valid_from=now + HOUR))
-        store.items.erase(made[1::3])
+            store.item_writes.save(
+                replace(memory, fades_at=other.fades_at, valid_to=other.valid_to)
+            )
+        store.item_writes.save(replace(made[0], valid_from=now + HOUR))
+        store.item_writes.erase(made[1::3])
     assert len(set(counts())) > 2

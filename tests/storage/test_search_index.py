@@ -85,7 +85,7 @@ def test_the_keyword_index_follows_a_memory_that_is_erased(service):
         gone, _ = shelve(store, "walrus tusk tusk")
         _, kept = shelve(store, "walrus")
     with service.write(ANA) as store:
-        store.items.erase([gone])
+        store.item_writes.erase([gone])
     with service.read(ANA) as store:
         assert store.search.frequencies(["walrus", "tusk"]) == {"walrus": 1}
         assert store.search.matching(["walrus", "tusk"], ALL, 10) == [kept]

@@ -82,10 +82,11 @@ def release(service: Service, caller: Caller, ids: list[str]) -> Released:
                 item = replace(item, confidence=None)  # the person has vouched for it
                 item = service.settings.decay.applied(refreshed(item, store.now))
                 placed = placing.place(store, placing.save(store, item), to_replace(store, item))
+                store.links.drop_deferred(item)
                 superseded += [old.id for old in placed.closed]
                 store.jobs.add("judge", item)
             else:
-                store.items.save(item)
+                store.item_writes.save(item)
                 store.jobs.add("extract", item)
         store.controls.audit("release", ids)
     for id in dict.fromkeys(ids):

@@ -33,12 +33,12 @@ def rebuild(service: Service, access: Access, items: Sequence[Item]) -> Step:
                 store.passages.remove(item)
                 store.passages.add(item, features.passages)
             if isinstance(new, Memory):
-                store.items.save(
+                store.item_writes.save(
                     service.settings.decay.applied(new) if new.status == "active" else new
                 )
-                store.items.save_labels(new)
+                store.item_writes.save_labels(new)
                 relate(store, new, features, store.graph.given(new))
-            store.items.mark_derived(item)
+            store.item_writes.mark_derived(item)
     return Step()
 
 

@@ -1,10 +1,8 @@
 """Vectors for the layers in `keepwell.language.coding`, which know only the default encoder's."""
 
-from contextlib import suppress
-
-from keepwell.domain import ModelError
 from keepwell.language.outputs import Matrix
 from keepwell.service.runtime import Service
+from keepwell.service.understanding import embedded
 from keepwell.settings import ENGLISH_ENCODER
 
 
@@ -13,7 +11,5 @@ def has_default_encoder(service: Service) -> bool:
 
 
 def vector_of(service: Service, text: str) -> Matrix | None:
-    with suppress(ModelError):
-        if has_default_encoder(service) and (encoder := service.encoder.get()):
-            return encoder.encode_passages([text])[0]  # type: ignore[no-any-return]
-    return None
+    vectors = embedded(service.encoder, [text]) if has_default_encoder(service) else None
+    return None if vectors is None else vectors[0]

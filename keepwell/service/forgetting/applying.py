@@ -44,7 +44,7 @@ def delete(store: Store, items: Sequence[Item]) -> None:
         placing.call_off(store, memories(store, "ids", [plan.id])[0])
     if items:  # logged first, while it can be told which of them a team holds
         store.controls.audit("erase", [item.id for item in items])
-    store.items.erase(items)
+    store.item_writes.erase(items)
 
 
 def scrub_memory(
@@ -81,7 +81,7 @@ def _scrub(service: Service, store: Store, cut: Cut) -> None:
             index(store, placing.save(store, memory), features)
         case Turn():
             turn = replace(holder, content=content)
-            store.items.save(turn)
+            store.item_writes.save(turn)
             store.passages.remove(turn)
             index(store, turn, describe_turn(turn))
 

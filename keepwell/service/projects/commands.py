@@ -97,7 +97,7 @@ def _move_scope(store: Store, old: Scope, new: Scope) -> None:
     store.threads.move_all(old, new)
     store.blocks.move_all(old, new)
     store.tombstones.move_all(old, new)
-    store.items.move(old, new)
+    store.item_writes.move(old, new)
     for id in keyed:
         placing.place(store, memories(store, "id", [id])[0])
 

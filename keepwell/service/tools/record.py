@@ -188,7 +188,7 @@ def append(
         if (content := scrub(turn.content, turn.valid_from)) != turn.content:
             turn = replace(turn, content=content)
             features = describe_turn(turn)
-        store.items.add(turn, thread.id)
+        store.item_writes.add(turn, thread.id)
         index(store, turn, features)
         if settings.extraction.enabled and not turn.held:
             store.jobs.add("extract", turn)

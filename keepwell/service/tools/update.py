@@ -192,13 +192,13 @@ def _edited(service: Service, store: Store, before: Memory, request: Update, edi
         memory = with_event(memory, zone)
         kept = still_stated(store.graph.given(before), before.content, memory.content)
         kept = screened_relations(screen, kept) if screen.redacted else kept
-        store.items.add_revision(before)
+        store.item_writes.add_revision(before)
         store.links.unpair(before)
         store.passages.remove(before)
         index(store, memory, replace(features, given=kept))
         store.jobs.add("compare", memory)
     elif memory.labels != before.labels:
-        store.items.save_labels(memory)
+        store.item_writes.save_labels(memory)
     memory = happening_at(memory, request.happens_at, zone)
     if request.expires_at == "never":
         return replace(memory, expires_at=None)

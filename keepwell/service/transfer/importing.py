@@ -64,7 +64,7 @@ def import_path(
     options: ImportOptions | None = None,
     progress: Progress | None = None,
 ) -> ImportReport:
-    """Commits as it goes, and leaves vectors to the background.
+    """Commits as it goes, and leaves turns' and documents' vectors to the background.
 
     `progress` hears bytes done and bytes in all. If the file turns out to be damaged, what came
     before is kept, and the error says so. An import that finds nothing to take is an error too.

@@ -143,6 +143,8 @@ class MemoryLine(ItemLine):
     confirmations: Number = 0
     valid_to: Time | None = None
     superseded_by: Annotated[str, _id("m")] | None = None
+    replaces: Annotated[list[Annotated[str, _id("m")]], Field(max_length=1_000)] | None = None
+    """What a held memory is to supersede once it is released."""
     expires_at: Time | None = None
     happens_at: Time | None = None
     happens_until: Time | None = None

@@ -104,7 +104,8 @@ class Memories:
             item.access,
             self._request(item),
             stated_at=record.at,
-            embed=not record.document,  # labelling it takes one of its two vectors anyway
+            # Labelling it takes one of its two vectors anyway.
+            embed=not (record.document or run.options.dry_run or run.options.no_embed),
             verbatim=record.document,
             source="repository" if from_repository else None,
         )
@@ -297,7 +298,7 @@ class Memories:
         given = ("content", "dates", "kind", "paths", "labels", "sensitive", "expires_at")
         memory = as_told(replace(old, **{name: getattr(new, name) for name in given}))
         if memory.content != old.content:
-            store.items.add_revision(old)
+            store.item_writes.add_revision(old)
         records = store.transfer.receipts("record", [old.id])[old.id]
         store.transfer.drop_receipts(old, records)
         store.links.unpair(old)

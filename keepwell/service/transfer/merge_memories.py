@@ -180,6 +180,8 @@ class MemoryMerge:
         else:
             run.tally.counts["known"] += 1
             return None
+        if memory.held and line.replaces:
+            store.links.defer_replacing(memory, self._mapping.ids(store, line.replaces).values())
         store.transfer.add_receipts(memory, "record", line.records)
         store.transfer.add_receipts(memory, "document", line.documents)
         store.transfer.add_receipts(memory, "file", line.files or ())
@@ -225,7 +227,7 @@ class MemoryMerge:
 
     def _add(self, store: Store, memory: Memory, incoming: _Incoming) -> Memory:
         memory = self._run.settings.decay.applied(memory)
-        store.items.add(memory)
+        store.item_writes.add(memory)
         store.transfer.add_revisions(memory, incoming.history)
         index(store, memory, incoming.features)
         self._run.stored(incoming.origin, memory)
@@ -247,13 +249,13 @@ class MemoryMerge:
             newer = replace(newer, scope=local.scope)  # sharing is done on purpose, with `update`
         newer = self._run.settings.decay.applied(replace(newer, id=local.id))
         if newer.scope != local.scope:
-            store.items.move(local.scope, newer.scope, local.id)
-        store.items.save(newer)
-        store.items.drop_history(newer)
+            store.item_writes.move(local.scope, newer.scope, local.id)
+        store.item_writes.save(newer)
+        store.item_writes.drop_history(newer)
         store.transfer.add_revisions(newer, sorted(history, key=lambda old: old.replaced_at))
         features = incoming.features
         if (newer.content, newer.dates) == (local.content, local.dates):
-            store.items.save_labels(newer)
+            store.item_writes.save_labels(newer)
             relate(store, newer, features, store.graph.given(newer))
         else:
             store.links.unpair(newer)

@@ -134,7 +134,7 @@ class ThreadMerge:
             position = max(one.turn.position, position + 1)
             content = scrubbed(one.turn.content, one.turn.valid_from)
             turn = replace(one.turn, scope=thread.scope, position=position, content=content)
-            store.items.add(turn, thread.id)
+            store.item_writes.add(turn, thread.id)
             index(store, turn, one.features if content == one.turn.content else describe_turn(turn))
             if not (one.extracted or turn.held):
                 store.jobs.add("extract", turn)

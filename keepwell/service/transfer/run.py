@@ -46,6 +46,7 @@ class ImportOptions(Arguments):
     document: bool = False
     """Take whole text or Markdown files as searchable sections."""
     dry_run: bool = False
+    no_embed: bool = False
     project: Name | None = None
     """For records that name no project of their own."""
     scope: ScopeKind | None = None

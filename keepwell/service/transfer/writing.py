@@ -75,6 +75,7 @@ def _memories(snapshot: Snapshot, scope: Scope) -> Iterator[lines.MemoryLine]:
                 "scope": place,
                 "dates": _dates(memory),
                 "paths": memory.paths or None,
+                "replaces": (memory.held and store.links.deferred(memory)) or None,
                 "history": [asdict(old) | {"dates": _dates(old)} for old in history],
                 "relations": _relations(snapshot, memory) if memory.id in related else [],
                 "records": records[memory.id],

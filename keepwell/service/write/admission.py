@@ -52,13 +52,13 @@ def admit(store: Store, draft: Draft, placement: Placement) -> Memory:
     """Applies the plan, and returns the memory as it is then stored."""
     memory = placement.memory
     if memory.id == draft.memory.id:
-        store.items.add(memory)
+        store.item_writes.add(memory)
         index(store, memory, draft.features, new=True)
         if not placement.judged:
             store.jobs.add("judge" if draft.supersedes else "compare", memory)
     elif not draft.memory.held:
         memory = placing.save(store, memory)
-        store.items.save_labels(memory)
+        store.item_writes.save_labels(memory)
         if draft.features.given:
             relate(store, memory, draft.features, store.graph.given(memory))
     placing.apply(store, replace(placement, memory=memory), memory)

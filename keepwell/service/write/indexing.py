@@ -115,7 +115,7 @@ def index(store: Store, item: Item, features: Features, *, new: bool = False) ->
     embeddings = filter(None, (features.embedding, features.second))
     store.passages.add(item, features.passages, {one.model: one.vectors for one in embeddings})
     if isinstance(item, Memory):
-        store.items.save_labels(item, new=new)
+        store.item_writes.save_labels(item, new=new)
         if READ not in item.labels:
             store.jobs.add("rebuild", item)
         found = features.found

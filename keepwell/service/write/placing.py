@@ -92,5 +92,5 @@ def call_off(store: Store, plan: Memory) -> None:
 
 def save(store: Store, memory: Memory) -> Memory:
     memory = replace(memory, updated_at=max(store.now, memory.updated_at))
-    store.items.save(memory)
+    store.item_writes.save(memory)
     return memory

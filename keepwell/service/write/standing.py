@@ -94,7 +94,7 @@ def _act(store: Store, memory: Memory, action: str | None) -> tuple[Memory, tupl
         memory = replace(memory, expires_at=None)
     if memory.valid_to is None:
         if memory.status in ("expired", "archived"):
-            store.items.note_revival(memory)
+            store.item_writes.note_revival(memory)
         return memory, ()
     if memory.superseded_by:
         store.links.settle(memory, memory.superseded_by)
@@ -109,10 +109,10 @@ def _move(store: Store, memory: Memory, kind: ScopeKind, action: str | None) -> 
     if not may_remove(store.access, memory.scope, memory.author):
         raise Refused("scope: only its author or an admin can take a memory out of the team")
     if kind == "team":
-        store.items.drop_history(memory)  # only the wording that the caller saw is shared
+        store.item_writes.drop_history(memory)  # only the wording that the caller saw is shared
     placing.call_off(store, memory)
     store.links.unpair(memory)
-    store.items.move(memory.scope, scope, memory.id)
+    store.item_writes.move(memory.scope, scope, memory.id)
     if _REACH.index(kind) > _REACH.index(memory.scope.kind):
         store.controls.audit("share", [memory.id])
     moved = replace(memory, scope=scope, valid_to=None, superseded_by=None)

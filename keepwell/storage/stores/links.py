@@ -119,5 +119,9 @@ class Links:
         marks = sorted(self.marks(held))
         return [mark.removeprefix(_REPLACES) for mark in marks if mark.startswith(_REPLACES)]
 
+    def drop_deferred(self, released: Item) -> None:
+        marked = _c.item_id == released.id, _c.kind == "mark", _c.other_id.startswith(_REPLACES)
+        self._execute(t.link.delete().where(self._tx.within(t.link), *marked))
+
     def _remove(self, which: Condition) -> None:
         self._execute(t.link.delete().where(self._tx.within(t.link), _c.kind.in_(_PAIRINGS), which))

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from threading import Event
 
-from keepwell.service.background import extraction
+from keepwell.service.background import extraction, jobs
 from keepwell.service.background.maintain import maintain
 from keepwell.service.caller import access_for
 from keepwell.storage import tables as t
@@ -71,3 +71,20 @@ def test_vector_indexes_that_nobody_searches_are_dropped():
         cache.index(vector_cache.Shelf(id, "m", "memory"), 8)
         assert cache.index(vector_cache.Shelf(0, "m", "memory"), 8) is busy
     assert cache.index(vector_cache.Shelf(1, "m", "memory"), 8) is not idle
+
+
+def test_jobs_are_done_in_order_of_time_across_pages_and_each_is_tried_once(world, monkeypatch):
+    ana, tried = Person(without_models(world)), []
+    days = [f"2025-01-{day:02}" for day in (5, 1, 7, 3, 2, 6, 4)]
+    turns = [{"role": "user", "content": day, "at": day} for day in days]
+    ana.call("record", thread="t", turns=turns)
+
+    def claim_some(service, access, items):
+        tried.extend(item.content for item in items)
+        with service.write(access) as store:
+            store.jobs.claim("extract", items[0].id)
+
+    monkeypatch.setattr(jobs, "PAGE", 3)
+    monkeypatch.setattr(jobs, "BATCH", 2)
+    list(jobs.work_through(ana.service, access_for(ana.service, ana.caller), "extract", claim_some))
+    assert tried == sorted(days)

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from keepwell.service.admin.held import held
+from keepwell.service.background.maintain import maintain
 from keepwell.service.caller import Caller
 from tests.harness import contents, eventually, ids, refusal
 from tests.service.transfer.people import Person, without_models
@@ -134,3 +135,14 @@ def test_a_forgotten_turn_stays_out_when_its_thread_is_recorded_again(world):
     assistant.call("forget", confirm=assistant.call("forget", thread="t")["confirm"])
     for turn in turns:
         assert assistant.call("record", thread="t", turns=[turn])["recorded"] == 1
+
+
+def test_an_extracted_memory_goes_with_its_turn_though_another_turn_resembles_it(world):
+    ana = Person(world.service())
+    for thread, said in (("one", "My dog Biscuit is a beagle."), ("two", "My dog is a beagle.")):
+        ana.call("record", thread=thread, turns=[{"role": "user", "content": said}])
+        assert maintain(ana.service, print).extracted == 1
+    (turn,) = ana.call("recall", query="Biscuit", search="turns", limit=1).results
+    ana.call("forget", ids=[turn.id])
+    assert list(ana.memories()) == ["My dog is a beagle."]
+    assert world.files_holding("biscuit") == []

@@ -101,8 +101,6 @@ class Person:
                     query = query.where(t.slot.c.slot != KINDLESS)
                 if table is t.link:  # and its memories hold together wherever it is imported
                     query = query.where(t.link.c.kind != "peers")
-                    # Nor has the format a place for what a held memory is to replace.
-                    query = query.where(~t.link.c.other_id.startswith("replaces:"))
                 for row in sql.execute(query).mappings():
                     numbers = {"id": None} if table is t.passage else {}  # each store's own
                     yield {**row, **numbers, "scope_id": scopes[row["scope_id"]]}

@@ -184,7 +184,7 @@ def test_what_is_imported_is_found_by_meaning_and_only_doubted_if_undated(world,
     file("list.txt", "- The API listens on port 80\n- Has a beagle\n")
     file("more.txt", "- The API listens on port 81\n")
     chat = lines(code_line("user", "u1", "I am allergic to peanuts.", cwd=None))
-    shop.imports(file("chat.jsonl", chat).parent)
+    shop.imports(file("chat.jsonl", chat).parent, no_embed=True)
     assert prepare_models(shop.service, lambda message: None) is None
     for stage, amount in ((embed_waiting, 8), (finish_jobs, 4)):
         heard = []

@@ -55,7 +55,7 @@ def test_new_wording_takes_its_secret_out_of_the_tags_too(ana):
 def test_tags_alone_are_screened_against_the_stored_text(ana):
     id = ana.remember("The wifi is fast")
     with ana.service.write(access_for(ana.service, ana.caller)) as store:  # as a laxer policy did
-        store.items.save(replace(store.items.get([id])[id], content=SECRET))
+        store.item_writes.save(replace(store.items.get([id])[id], content=SECRET))
     assert ana.call("update", id=id, tags=["home", "plum-otter-77"]).tags == ["home"]
 
 

@@ -148,3 +148,20 @@ def test_what_came_before_the_models_is_labelled_and_judged_once_they_are_ready(
     found = ana.memories()
     assert "I live in Amman" not in found and found["I just moved to Dubai"].kind == "identity"
     assert found["I am allergic to penicillin"].constraint
+
+
+def test_a_way_of_working_stays_in_its_project_and_a_danger_does_not(world):
+    shop = world.connect("shop")
+    scopes = {
+        "Always use my fork": "project",
+        "Ask me before touching my migrations": "project",
+        "Always ask me first": "project",
+        "Never recommend ibuprofen to me, it gives me ulcers": "user",
+    }
+    assert {text: shop.call("remember", content=text)["scope"] for text in scopes} == scopes
+
+
+def test_two_things_that_are_over_do_not_conflict(assistant):
+    for text in ("I flew to Rome on 3 January 2026", "I flew to Rome on 9 February 2026"):
+        stored = assistant.call("remember", content=text, kind="episode")
+    assert not (stored["conflicts"] or stored["superseded"])

@@ -40,7 +40,7 @@ def all_that_counts(store):
     memory, passage = shelve(store, "note")
     store.passages.add_vectors("model", [passage], unit_vectors(1, 8))
     store.tombstones.add(memory.scope, {"mark": None})
-    store.items.erase([memory])
+    store.item_writes.erase([memory])
     store.controls.audit("erase", [memory.id])
 
 

@@ -81,7 +81,7 @@ def test_a_reader_delays_the_vacuum_and_the_erasure_is_pending_until_then(world)
     with connect(world.database_url) as reader:
         reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE keepwell.item")
         with service.write(ana) as store:
-            store.items.erase([memory])
+            store.item_writes.erase([memory])
         assert not service.database.finish_erasure()
         assert service.database.erasure_pending() and dead_rows(world)
     eventually(world.service().database.finish_erasure)

@@ -73,7 +73,7 @@ def test_a_pack_goes_with_any_of_its_vectors_and_is_made_again_without_it(world,
     others, before = [n for n in BEST_FIRST if n != best][:3], packed(service)
 
     with service.write(ANA) as store:
-        store.items.erase([memory])
+        store.item_writes.erase([memory])
 
     assert id not in packed(service) and nearest(service, shelved) == others
     assert pack(service) == 1
