@@ -33,6 +33,8 @@ CONCURRENT_RUNS = 4
 # A smaller model's steps are over before a second thread has woken. Its texts are shared out.
 LARGE_BYTES = 128 * 2**20
 
+_parsing = threading.Lock()
+
 
 class Feeding(BaseModel):
     """How texts become the graph's inputs."""
@@ -93,7 +95,8 @@ class OnnxBackend:
         )
         # Kept only for that fallback, this copy of the file would double the model's memory.
         self._session._model_bytes = None
-        tokenizer = _tokenizer((folder / TOKENIZER).read_bytes())
+        with _parsing:  # or two models that load side by side would each parse the one they share
+            tokenizer = _tokenizer((folder / TOKENIZER).read_bytes())
         lean = (folder / TEXTS).exists() and Pieces(tokenizers, tokenizer, folder)
         self._tokenize = lean.tokenize if lean else tokenizer.encode_batch_fast
         self._table = mapped(folder / TABLE)
