@@ -30,8 +30,6 @@ _SHORT_LIVED = {"state": 0.8, "episode": 0.55}
 _CONSTRAINT, _ANY_TOPIC = 0.37, 0.25
 _GRAVE = dict.fromkeys(("health", "food", "beliefs", "self", "family", "partner"), 1.0)
 _GRAVE["assistant"] = 0.4  # a painful subject to avoid, but more often just a way of working
-_ORDER_FOR_EVERY_PROJECT = 0.55
-"""Any "never" or "always" sounds a little like a constraint."""
 _OF_THE_USER = 0.7
 _NOT_OF_A_PROJECT = 0.9
 _OWN = re.compile(r"(?i)\b(?:my|our|user)\b")
@@ -48,8 +46,8 @@ class Classified:
 UNREAD = Classified("fact", frozenset())
 
 
-def classified(text: str, chances: Chances, *, order: bool = False) -> Classified:
-    """An `order` is worded as an instruction."""
+def classified(text: str, chances: Chances, *, constraint: bool = False) -> Classified:
+    """With `constraint`, the caller has said that it is one."""
     kinds = (
         kind for kind, share in likeliest(chances, "kind") if share >= _SHORT_LIVED.get(kind, 0)
     )
@@ -65,16 +63,14 @@ def classified(text: str, chances: Chances, *, order: bool = False) -> Classifie
     if len(text) <= LONGEST_STATEMENT:
         # However strongly a taste in cars or films is put, no harm comes of it.
         grave = sum(chances[f"topic:{topic}"] * weight for topic, weight in _GRAVE.items())
-        binding = chances["flag:constraint"] * of_a_life * min(_ANY_TOPIC + grave, 1)
-        if binding > _CONSTRAINT:
+        if chances["flag:constraint"] * of_a_life * min(_ANY_TOPIC + grave, 1) > _CONSTRAINT:
             labels.add(CONSTRAINT)
             kind = "fact" if kind in _SHORT_LIVED else kind
         if chances["about:user"] > _OF_THE_USER:
             labels |= {profile_label(f) for f in FLAGS["profile"] if _gives(f, text, chances)}
         kin = chances["topic:family"] + chances["topic:partner"]
         lasting = chances["kind:identity"] + chances["kind:fact"]
-        everywhere = binding > (_ORDER_FOR_EVERY_PROJECT if order else _CONSTRAINT)
-        who = max(chances["kind:identity"], everywhere, kin * lasting)
+        who = max(chances["kind:identity"], constraint or CONSTRAINT in labels, kin * lasting)
         if OF_OTHERS in labels and FOREIGN not in labels and not _OWN.search(text):
             who = 0
         labels |= {PERSONAL} if of_a_life > _NOT_OF_A_PROJECT and who > 0.5 else set()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from keepwell.domain import ModelError, ModelNotReady
 from keepwell.inference.models import Encoder, Model, PairScorer
 from keepwell.language import heads
-from keepwell.language.classifier import LONGEST_STATEMENT, Classified, classified, is_foreign
+from keepwell.language.classifier import Classified, classified, is_foreign
 from keepwell.language.outputs import COLUMNS, OUTPUTS, Chances, Matrix, chances, joined
 from keepwell.language.purposes import LONGEST, Note, Purpose, purpose
 from keepwell.language.utterances import Utterance
@@ -40,10 +40,9 @@ class Understanding:
     def ready(self) -> bool:
         return self._loaded() is not None
 
-    def classify(self, text: str) -> Classified | None:
+    def classify(self, text: str, *, constraint: bool = False) -> Classified | None:
         opinion = self.opinion(text)
-        order = len(text) <= LONGEST_STATEMENT and gives_instruction(text)
-        return classified(text, opinion, order=order) if opinion else None
+        return classified(text, opinion, constraint=constraint) if opinion else None
 
     def opinion(self, text: str) -> Chances | None:
         found = self._read([(text, "")])

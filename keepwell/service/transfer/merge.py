@@ -67,6 +67,7 @@ class Merge:
         run = self._run
         self._mapping.match_projects()
         self._memories.flush()
+        self._memories.add_replacements()
         self._threads.close()
         run.commit()
         if self._closed:

@@ -50,6 +50,7 @@ class MemoryMerge:
         self._run = run
         self._mapping = mapping
         self._values: list[_Incoming] = []
+        self._replacing: dict[str, list[str]] = {}
         self._seen: set[str] = set()
         self._peers = secrets.token_hex(16)
         self._written: set[Scope] = set()
@@ -62,6 +63,8 @@ class MemoryMerge:
         if not together or len(self._values) >= MOST_VALUES_AT_ONCE:
             self.flush()
         self._values.append(incoming)
+        if line.replaces:
+            self._replacing[line.id] = line.replaces
 
     def flush(self) -> None:
         values, self._values = self._values, []
@@ -72,6 +75,11 @@ class MemoryMerge:
 
     def add_link(self, line: LinkLine, exported_at: datetime | None) -> None:
         self._run.add(self._mapping.access, partial(self._link, line, exported_at), MEMORY_COST / 2)
+
+    def add_replacements(self) -> None:
+        """After all memories, since a held one may name a later one that has a twin here."""
+        for id, olds in self._replacing.items():
+            self._run.add(self._mapping.access, partial(self._defer, id, olds), MEMORY_COST / 2)
 
     def finish(self) -> None:
         """A successor may have been skipped, or forgotten here."""
@@ -180,8 +188,6 @@ class MemoryMerge:
         else:
             run.tally.counts["known"] += 1
             return None
-        if memory.held and line.replaces:
-            store.links.defer_replacing(memory, self._mapping.ids(store, line.replaces).values())
         store.transfer.add_receipts(memory, "record", line.records)
         store.transfer.add_receipts(memory, "document", line.documents)
         store.transfer.add_receipts(memory, "file", line.files or ())
@@ -275,6 +281,12 @@ class MemoryMerge:
         (memory,) = memories(store, "id", [id])
         placement = placing.place(store, memory)
         self._run.tally.counts["superseded"] += len(placement.closed) + (placement.memory != memory)
+
+    def _defer(self, id: str, olds: list[str], store: Store) -> None:
+        ids = self._mapping.ids(store, [id, *olds])
+        memory = store.items.get([ids[id]]).get(ids[id])
+        if isinstance(memory, Memory) and memory.held and _may_change(store, memory, memory.scope):
+            store.links.defer_replacing(memory, set(ids.values()) - {memory.id})
 
     def _link(self, line: LinkLine, exported_at: datetime | None, store: Store) -> None:
         ids = self._mapping.ids(store, (line.memory, line.other))

@@ -17,8 +17,6 @@ NEAREST = 4
 BEST_BY_KEYWORD = 4
 LEAST_COSINES = (0.15, 0.25, 0.5, 0.5)
 """For the nearest memory to be judged, for the second nearest, and so on."""
-MOST_BEHIND = 0.15
-"""What is this much less like a memory than the nearest is hardly ever changed by it."""
 LATE = timedelta(days=1)
 
 
@@ -90,9 +88,7 @@ def worth_judging(similarity: Mapping[str, float | None]) -> list[str]:
     """Judging is most of a write's time, and what a memory outdates is nearly always near it."""
     cosines = {id: 1.0 if cosine is None else cosine for id, cosine in similarity.items()}
     ranked = sorted(cosines, key=lambda id: (-cosines[id], id))
-    close = max(filter(None, similarity.values()), default=0) - MOST_BEHIND
-    leasts = zip(ranked, LEAST_COSINES, strict=False)
-    return [id for id, least in leasts if cosines[id] >= max(least, close)]
+    return [id for id, least in zip(ranked, LEAST_COSINES, strict=False) if cosines[id] >= least]
 
 
 def _similar(store: Store, memory: Memory, features: Features) -> dict[str, float | None]:

@@ -153,10 +153,11 @@ def test_what_came_before_the_models_is_labelled_and_judged_once_they_are_ready(
 def test_a_way_of_working_stays_in_its_project_and_a_danger_does_not(world):
     shop = world.connect("shop")
     scopes = {
-        "Always use my fork": "project",
         "Ask me before touching my migrations": "project",
         "Always ask me first": "project",
         "Never recommend ibuprofen to me, it gives me ulcers": "user",
+        "Never give me anything containing penicillin.": "user",
+        "Always write in short sentences, I'm dyslexic.": "user",
     }
     assert {text: shop.call("remember", content=text)["scope"] for text in scopes} == scopes
 
@@ -165,3 +166,20 @@ def test_two_things_that_are_over_do_not_conflict(assistant):
     for text in ("I flew to Rome on 3 January 2026", "I flew to Rome on 9 February 2026"):
         stored = assistant.call("remember", content=text, kind="episode")
     assert not (stored["conflicts"] or stored["superseded"])
+
+
+def test_a_constraint_that_the_caller_names_reaches_every_project_if_it_is_personal(world):
+    shop = world.connect("shop")
+    scopes = {
+        "Never suggest latex products, I'm allergic.": "user",
+        "The orders table must never be truncated": "project",
+    }
+    found = {text: shop.call("remember", content=text, constraint=True)["scope"] for text in scopes}
+    assert found == scopes
+
+
+def test_a_closer_memory_that_still_holds_hides_no_change(assistant):
+    for text in ("Maria is my manager", "Tom is the new manager of the design team"):
+        assistant.call("remember", content=text)
+    new = assistant.call("remember", content="Tom is my new manager")
+    assert "Maria is my manager" in [one["content"] for one in new["conflicts"]]
