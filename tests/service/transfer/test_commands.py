@@ -23,7 +23,8 @@ def keepwell(world, tmp_path, monkeypatch):
 
 
 def test_the_real_command_reports_on_stdout_and_shows_progress_on_stderr(world, file):
-    done = world.run("import", str(file("list.txt", "- Prefers tea\n- Has a beagle\n")), "--json")
+    notes = file("notes.md", "# Tea\n\nPrefers oolong.\n\n# Dog\n\nHas a beagle.\n")
+    done = world.run("import", str(notes), "--document", "--json")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["memories"] == 2
     assert "Importing" in done.stderr and "Embedding 2 of 4 vectors" in done.stderr
