@@ -86,6 +86,8 @@ class Trial:
                         f'INSERT OR REPLACE INTO main."{table.name}" ({columns}) '
                         f'SELECT {columns} FROM source."{table.name}"'
                     )
+            if format < "0009":  # which makes this key
+                connection.execute("DELETE FROM main.secret WHERE name = 'name'")
 
     def work(self, seed, activities, pause, tickets, stop):
         """A worker's life. If it lives to see `stop`, it checks the indexes that it has cached."""
