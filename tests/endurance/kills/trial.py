@@ -86,7 +86,7 @@ class Trial:
                         f'INSERT OR REPLACE INTO main."{table.name}" ({columns}) '
                         f'SELECT {columns} FROM source."{table.name}"'
                     )
-            if format < "0009":  # which makes this key
+            if "0003" <= format < "0009":  # it has secrets, and migrating adds this one
                 connection.execute("DELETE FROM main.secret WHERE name = 'name'")
 
     def work(self, seed, activities, pause, tickets, stop):
