@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from keepwell.inference.loaded import unit_length
 from keepwell.language.bridges import TO_ENGLISH
-from keepwell.language.questions import INTENTS, WEIGHTS
+from keepwell.language.questions import INTENTS, LISTING, LISTS, WEIGHTS
+from keepwell.text.terms import query_terms
 from training import corpus
 from training.vectors import SCALE, english, multilingual
 
@@ -17,7 +18,14 @@ WIDTH, STEPS, RATE = 256, 1200, 1e-3
 _OF_TYPE = {"past": "past", "time": "time", "many": None}
 
 
+def write_listing_terms(folder: Path) -> None:
+    texts = [text for intent, text in corpus.intents() if intent in LISTS]
+    terms = sorted({term for text in texts for term in query_terms(text)})
+    (folder / LISTING).write_text("\n".join(terms) + "\n", encoding="utf-8")
+
+
 def train(folder: Path) -> None:
+    write_listing_terms(folder)
     torch.manual_seed(0)
     asked = [q for stream in corpus.streams("training") for q in stream.questions]
     asked = [q for n, q in enumerate(asked) if q.type in _OF_TYPE or n % 2]

@@ -7,7 +7,7 @@ from functools import partial
 from keepwell.domain import Access, Filter, ItemType, ModelError
 from keepwell.inference.models import Encoder
 from keepwell.language import dates
-from keepwell.language.questions import Intent, intent_of
+from keepwell.language.questions import LISTS, Intent, intent_of, subject_terms
 from keepwell.retrieval.calibration import Calibration
 from keepwell.retrieval.query import Reading, read
 from keepwell.service.bilingual import Bilingual
@@ -108,13 +108,18 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
             if model.name == ENGLISH_ENCODER and types:
                 if not (reading.speaker or reading.identifiers):
                     intent = intent_of(probes[types[0]][-1].vectors[0])
-                if (turns or reading.names) and isinstance(encoder, Bilingual):
+                if isinstance(encoder, Bilingual):
                     foreign = encoder.foreign(texts[:1])[0]
     if foreign:  # a capital may be any noun's
         reading = replace(reading, names=frozenset())
     if intent in ("time", "upcoming") and times:
         rest = f"{texts[0][: times[0].start]} {texts[0][times[-1].end :]}"
         intent = intent if len(set(index_terms(rest)) - STOP_WORDS) <= ASKING_TERMS else "plain"
+    # In another language every word is unusual, so there only a word by itself counts.
+    if intent in LISTS and not times and not (foreign and " " in texts[0].strip()):
+        with service.read(access) as store:
+            held = store.search.holding([[term] for term in subject_terms(texts[0])], filter, 1)
+        intent = "plain" if held else intent
     if intent == "past" and not filter.as_of:
         filter = replace(filter, statuses=("active", "superseded", "expired", "archived"))
     return Question(reading, wordings, probes, filter, shortfall, intent)

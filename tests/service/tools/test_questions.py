@@ -116,3 +116,13 @@ def test_the_end_of_a_long_text_with_no_breaks_is_found(known):
     text = "the shed roof needs new felt and the gutter leaks near the gate " * 20
     known.call("remember", content=f"{text}oh and the spare key is with the neighbour")
     assert "spare key" in found(known, "how can I get in if I am locked out?")[0]
+
+
+@pytest.mark.parametrize("name", ["rcmjnkgdjpck", "kubectl"])
+def test_a_question_that_names_something_stored_gets_no_general_list(known, name):
+    known.call("remember", content="Always run the linter first", kind="procedure")
+    note = f"Never run {name} against the live cluster"
+    known.call("remember", content=note, kind="procedure")
+    for query in (name, f"{name} rules", f"tell me everything about {name}"):
+        results = known.call("recall", query=query)["results"]
+        assert results[0]["content"] == note and "topic" not in results[0], query
