@@ -63,7 +63,7 @@ _GOVERNING = regex.compile(
 )
 _GLUE = regex.compile(r"[-_./@\\]|::")
 _PAUSE = regex.compile(r"[^\w\s*_`]|\n")
-_STOP = regex.compile(r"[.!?]\S*\s|[。！？]|\n\s*\n|\n\s*(?:[-*+]|\d+[.)])\s")
+_STOP = regex.compile(r"[.!?][^\s.!?]*+\s|[。！？]|\n\s*\n|\n\s*(?:[-*+]|\d+[.)])\s")
 _OPEN_SENTENCE = regex.compile(r"(?r)(?:\A|[.!?。！？\n]|\[forgotten\])[\s\-*+]*\Z")
 _FULL_STOP = regex.compile(r"[.!。！]*")
 
