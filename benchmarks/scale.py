@@ -132,6 +132,7 @@ def share_of_exact(home: Path, queries: Sequence[str]) -> float:
     current = (
         sa.select(t.vector.c.passage_id, t.vector.c.data)
         .join(t.passage, t.passage.c.id == t.vector.c.passage_id)
+        .where(t.vector.c.model == encoder.identity)
         .where(sa.exists().where(of_item(t.passage), *allowed(Filter())))
     )
     ids, cosines = [], []

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -202,6 +203,7 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, required=True, help="the peer's `memory` command")
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "ping is removed")  # it stays in the protocol used here
     texts = corpus.texts(arguments.data, max(arguments.sizes) + CALLS + WARM_UP)
     queries = corpus.queries(arguments.data, CALLS + WARM_UP)
     with common.workplace(arguments.work) as folder:

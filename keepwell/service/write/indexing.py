@@ -91,8 +91,8 @@ def _embedding(model: Model[Encoder], texts: Sequence[str]) -> Embedding | None:
 
 
 def describe_stored(service: Service, store: Store, memory: Memory) -> Features:
-    """With the vector that the store already has, if any."""
-    features = describe(service, memory, embed=False)
+    """Enough to find its neighbours: its passages, and any vector that the store already has."""
+    features = Features(split(memory.content))
     if encoder := service.encoder.get():
         opening = list(store.search.openings([memory.id]).values())
         for vector in store.search.vectors(encoder.identity, opening).values():

@@ -125,12 +125,13 @@ def _judge_leading(
     said = {id: _verdicts(service, its, readings) for id, its in pairs.items()}
     done: list[Placement | None] = []
     with service.write(access) as store:
+        stale = store.version != version
         for id in ids:
             if id not in read:
                 done.append(None)
                 continue
             memory, features, related = read[id]
-            if store.version != version:
+            if stale:
                 current = store.items.get([id]).get(id)
                 if not isinstance(current, Memory) or current.content != memory.content:
                     done.append(None)
@@ -141,6 +142,8 @@ def _judge_leading(
             placement = _place(service, store, memory, related, said[id], may_retire)
             if features.embedding and (placement is None or placement.judged):
                 store.jobs.claim("judge" if may_retire else "compare", id)
+            # A conflict that is merely noted changes nobody's neighbours.
+            stale |= bool(placement and (placement.closed or placement.memory != memory))
             done.append(placement)
     return done
 

@@ -15,6 +15,9 @@ _p, _v = t.passage.c, t.vector.c
 _PASSAGES = sa.select(_p.id, _p.item_id, _p.start, _p.stop, _p.terms).where(
     _p.scope_id.in_(SCOPES), _p.id.in_(IDS)
 )
+_OPENINGS = sa.select(_p.item_id, _p.id).where(
+    _p.scope_id.in_(SCOPES), _p.item_id.in_(IDS), _p.start == 0
+)
 _VECTORS = sa.select(_v.passage_id, _v.data).where(
     _v.scope_id.in_(SCOPES), _v.passage_id.in_(IDS), _v.model == sa.bindparam("model")
 )
@@ -31,7 +34,6 @@ class Search:
     def __init__(self, tx: Transaction, index: SearchIndex) -> None:
         self._tx = tx
         self._index = index
-        self._execute = tx.connection.execute
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         """How many passages in reach hold each term. Other scopes have no say in a score."""
@@ -68,11 +70,12 @@ class Search:
 
     def openings(self, item_ids: Sequence[str]) -> dict[str, int]:
         """The id of each item's first passage."""
-        query = sa.select(_p.item_id, _p.id).where(self._tx.within(t.passage), _p.start == 0)
         return {
             item_id: id
             for batch in batches(item_ids)
-            for item_id, id in self._execute(query.where(_p.item_id.in_(batch)))
+            for item_id, id in self._tx.rows(
+                _OPENINGS, {"scopes": list(self._tx.scopes), "ids": batch}
+            )
         }
 
     def vectors(self, model: str, ids: Sequence[int]) -> dict[int, Vectors]:
