@@ -46,8 +46,8 @@ class Classified:
 UNREAD = Classified("fact", frozenset())
 
 
-def classified(text: str, chances: Chances, *, constraint: bool = False) -> Classified:
-    """With `constraint`, the caller has said that it is one."""
+def classified(text: str, chances: Chances, *, constraint: bool | None = None) -> Classified:
+    """`constraint` is whether it is one, if the caller has said."""
     kinds = (
         kind for kind, share in likeliest(chances, "kind") if share >= _SHORT_LIVED.get(kind, 0)
     )
@@ -70,7 +70,8 @@ def classified(text: str, chances: Chances, *, constraint: bool = False) -> Clas
             labels |= {profile_label(f) for f in FLAGS["profile"] if _gives(f, text, chances)}
         kin = chances["topic:family"] + chances["topic:partner"]
         lasting = chances["kind:identity"] + chances["kind:fact"]
-        who = max(chances["kind:identity"], constraint or CONSTRAINT in labels, kin * lasting)
+        binds = CONSTRAINT in labels if constraint is None else constraint
+        who = max(chances["kind:identity"], binds, kin * lasting)
         if OF_OTHERS in labels and FOREIGN not in labels and not _OWN.search(text):
             who = 0
         labels |= {PERSONAL} if of_a_life > _NOT_OF_A_PROJECT and who > 0.5 else set()

@@ -40,7 +40,7 @@ class Understanding:
     def ready(self) -> bool:
         return self._loaded() is not None
 
-    def classify(self, text: str, *, constraint: bool = False) -> Classified | None:
+    def classify(self, text: str, *, constraint: bool | None = None) -> Classified | None:
         opinion = self.opinion(text)
         return classified(text, opinion, constraint=constraint) if opinion else None
 

@@ -19,7 +19,7 @@ def labelled(understanding: Understanding, memory: Memory, screen: Screen | None
 
     Its kind is set only if it is `KINDLESS`, which it stays until the models are ready.
     """
-    found = understanding.classify(memory.content, constraint=bool(memory.constraint))
+    found = understanding.classify(memory.content, constraint=memory.constraint)
     if found is None:
         waiting = memory.labels & {KINDLESS, CONSTRAINT} if understanding.enabled else {READ}
         found = replace(UNREAD, labels=frozenset(waiting))

@@ -176,6 +176,9 @@ def test_a_constraint_that_the_caller_names_reaches_every_project_if_it_is_perso
     }
     found = {text: shop.call("remember", content=text, constraint=True)["scope"] for text in scopes}
     assert found == scopes
+    assert (
+        shop.call("remember", content="Always use my fork", constraint=False)["scope"] == "project"
+    )
 
 
 def test_a_closer_memory_that_still_holds_hides_no_change(assistant):
