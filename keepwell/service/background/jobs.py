@@ -21,15 +21,18 @@ log = logging.getLogger(__name__)
 
 
 def work_through(service: Service, access: Access, kind: JobKind, work: Work) -> Iterator[Step]:
-    """Tries each job once. One that keeps failing rests until `JobQueue.renew`."""
+    """Tries each job once. One that keeps failing rests until `JobQueue.renew`.
+
+    What arrives meanwhile may wait for the next round, lest a stream of it starve all other work.
+    """
     waiting: set[str] = set()
     tried: list[str] = []
-    while True:
+    more = True
+    while more:
         with service.read(access) as store:
             waiting.update(store.jobs.still_due(kind, tried))
             due = store.jobs.due(kind, len(waiting) + PAGE)
-        if not (tried := [id for id in due if id not in waiting]):
-            return
+        tried, more = [id for id in due if id not in waiting], len(due) == len(waiting) + PAGE
         for ids in batches(tried, BATCH):
             with service.read(access) as store:  # another process may have done some
                 items = list(store.items.get(store.jobs.still_due(kind, ids)).values())

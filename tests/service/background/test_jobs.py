@@ -88,3 +88,17 @@ def test_jobs_are_done_in_order_of_time_across_pages_and_each_is_tried_once(worl
     monkeypatch.setattr(jobs, "BATCH", 2)
     list(jobs.work_through(ana.service, access_for(ana.service, ana.caller), "extract", claim_some))
     assert tried == sorted(days)
+
+
+def test_a_steady_stream_of_jobs_does_not_keep_a_round_from_ending(world):
+    ana, rounds = Person(without_models(world)), []
+    say(ana, "The first turn")
+
+    def fall_behind(service, access, items):
+        rounds.append(len(items))
+        if len(rounds) < 5:
+            say(ana, f"Turn {len(rounds)}")
+
+    access = access_for(ana.service, ana.caller)
+    list(jobs.work_through(ana.service, access, "extract", fall_behind))
+    assert rounds == [1]
