@@ -1,14 +1,12 @@
 """Readings of what is said in a software project, each by one trained layer."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
 from typing import Literal, TypeVar, get_args
 
 import numpy as np
 
 from keepwell.language import purposes
-from keepwell.language.heads import layer, weights
+from keepwell.language.heads import layer, shipped_terms, weights
 from keepwell.language.outputs import Matrix
 
 WEIGHTS, ASKING = "coding.npz", "asking.txt"
@@ -49,10 +47,9 @@ def deed(text: str) -> Deed:
     return max(chances, key=chances.__getitem__)
 
 
-@cache
 def asking_terms() -> frozenset[str]:
     """Those with which people ask about the work, whatever its subject."""
-    return frozenset((files("keepwell") / "weights" / ASKING).read_text("utf-8").split())
+    return shipped_terms(ASKING)
 
 
 def features(texts: Sequence[str], vectors: Matrix | None) -> Matrix:

@@ -38,6 +38,11 @@ def weights(name: str) -> dict[str, Matrix]:
         return {key: stored[key].astype(np.float32) for key in stored.files}
 
 
+@cache
+def shipped_terms(name: str) -> frozenset[str]:
+    return frozenset((files("keepwell") / "weights" / name).read_text("utf-8").split())
+
+
 def _run(name: str, features: Matrix) -> Matrix:
     trained = weights(WEIGHTS)
     return layer(trained, f"{name}.3", np.maximum(layer(trained, f"{name}.0", features), 0))

@@ -1,14 +1,12 @@
 """What sort of question a query is, read from the default encoder's vector."""
 
 import re
-from functools import cache
-from importlib.resources import files
 from typing import Literal, get_args
 
 import numpy as np
 
 from keepwell.language.entities.common_words import is_common
-from keepwell.language.heads import layer, weights
+from keepwell.language.heads import layer, shipped_terms, weights
 from keepwell.language.outputs import Matrix
 from keepwell.text.terms import query_terms
 
@@ -39,9 +37,4 @@ def subject_terms(query: str) -> list[str]:
     The encoder makes little of a word that it doesn't know, so the query can pass for general.
     """
     unusual = [word for word in re.findall(r"\w+", query.lower()) if not is_common(word)]
-    return [term for term in query_terms(" ".join(unusual)) if term not in _listing_terms()]
-
-
-@cache
-def _listing_terms() -> frozenset[str]:
-    return frozenset((files("keepwell") / "weights" / LISTING).read_text("utf-8").split())
+    return [term for term in query_terms(" ".join(unusual)) if term not in shipped_terms(LISTING)]

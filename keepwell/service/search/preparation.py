@@ -108,7 +108,7 @@ def prepare(service: Service, access: Access, texts: Sequence[str], filter: Filt
             if model.name == ENGLISH_ENCODER and types:
                 if not (reading.speaker or reading.identifiers):
                     intent = intent_of(probes[types[0]][-1].vectors[0])
-                if isinstance(encoder, Bilingual):
+                if (turns or reading.names or intent in LISTS) and isinstance(encoder, Bilingual):
                     foreign = encoder.foreign(texts[:1])[0]
     if foreign:  # a capital may be any noun's
         reading = replace(reading, names=frozenset())

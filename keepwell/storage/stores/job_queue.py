@@ -42,20 +42,23 @@ class JobQueue:
 
         Rebuilding needs no order, and after an upgrade there is a whole store of it to sort.
         """
-        query = sa.select(t.job.c.item_id).where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
+        query = self._due(kind)
         if kind != "rebuild":
             query = query.join(t.item, of_item(t.job))
             query = query.order_by(t.item.c.valid_from, t.item.c.position)
         return list(self._execute(query.limit(limit)).scalars())
 
     def still_due(self, kind: JobKind, ids: Sequence[str]) -> list[str]:
-        query = sa.select(t.job.c.item_id).where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
+        query = self._due(kind)
         found = {
             id
             for some in batches(ids)
             for id in self._execute(query.where(t.job.c.item_id.in_(some))).scalars()
         }
         return [id for id in ids if id in found]
+
+    def _due(self, kind: JobKind) -> sa.Select[Any]:
+        return sa.select(t.job.c.item_id).where(self._tx.within(t.job), t.job.c.kind == kind, DUE)
 
     def any_due(self) -> bool:
         query = sa.select(t.job.c.kind).where(self._tx.within(t.job), t.job.c.kind != "assist", DUE)
